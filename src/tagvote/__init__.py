@@ -1,0 +1,1 @@
+"""Learn which of the tags on photos can be trusted."""

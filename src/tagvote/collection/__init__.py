@@ -1,0 +1,1 @@
+"""Readers that turn any source into one collection of photos, tags and owners."""

@@ -1,0 +1,37 @@
+"""Where a collection comes from, and what can be told about it before any work is done."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Source:
+    """A collection's reader settings. Paths are absolute; each reader uses the fields it needs."""
+
+    reader: str
+    path: str | None = None
+    images: str | None = None  # the folder that a table's image names are relative to
+    embeddings: str | None = None  # a .npy file with one row per photo, in the reader's order
+    owner: str | None = None  # a column, "folder", "day" or "none"; None lets the reader choose
+    columns: dict[str, str] = field(default_factory=dict)  # role -> header, if not the usual one
+    tag_separator: str | None = None
+    ignore: str | None = None  # a folder inside the source that is not part of it: our output
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What the workflow must know of a source to build its DAG."""
+
+    photos: int  # may include photos that turn out to be unreadable
+    has_pixels: bool
+    has_owners: bool
+    truths: tuple[str, ...] = ()  # names in the `truth` column of the reader's concepts
+    has_queries: bool = False  # photos are judged against a query each, as in Div400
+
+
+@dataclass(frozen=True)
+class Watched:
+    """The files whose change makes results stale. A folder stands for everything in it."""
+
+    listing: tuple[Path, ...]
+    truth: tuple[Path, ...] = ()

@@ -1,0 +1,1 @@
+"""Visual features: one vector per photo."""

@@ -1,0 +1,63 @@
+"""Atomic writing: a file under its final name is always whole."""
+
+import json
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+
+StrPath = str | Path
+
+
+@contextmanager
+def atomic(path: StrPath) -> Iterator[Path]:
+    """Yield a temporary path, with the same suffix, that becomes `path` on success."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{uuid.uuid4().hex}{path.suffix}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: StrPath, text: str) -> None:
+    with atomic(path) as partial:
+        partial.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(path: StrPath, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=1) + "\n")
+
+
+def read_json(path: StrPath) -> Any:
+    return json.loads(Path(path).read_bytes())
+
+
+def write_parquet(path: StrPath, frame: "pd.DataFrame") -> None:
+    with atomic(path) as partial:
+        frame.to_parquet(partial, index=False)
+
+
+def write_csv(path: StrPath, frame: "pd.DataFrame") -> None:
+    """Write a table for people. Text that a spreadsheet would run gets a leading apostrophe."""
+    text = frame.select_dtypes(["object", "str"])
+    inert = {
+        name: text[name].replace(r"^(?=[=+\-@\t\r])(?![+-]?[\d.]+$)", "'", regex=True)
+        for name in text
+    }
+    with atomic(path) as partial:
+        frame.assign(**inert).to_csv(partial, index=False, float_format="%.6g", lineterminator="\n")
+
+
+def write_array(path: StrPath, array: "np.ndarray") -> None:
+    import numpy as np  # here, so that building the DAG does not wait for it
+
+    with atomic(path) as partial:
+        np.save(partial, array)

@@ -1,0 +1,1 @@
+"""Tag relevance: voting, reliable pairs, the auto method and verdicts."""

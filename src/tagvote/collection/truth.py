@@ -1,0 +1,66 @@
+"""Ground truth and people's judgements, joined to a collection's rows and pairs."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from tagvote.collection.judgements import read_judgements
+from tagvote.collection.listing import Truth
+from tagvote.collection.model import Collection
+from tagvote.collection.tags import normalize_all
+from tagvote.files import StrPath, write_parquet
+
+JUDGED = "judged"  # the name of the truth that comes from judgements files
+TABLES = ("judged", "concepts", "queries")
+
+_log = logging.getLogger("tagvote")
+
+
+@dataclass(frozen=True)
+class GroundTruth:
+    """judged: `truth`, `pair` (a row of the collection's tags), `row`, `tag`, `relevant`, and
+        for people's judgements `blind` and `contested`.
+    concepts: `truth`, `row`, `tag`: every photo that shows a concept, tagged with it or not.
+    queries: `row`, `query`, `relevant`.
+    """
+
+    judged: pd.DataFrame
+    concepts: pd.DataFrame
+    queries: pd.DataFrame
+
+    @classmethod
+    def load(cls, folder: StrPath) -> Self:
+        return cls(*(pd.read_parquet(Path(folder, f"{name}.parquet")) for name in TABLES))
+
+    def save(self, folder: StrPath) -> None:
+        for name in TABLES:
+            write_parquet(Path(folder, f"{name}.parquet"), getattr(self, name))
+
+
+def join_truth(collection: Collection, truth: Truth, judgements: Sequence[str]) -> GroundTruth:
+    pairs = collection.tags[["row", "tag"]].reset_index(names="pair")
+    concepts = _with_rows(collection, truth.concepts)
+    concepts = concepts.assign(tag=normalize_all(concepts["tag"])).drop_duplicates()
+    judged = pairs.merge(concepts[["truth", "tag"]].drop_duplicates(), on="tag")
+    shown = judged.merge(concepts, how="left", indicator=True)["_merge"] == "both"
+    judged = judged.assign(relevant=shown, blind=True, contested=False)
+    if judgements:
+        given, notices = read_judgements(judgements, collection.photos)
+        for notice in notices:
+            _log.warning(notice)
+        found = pairs.merge(given, on=["row", "tag"]).assign(truth=JUDGED)
+        if len(found) < len(given):
+            _log.warning("%d judged tags are no longer on their photos.", len(given) - len(found))
+        judged = pd.concat([judged, found], ignore_index=True)
+    queries = _with_rows(collection, truth.queries).astype({"relevant": bool})
+    return GroundTruth(judged.sort_values(["truth", "pair"], ignore_index=True), concepts, queries)
+
+
+def _with_rows(collection: Collection, table: pd.DataFrame) -> pd.DataFrame:
+    rows = pd.Index(collection.photos["image"]).get_indexer(table["image"]).astype(np.int64)
+    return table.drop(columns="image").assign(row=rows)[rows >= 0].reset_index(drop=True)

@@ -1,0 +1,13 @@
+"""How this package compiles its inner loops."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile without fast-math, so that sums keep their order, and without the GIL."""
+    return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))

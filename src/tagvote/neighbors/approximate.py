@@ -1,0 +1,127 @@
+"""Approximate search: faiss proposes candidates, and exact similarities rank them."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import faiss
+import numpy as np
+
+from tagvote.compiled import kernel
+from tagvote.neighbors import keys as key_loops
+from tagvote.neighbors.points import Block, OwnerRules, Points, Table
+from tagvote.neighbors.search import merge, search
+from tagvote.parallel import blocks, thread_map
+
+_SAMPLE = 500
+_BLOCK = 2048
+_MARGIN = 0.01  # tuning aims above the target, because it sees only a sample
+
+
+@dataclass(frozen=True)
+class Recall:
+    """The share of the exact neighbours found, on queries that tuning did not see."""
+
+    value: float
+    queries: int
+    lists: int
+    probes: int
+    candidates: int
+
+
+def search_approximately(
+    queries: Points,
+    database: Points,
+    k: int,
+    rules: OwnerRules,
+    target_recall: float,
+    seed: int,
+    threads: int,
+) -> tuple[Table, Recall]:
+    """Search ever more widely until a sample of the queries reaches `target_recall`."""
+    rng = np.random.default_rng(seed)
+    index = _Index(database, k, rules, rng, threads)
+    chosen = rng.permutation(np.flatnonzero(queries.norms > 0))[: 2 * _SAMPLE]
+    tuning, measuring = (queries[half] for half in np.array_split(chosen, 2))
+
+    def exact_keys(sample: Points) -> np.ndarray:
+        return np.vstack([block.keys() for block in search(sample, database, k, rules)])
+
+    wanted, held_back = thread_map(exact_keys, (tuning, measuring), threads)
+    lists, photos = index.lists, len(database)
+    probes, candidates = 1, min(2 * k + 1, photos)
+    recall = _recall(index.keys(tuning, probes, candidates), wanted)
+    while recall < min(target_recall + _MARGIN, 1) and (probes, candidates) != (lists, photos):
+        wider = {
+            (min(probes + (probes + 1) // 2, lists), candidates),
+            (probes, min(candidates + (candidates + 1) // 2, photos)),
+        } - {(probes, candidates)}
+        recall, probes, candidates = max(
+            (_recall(index.keys(tuning, *option), wanted), *option) for option in wider
+        )
+    measured = _recall(index.keys(measuring, probes, candidates), held_back)
+    table = [
+        Block(block, partial(index.keys, queries[block], probes, candidates))
+        for block in blocks(len(queries), max(1, min(_BLOCK, 2**22 // candidates)))
+    ]
+    return table, Recall(measured, len(measuring), lists, probes, candidates)
+
+
+def _recall(found: np.ndarray, exact: np.ndarray) -> float:
+    real = exact != key_loops.EMPTY
+    hits = sum(np.isin(e[r], f).sum() for f, e, r in zip(found, exact, real, strict=True))
+    return float(hits / real.sum()) if real.any() else 1.0
+
+
+class _Index:
+    """An inverted file of 4-bit product codes: a quarter of a byte per dimension."""
+
+    def __init__(
+        self, database: Points, k: int, rules: OwnerRules, rng: np.random.Generator, threads: int
+    ) -> None:
+        self._database, self._k, self._rules = database, k, rules
+        self.lists = max(1, min(round(len(database) ** 0.5), len(database) // 40))
+        faiss.omp_set_num_threads(threads)
+        sample = _unit_of_even_width(database[rng.permutation(len(database))[: 64 * self.lists]])
+        width = sample.shape[1]
+        self._faiss = faiss.index_factory(width, f"IVF{self.lists},PQ{width // 2}x4fsr")
+        self._faiss.train(sample)
+        for block in blocks(len(database), 65536):
+            self._faiss.add(_unit_of_even_width(database[block]))
+
+    def keys(self, queries: Points, probes: int, candidates: int) -> np.ndarray:
+        faiss.omp_set_num_threads(1)  # blocks are spread over threads instead
+        options = faiss.SearchParametersIVF(nprobe=probes)
+        _, places = self._faiss.search(_unit_of_even_width(queries), candidates, params=options)
+        database, rules = self._database, self._rules
+        keys = _exact_keys(
+            places, queries.vectors, queries.norms, database.vectors, database.norms, database.rows
+        )
+        own = rules.groups(database.rows[places]) == rules.groups(queries.rows)[:, None]
+        keys[own] = key_loops.EMPTY
+        return merge([keys], self._k, rules)
+
+
+def _unit_of_even_width(points: Points) -> np.ndarray:
+    return np.pad(points.unit(np.float32), ((0, 0), (0, points.vectors.shape[1] % 2)))
+
+
+@kernel
+def _exact_keys(
+    places: np.ndarray,
+    queries: np.ndarray,
+    query_norms: np.ndarray,
+    vectors: np.ndarray,
+    norms: np.ndarray,
+    rows: np.ndarray,
+) -> np.ndarray:
+    keys = np.full(places.shape, key_loops.EMPTY)
+    for query in range(len(places)):
+        for rank, place in enumerate(places[query]):
+            # faiss pads a short list with -1, which as an index would mean the last photo.
+            if place >= 0 and query_norms[query] > 0 and norms[place] > 0:
+                product = 0
+                for axis in range(vectors.shape[1]):
+                    product += np.int32(queries[query, axis]) * np.int32(vectors[place, axis])
+                similarity = product / (query_norms[query] * norms[place])
+                keys[query, rank] = key_loops.pack(similarity, rows[place])
+    return keys

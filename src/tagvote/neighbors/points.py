@@ -1,0 +1,116 @@
+"""What a search takes and gives: photos as points, the rules on who may vote, and neighbours."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from tagvote.neighbors import keys as key_loops
+from tagvote.parallel import blocks
+
+
+@dataclass(frozen=True)
+class Points:
+    """Grid vectors with their lengths and their rows in the collection."""
+
+    vectors: np.ndarray
+    norms: np.ndarray
+    rows: np.ndarray
+
+    @classmethod
+    def of(cls, vectors: np.ndarray, rows: np.ndarray | range | None = None) -> Self:
+        """The given rows of `vectors` (all by default). A range is not copied."""
+        rows = range(len(vectors)) if rows is None else rows
+        chosen = np.asarray(vectors[rows.start : rows.stop] if isinstance(rows, range) else vectors[rows])
+        norms = np.empty(len(chosen))
+        for block in blocks(len(chosen), 4096):
+            part = chosen[block.start : block.stop].astype(np.float32)
+            norms[block.start : block.stop] = np.einsum("ij,ij->i", part, part)
+        return cls(chosen, np.sqrt(norms), np.array(rows, np.int32))
+
+    def numbered_from(self, first: int) -> Self:
+        """The same points on new rows. Unseen queries take the rows after the collection's."""
+        return type(self)(self.vectors, self.norms, first + np.arange(len(self), dtype=np.int32))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, part: range | np.ndarray) -> Self:
+        chosen = slice(part.start, part.stop) if isinstance(part, range) else part
+        return type(self)(self.vectors[chosen], self.norms[chosen], self.rows[chosen])
+
+    def unit(self, dtype: type = np.float64) -> np.ndarray:
+        return self.vectors * (1 / np.maximum(self.norms, 1)).astype(dtype)[:, None]
+
+
+@dataclass(frozen=True)
+class OwnerRules:
+    """The two rules of Li, Snoek and Worring. `owners` numbers the owner of every row."""
+
+    owners: np.ndarray | None = None
+    exclude_own: bool = True
+    one_vote_each: bool = True
+
+    def groups(self, rows: np.ndarray) -> np.ndarray:
+        """Photos of one group are never each other's neighbours."""
+        if self.owners is None or not self.exclude_own:
+            return rows
+        return self.owners[rows]
+
+    @cached_property
+    def thinned_by(self) -> np.ndarray:
+        """The owners if each has one vote, else nothing."""
+        if self.owners is None or not self.one_vote_each:
+            return np.empty(0, np.int32)
+        return self.owners
+
+    @cached_property
+    def _owner_count(self) -> int:
+        return int(self.thinned_by.max(initial=-1)) + 1
+
+    def scratch(self) -> np.ndarray:
+        return np.full(self._owner_count, key_loops.EMPTY)
+
+    def most_voters(self, points: Points, unseen: bool = False) -> int:
+        """How many of `points` can vote on the best-placed seed: one of them, or an unseen one."""
+        rows = points.rows[points.norms > 0]
+        if len(self.thinned_by):
+            sizes = np.unique(self.thinned_by[rows], return_counts=True)[1]
+            loses_one = not unseen and (self.exclude_own or sizes.max(initial=0) == 1)
+            return max(len(sizes) - loses_one, 0)
+        sizes = np.unique(self.groups(rows), return_counts=True)[1]
+        return len(rows) if unseen or not len(rows) else len(rows) - int(sizes.min())
+
+
+NO_RULES = OwnerRules()
+
+
+@dataclass(frozen=True)
+class Neighbors:
+    """For a run of queries, the rows and similarities of their neighbours, nearest first."""
+
+    queries: range
+    rows: np.ndarray
+    similarities: np.ndarray
+
+    @cached_property
+    def voters(self) -> np.ndarray:
+        """How many neighbours each query has; the rest of its row is padding."""
+        return (self.rows >= 0).sum(axis=1)
+
+
+@dataclass(frozen=True)
+class Block:
+    """Part of a neighbour table, found or read only when `keys` is called."""
+
+    queries: range
+    keys: Callable[[], np.ndarray]
+
+    def load(self, k: int | None = None) -> Neighbors:
+        keys = np.ascontiguousarray(self.keys()[:, :k])
+        return Neighbors(self.queries, *key_loops.unpack(keys))
+
+
+Table = Sequence[Block]

@@ -1,0 +1,111 @@
+"""Exact top-k search by cosine similarity, tile by tile."""
+
+import threading
+from collections.abc import Sequence
+from functools import partial
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from tagvote.neighbors import keys as key_loops
+from tagvote.neighbors.points import NO_RULES, Block, OwnerRules, Points, Table
+from tagvote.parallel import blocks, thread_map
+
+DEFAULT_MEMORY_MB = 1024
+_TILE = 1024  # photos a side: large enough for BLAS, small enough for the cache
+
+
+def search(
+    queries: Points,
+    database: Points,
+    k: int,
+    rules: OwnerRules = NO_RULES,
+    threads: int = 1,
+    memory_mb: int = DEFAULT_MEMORY_MB,
+) -> Table:
+    """The k nearest voters of each query. `memory_mb` bounds the candidates held at a time."""
+    queries_that_fit = memory_mb * 2**20 // (8 * _capacity(k))
+    if queries is database and len(queries) <= queries_that_fit:
+        return _search_self(database, k, rules, threads)
+
+    def search_block(block: range) -> np.ndarray:
+        candidates = _Candidates(queries[block], k, rules)
+        for tile in blocks(len(database), 2 * _TILE):
+            part = database[tile]
+            candidates.offer(_products(candidates.queries, part), part)
+        return candidates.best()
+
+    size = min(_TILE, max(1, queries_that_fit // (4 * threads)))
+    return [Block(block, partial(search_block, block)) for block in blocks(len(queries), size)]
+
+
+def _search_self(points: Points, k: int, rules: OwnerRules, threads: int) -> Table:
+    """Similarity is symmetric, so each tile serves its rows and its columns: half the products."""
+    parts = blocks(len(points), _TILE)
+    candidates = [_Candidates(points[part], k, rules) for part in parts]
+
+    def share_tile(pair: tuple[_Candidates, _Candidates]) -> None:
+        first, second = pair
+        products = _products(first.queries, second.queries)
+        first.offer(products, second.queries)
+        if first is not second:
+            second.offer(key_loops.transposed(products), first.queries)
+
+    for _ in thread_map(share_tile, combinations_with_replacement(candidates, 2), threads):
+        pass
+    return [Block(part, found.best) for part, found in zip(parts, candidates, strict=True)]
+
+
+def merge(tables: Sequence[np.ndarray], k: int, rules: OwnerRules = NO_RULES) -> np.ndarray:
+    """Reduce the keys that the same queries found in different parts of the database."""
+    keys = np.sort(np.hstack(tables))
+    return _sorted_best(keys, (keys != key_loops.EMPTY).sum(axis=1), k, rules)
+
+
+def _sorted_best(keys: np.ndarray, counts: np.ndarray, k: int, rules: OwnerRules) -> np.ndarray:
+    best = key_loops.best_keys(keys, counts, k, rules.thinned_by, rules.scratch())
+    best.sort()
+    return best
+
+
+def _products(queries: Points, database: Points) -> np.ndarray:
+    return queries.vectors.astype(np.float32) @ database.vectors.astype(np.float32).T
+
+
+def _capacity(k: int) -> int:
+    return 2 * k + key_loops.STRIDE
+
+
+class _Candidates:
+    """The best keys so far for a block of queries."""
+
+    def __init__(self, queries: Points, k: int, rules: OwnerRules) -> None:
+        self.queries = queries
+        self._k = k
+        self._rules = rules
+        self._kept = np.empty((len(queries), _capacity(k)), np.int64)
+        self._counts = np.zeros(len(queries), np.int64)
+        self._cutoffs = np.full(len(queries), key_loops.EMPTY)
+        self._lock = threading.Lock()
+
+    def offer(self, products: np.ndarray, database: Points) -> None:
+        queries, rules = self.queries, self._rules
+        with self._lock:
+            key_loops.collect(
+                products,
+                queries.norms,
+                rules.groups(queries.rows),
+                database.norms,
+                rules.groups(database.rows),
+                database.rows,
+                self._k,
+                rules.thinned_by,
+                rules.scratch(),
+                self._kept,
+                self._counts,
+                self._cutoffs,
+            )
+
+    def best(self) -> np.ndarray:
+        # Thinning works in place, and a block may be loaded more than once.
+        return _sorted_best(self._kept.copy(), self._counts, self._k, self._rules)

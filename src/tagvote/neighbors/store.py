@@ -1,0 +1,51 @@
+"""Neighbour tables on disk: one .npy file of keys per shard of queries."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from tagvote.files import atomic
+from tagvote.neighbors.points import Block, OwnerRules, Table
+from tagvote.neighbors.search import merge
+from tagvote.parallel import blocks, thread_map
+from tagvote.progress import with_progress
+
+_BLOCK = 512
+
+
+def write_table(path: str, table: Table, k: int, threads: int) -> None:
+    """Stream the blocks to disk, so that a shard is never whole in memory."""
+    queries = table[-1].queries.stop if table else 0
+    header = {"descr": "<i8", "fortran_order": False, "shape": (queries, k)}
+    with atomic(path) as partial_path, partial_path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        found = thread_map(lambda block: block.keys(), table, threads)
+        for keys in with_progress(found, len(table)):
+            file.write(keys.data)
+
+
+def read_table(paths: Sequence[str]) -> Table:
+    """The shards as one table, whose queries are numbered through."""
+    table: list[Block] = []
+    for path in paths:
+        offset = table[-1].queries.stop if table else 0
+        for block in blocks(len(np.load(path, mmap_mode="r")), _BLOCK):
+            queries = range(offset + block.start, offset + block.stop)
+            table.append(Block(queries, partial(_read_keys, Path(path), block)))
+    return table
+
+
+def merge_tables(paths: Sequence[str], k: int, rules: OwnerRules) -> Table:
+    """One table from those of the same queries against different shards of the database."""
+
+    def merge_blocks(parts: tuple[Block, ...]) -> np.ndarray:
+        return merge([part.keys() for part in parts], k, rules)
+
+    aligned = zip(*(read_table([path]) for path in paths), strict=True)
+    return [Block(parts[0].queries, partial(merge_blocks, parts)) for parts in aligned]
+
+
+def _read_keys(path: Path, block: range) -> np.ndarray:
+    return np.array(np.load(path, mmap_mode="r")[block.start : block.stop])

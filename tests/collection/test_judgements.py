@@ -1,0 +1,68 @@
+import pandas as pd
+import pytest
+
+from tagvote.collection.judgements import read_judgements
+from tagvote.errors import InputError
+
+PHOTOS = pd.DataFrame({"image": ["a.jpg", "copy.jpg", "s/-b.jpg"], "digest": ["aa", "aa", "bb"]})
+
+
+def judge(tmp_path, *texts):
+    for number, text in enumerate(texts):
+        (tmp_path / f"{number}.csv").write_text(text)
+    pairs, notices = read_judgements([tmp_path / f"{n}.csv" for n in range(len(texts))], PHOTOS)
+    assert pairs.columns.tolist() == ["row", "tag", "relevant", "blind", "contested"]
+    return pairs.to_numpy().tolist(), notices
+
+
+def test_a_strict_majority_decides(tmp_path):
+    pairs, _ = judge(
+        tmp_path,
+        "image,tag,relevant\na.jpg,Sky,YES\na.jpg,sea,right\na.jpg,'=1+1,0\na.jpg,dog,\n",
+        "image,tag,relevant\na.jpg,sky,0\na.jpg,sky,True\na.jpg,sea,wrong\n",
+        "image,tag,relevant\na.jpg,sky,no\n",
+    )
+    assert pairs == [
+        [0, "=1+1", False, True, False],
+        [0, "sea", False, True, True],
+        [0, "sky", True, True, False],
+    ]
+
+
+def test_a_named_judge_counts_once_across_files(tmp_path):
+    header = "image,tag,relevant,judge,sample\n"
+    pairs, _ = judge(
+        tmp_path,
+        header + "a.jpg,x,1,ann,blind\na.jpg,y,1,ann,browsed\n",
+        header + "a.jpg,x,0,ann,browsed\n",
+    )
+    assert pairs == [[0, "x", False, True, False], [0, "y", True, False, False]]
+
+
+def test_photos_are_found_by_content_before_name(tmp_path):
+    pairs, notices = judge(
+        tmp_path,
+        "image,digest,tag,relevant\ncopy.jpg,aa,exact,1\na.jpg,BB,renamed,1\n"
+        "copy.jpg,ff,edited,1\ns\\-b.jpg,,windows,1\ngone.jpg,,lost,1\n",
+    )
+    assert [p[:2] for p in pairs] == [[1, "edited"], [1, "exact"], [2, "renamed"], [2, "windows"]]
+    assert notices[0].startswith("1 of 5 judgements matched no photo")
+
+
+def test_no_files_give_no_judgements(tmp_path):
+    assert judge(tmp_path) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("image,tag,relevant\nz.jpg,x,1\n", "no judgement matches a photo"),
+        ("image,tag,relevant\n", "nothing is judged"),
+        ("image,tag,relevant\na.jpg,x,maybe\n", "line 2: relevant is 'maybe'"),
+        ("image,tag,relevant,format\na.jpg,x,1,2\n", "upgrade tagvote"),
+        ("image,tag,relevant,sample\na.jpg,x,1,some\n", "line 2: sample should be"),
+    ],
+)
+def test_faults_are_named(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        judge(tmp_path, text)

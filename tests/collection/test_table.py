@@ -60,16 +60,22 @@ def test_a_tag_may_hold_a_comma(tmp_path, text):
         ("image,tags\na,sea sky\nb,red car\n", "line 2.*one tag or several"),
         ("image,tags\na,x\nb,y\na,z\n", "line 4.*'a' is a duplicate of t.csv, line 2"),
         ("image,tag,owner\na,x,ann\nb,x,\na,y,bob\n", "line 4.*'bob'.*line 2.*'ann'"),
+        ("image,label\na,x\nb,x;y\n", "line 3.*one tag or several"),
         ("image,tags\na,x\n,y\n", "line 3 names no image"),
         ("image,tags\na,x\n", "2 rows, but the source lists 1"),
         ("image,tags\na,\nb,\n", "no tags"),
         ("image,tags\n", "no rows"),
-        ("image,tags,owner\na,x,ann\nb,y,ann\n", "single owner, 'ann'.*--owner none"),
+        ("image,tags,owner\na,x,ann\nb,y,ANN\n", "single owner, 'ann'.*--owner none"),
     ],
 )
 def test_faults_are_named(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         table.read(source(tmp_path, text))
+
+
+def test_a_label_may_hold_a_space(tmp_path):
+    listing = table.read(source(tmp_path, "image,label\na,red car\nb,sea lion\n"))
+    assert pairs(listing) == [("a", "red car"), ("b", "sea lion")]
 
 
 def test_files_are_found_under_other_spellings(tmp_path):
@@ -81,6 +87,8 @@ def test_files_are_found_under_other_spellings(tmp_path):
     given = source(tmp_path, text, images=str(tmp_path), owner="none")
     paths = table.read(given).photos["path"].tolist()
     assert paths == [str(tmp_path / name) for name in [*names, "gone.jpg"]]
+    with pytest.raises(InputError, match="are one file"):
+        table.read(source(tmp_path, text + "d.png,x\n", name="u.csv", images=str(tmp_path)))
     (tmp_path / "d.jpg").touch()
     with pytest.raises(InputError, match="'d' could be"):
         table.read(given)

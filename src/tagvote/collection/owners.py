@@ -41,7 +41,8 @@ def choose_owners(
         return Owners("", "", "Owners are not used, as asked, so the owner rules are off.")
     if choice is not None:
         return _as_asked(choice, bases)
-    reasons, single = [], None
+    reasons: list[str] = []
+    single = ""
     for basis in (basis for basis in bases.values() if basis.automatic):
         values = basis.values()
         if not (shortfall := _shortfall(values)):
@@ -65,6 +66,11 @@ def days(timestamps: pd.Series) -> pd.Series:
     day = timestamps.str.replace(r"[T, ]+\d{1,2}:\d\d.*$", "", regex=True).str.strip()
     day = day.str.replace(r"[:/.]", "-", regex=True)
     return day.where(day.str.contains("[1-9]"), "")  # cameras write zeros for "unknown"
+
+
+def one_spelling(names: pd.Series) -> pd.Series:
+    """Each name as it was first written, so that `Ann Lee` and `ann lee` are not two voters."""
+    return names.groupby(normalize_all(names), sort=False).transform("first")
 
 
 def folder_basis(images: pd.Series, tags: pd.DataFrame | None) -> Basis:

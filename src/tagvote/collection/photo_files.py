@@ -14,13 +14,16 @@ def _suffixes(names: str) -> frozenset[str]:
     return frozenset(f".{name}" for name in names.split())
 
 
-PHOTO_SUFFIXES = _suffixes("jpg jpeg jpe jfif png gif bmp tif tiff webp heic heif hif avif jp2")
+PHOTO_SUFFIXES = _suffixes(
+    "jpg jpeg jpe jfif png gif bmp tif tiff webp heic heif hif avif jp2 ppm pgm"
+)
 RAW_SUFFIXES = _suffixes(
     "3fr arw cr2 cr3 crw dcr dng erf iiq kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf "
     "srw x3f"
 )
 VIDEO_SUFFIXES = _suffixes("3gp avi flv m2ts m4v mkv mov mp4 mpeg mpg mts ogv webm wmv")
 OTHER_PICTURE_SUFFIXES = _suffixes("eps exr jxl psb psd svg xcf")
+_MEDIA_SUFFIXES = PHOTO_SUFFIXES | RAW_SUFFIXES | VIDEO_SUFFIXES | OTHER_PICTURE_SUFFIXES
 # Thumbnails and deleted files, kept by storage boxes and by Windows.
 _SYSTEM_FOLDERS = ("@eaDir", "#recycle", "$RECYCLE.BIN")
 
@@ -33,7 +36,8 @@ def split_suffix(name: str) -> tuple[str, str]:
 
 def name_key(name: str) -> str:
     """The form in which file names are compared, whichever system wrote them."""
-    return unicodedata.normalize("NFC", name).strip().replace("\\", "/").removeprefix("./")
+    name = unicodedata.normalize("NFC", name).replace("\xa0", " ")
+    return name.strip().replace("\\", "/").removeprefix("./")
 
 
 def existing_folder(path: StrPath | None) -> Path:
@@ -75,6 +79,22 @@ def printable(name: str) -> str:
     return os.fsencode(name).decode(errors="backslashreplace")
 
 
+def skip_reason(name: str) -> str:
+    """Why a picture or video is left out on its name alone; "" for photos and other files."""
+    suffix = split_suffix(name)[1]
+    if suffix not in _MEDIA_SUFFIXES:
+        return ""
+    if name.rpartition("/")[2].startswith("._"):
+        return "a macOS resource file, not a photo"
+    if suffix in RAW_SUFFIXES:
+        return "a RAW file with no JPEG beside it"
+    if suffix in VIDEO_SUFFIXES:
+        return "a video"
+    if suffix in OTHER_PICTURE_SUFFIXES:
+        return f"{suffix} files are not read"
+    return "" if printable(name) == name else "its name is not UTF-8 text"
+
+
 def locate(images: Sequence[str], folder: StrPath, ignore: str | None = None) -> list[str]:
     """The file of each image. One that is absent gets the path where it was expected."""
     root = existing_folder(folder)
@@ -103,4 +123,8 @@ def locate(images: Sequence[str], folder: StrPath, ignore: str | None = None) ->
             f"None of the {len(paths):,} images is in {root}: {images[0]!r}, for one, is not. "
             "Give the folder that their names start from, or embeddings in place of photos."
         )
+    first_names: dict[str, str] = {}
+    for image, path in zip(images, paths, strict=True):
+        if (first := first_names.setdefault(os.path.normpath(path), image)) != image:
+            raise InputError(f"The images {first!r} and {image!r} are one file. Use one spelling.")
     return paths

@@ -7,11 +7,11 @@ import pandas as pd
 from tagvote.collection import tabular
 from tagvote.collection.embeddings import check_row_count, embedding_shape
 from tagvote.collection.listing import Listing, Truth
-from tagvote.collection.owners import Basis, Owners, choose_owners, days, folder_basis
+from tagvote.collection.owners import Basis, Owners, choose_owners, days, folder_basis, one_spelling
 from tagvote.collection.photo_files import locate
 from tagvote.collection.source import Source, Survey, Watched
 from tagvote.collection.tabular import ITEM, Roles, place
-from tagvote.collection.tag_lists import split_tags
+from tagvote.collection.tag_lists import one_or_several, split_tags
 from tagvote.collection.tags import normalize_all
 from tagvote.errors import InputError
 
@@ -63,8 +63,8 @@ def read(source: Source) -> Listing:
     images = table["image"]
     table["path"] = locate(images.tolist(), source.images, source.ignore) if source.images else ""
     separator = source.tag_separator
-    if _has_row_per_tag(source, rows) and ("tag" in source.columns or len(rows) > len(table)):
-        separator = separator or _separator_in_tag_rows(rows["tags"])
+    if not separator and _has_row_per_tag(source, rows):
+        separator = _separator_in_tag_rows(source, rows["tags"], len(rows) > len(table))
     spellings = split_tags(str(source.path), rows["tags"], separator)
     if spellings.empty:
         raise InputError(f"{Path(str(source.path)).name} has no tags: its tag column is empty.")
@@ -139,15 +139,23 @@ def _has_row_per_tag(source: Source, rows: pd.DataFrame) -> bool:
     return "tag" in source.columns or rows.attrs["headers"]["tags"] in ONE_TAG_HEADERS
 
 
-def _separator_in_tag_rows(cells: pd.Series) -> str:
-    """Such a row holds one tag, commas and all, unless bars show that it holds several."""
-    return "|" if cells.str.contains("|", regex=False).mean() > 0.5 else ITEM
+def _separator_in_tag_rows(source: Source, cells: pd.Series, images_repeat: bool) -> str:
+    """Such a row holds one tag, commas and all, unless the header looks like a slip for `tags`."""
+    if "tag" in source.columns:
+        return ITEM
+    if cells.str.contains("|", regex=False).mean() > (0.5 if images_repeat else 0):
+        return "|"
+    if not images_repeat and (marked := cells.str.contains(f"^[^{ITEM}[].*[,;]")).any():
+        raise one_or_several(str(source.path), cells[marked], "',' or ';'")
+    return ITEM
 
 
 def _per_photo(source: Source, rows: pd.DataFrame) -> pd.DataFrame:
     """`image`, and what the table says of each photo as a whole, in order of first appearance."""
     path, images = str(source.path), rows["image"]
     table = rows.filter(["image", "owner", "day", "credit"])
+    if "owner" in table:
+        table["owner"] = one_spelling(table["owner"])
     if "day" in table:
         table["day"] = days(table["day"])
     if (repeated := images.duplicated()).any():

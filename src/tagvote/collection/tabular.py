@@ -1,5 +1,8 @@
 """Tables as people and spreadsheets save them, read into columns of text."""
 
+# pyarrow.compute makes its functions when it is imported.
+# mypy: disable-error-code="attr-defined"
+
 import csv
 import io
 import json
@@ -185,7 +188,11 @@ def _below_header(
 def _read_delimited(path: Path, required: Roles, roles: Roles) -> pd.DataFrame:
     text = read_text(path).rstrip("\x1a")
     if "\0" in text:
-        raise InputError(f"{path.name} is not UTF-8 text. Save the table as UTF-8 CSV, or xlsx.")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(
+            f"{place(path, line)} holds a NUL character, so it is not UTF-8 text. "
+            "Save the table as UTF-8 CSV, or xlsx."
+        )
     top = text[:1_000_000].split("\n")[:HEADER_WITHIN]
     declared = re.match(r'"?sep=(.)', text)
     headers = [
@@ -283,6 +290,8 @@ def _read_json_lines(path: Path, required: Roles, roles: Roles) -> pd.DataFrame:
                 f"{place(path, line)} is not a JSON object. JSON Lines has one whole "
                 '{"name": value, ...} on each line.'
             ) from error
+    if not records:
+        raise InputError(f"{path.name} is empty. It needs one JSON object on each line.")
     names = list(dict.fromkeys(name for record in records.values() for name in record))
     distinct = list({header_key(name): name for name in names}.values())
     found = _positions(path, distinct, required, roles)

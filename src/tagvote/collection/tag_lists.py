@@ -1,5 +1,8 @@
 """Splitting a table's cells into the tags that they list."""
 
+# pyarrow.compute makes its functions when it is imported.
+# mypy: disable-error-code="attr-defined"
+
 import ast
 import json
 import re
@@ -35,6 +38,13 @@ def split_tags(path: str, cells: pd.Series, separator: str | None) -> pd.Series:
     return tags[tags != ""]
 
 
+def one_or_several(path: str, cells: pd.Series, marks: str) -> InputError:
+    return InputError(
+        f"{place(path, cells.index[0])}: {cells.iloc[0][:80]!r} may be one tag or several. "
+        f"{_FIX}: {marks} to split there, or '|' to keep such cells whole."
+    )
+
+
 def _from_printed_list(cell: str) -> str:
     """A list that was saved as text: JSON, or as Python and NumPy print it."""
     with suppress(ValueError):
@@ -50,10 +60,7 @@ def _find_separator(path: str, cells: pd.Series) -> str:
     if not present:
         spaced = cells[cells.str.contains(" ") & ~cells.str.contains("\n")]
         if cells.name == "tags" and len(spaced) > len(cells) / 2:
-            raise InputError(
-                f"{place(path, spaced.index[0])}: {spaced.iloc[0][:80]!r} may be one tag or "
-                f"several. {_FIX}: ' ' to split at spaces, or '|' to keep such cells whole."
-            )
+            raise one_or_several(path, spaced, "' '")
         return SEPARATORS[0]
     chosen, *rivals = present
     for rival in rivals:

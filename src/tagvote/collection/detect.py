@@ -1,0 +1,61 @@
+"""Telling from what a path holds which reader it needs."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tagvote.collection import flickr, nuswide
+from tagvote.collection.source import Source
+from tagvote.collection.tabular import SUFFIXES
+from tagvote.errors import InputError
+from tagvote.files import StrPath
+
+
+def detect_source(
+    path: StrPath, tags: StrPath | None = None, embeddings: StrPath | None = None, **settings: Any
+) -> Source:
+    """The source that `tagvote run` was given. With a table of `tags`, `path` holds the photos."""
+    root = _existing(path)
+    settings["embeddings"] = embeddings and str(_existing(embeddings))
+    if settings.get("images"):
+        settings["images"] = str(_existing(settings["images"]))
+    if settings.get("ignore"):
+        settings["ignore"] = str(Path(settings["ignore"]).resolve())
+    if tags:
+        if not root.is_dir():
+            raise InputError(
+                f"With --tags, the source is the photos' folder, but {path} is a file."
+            )
+        settings["images"] = str(root)
+        return Source("table", str(_existing(tags)), **settings)
+    if not root.is_dir():
+        if root.suffix.lower() not in SUFFIXES:
+            raise InputError(
+                f"{path} is neither a folder nor a table ({', '.join(SUFFIXES)}). "
+                "Give the folder that holds the photos, or save the table in one of these forms."
+            )
+        if not embeddings and not settings.get("images"):
+            settings["images"] = str(root.parent)
+        return Source("table", str(root), **settings)
+    source = Source(_folder_reader(root), str(root), **settings)
+    if source.reader == "nuswide" and not embeddings:
+        words = nuswide.bundled_embeddings(source)
+        return replace(source, embeddings=str(words) if words else None)
+    return source
+
+
+def _existing(path: StrPath) -> Path:
+    given = Path(path).expanduser()
+    if not given.exists():
+        raise InputError(f"There is no file or folder {path}. Check the path.")
+    # A linked file keeps its own name and folder, which say what it is and where its photos are.
+    return given.resolve() if given.is_dir() else given.parent.resolve() / given.name
+
+
+def _folder_reader(root: Path) -> str:
+    if (root / "mirflickr25k.zip").exists() or (root / "mirflickr/im1.jpg").exists():
+        return "mirflickr"
+    if nuswide.find(root, nuswide.IMAGE_LIST) and nuswide.find(root, nuswide.TAGS):
+        return "nuswide"
+    records = (file for depth in ("", "*/") for file in root.glob(f"{depth}photo_*.json"))
+    return "flickr" if any(map(flickr.is_record, records)) else "folder"

@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -56,8 +56,14 @@ def write_csv(path: StrPath, frame: "pd.DataFrame") -> None:
         frame.assign(**inert).to_csv(partial, index=False, float_format="%.6g", lineterminator="\n")
 
 
-def write_array(path: StrPath, array: "np.ndarray") -> None:
-    import numpy as np  # here, so that building the DAG does not wait for it
+def write_rows(path: StrPath, rows: int, parts: Iterable["np.ndarray"]) -> None:
+    """Stream the parts of a matrix into one .npy file, so that it is never whole in memory."""
+    from numpy.lib.format import write_array_header_1_0  # late: building the DAG needs no NumPy
 
-    with atomic(path) as partial:
-        np.save(partial, array)
+    with atomic(path) as partial, partial.open("wb") as file:
+        for part in parts:
+            if not file.tell():
+                shape = (rows, part.shape[1])
+                header = {"descr": part.dtype.str, "fortran_order": False, "shape": shape}
+                write_array_header_1_0(file, header)
+            file.write(part.tobytes())

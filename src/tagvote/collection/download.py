@@ -23,7 +23,12 @@ def download(url: str, path: Path, md5: str, strict: bool = True) -> None:
     partial.parent.mkdir(parents=True, exist_ok=True)
     try:
         _append_rest(url, partial)
-    except (urllib.error.URLError, http.client.HTTPException, ConnectionError, TimeoutError) as error:
+    except (
+        urllib.error.URLError,
+        http.client.HTTPException,
+        ConnectionError,
+        TimeoutError,
+    ) as error:
         raise InputError(
             f"Cannot download {url}: {error}. Run again to resume, set `mirflickr.url` if the "
             "archives have moved, or pass a folder that holds them as source=FOLDER."

@@ -11,6 +11,8 @@ import pandas as pd
 from tagvote.collection.tags import TagIndex, owner_codes
 from tagvote.files import StrPath, read_json, write_json, write_parquet
 
+_TABLES = ("photos", "tags", "skipped")
+
 
 @dataclass(frozen=True)
 class Collection:
@@ -20,7 +22,7 @@ class Collection:
         (SHA-256 of the file; "" without pixels), `width`, `height`, `sketch` (see inspection).
     tags: `row`, `tag` (normalised), `spelling`, sorted by row.
     skipped: `image`, `reason`.
-    about: `listed` (photos in the listing), `owner_basis`, `notes`.
+    about: counts, `owner_basis`, `notes` and `caveat`, as `assembly` gives them.
     """
 
     photos: pd.DataFrame
@@ -48,11 +50,18 @@ class Collection:
     @cached_property
     def owners(self) -> np.ndarray | None:
         """A number per photo, or None if the source names no owners."""
-        owners = self.photos["owner"]
-        return owner_codes(owners) if (owners != "").any() else None
+        return _known_owners(self.photos["owner"])
+
+    @staticmethod
+    def load_owners(folder: StrPath) -> np.ndarray | None:
+        """As `owners`, without loading the rest."""
+        return _known_owners(
+            pd.read_parquet(Path(folder, "photos.parquet"), columns=["owner"])["owner"]
+        )
 
     def images(self, rows: np.ndarray | pd.Series) -> np.ndarray:
         return self.photos["image"].to_numpy()[np.asarray(rows, dtype=np.int64)]
 
 
-_TABLES = ("photos", "tags", "skipped")
+def _known_owners(owners: pd.Series) -> np.ndarray | None:
+    return owner_codes(owners) if (owners != "").any() else None

@@ -16,12 +16,15 @@ from tagvote.files import atomic
 FORMAT = 1
 
 
+def recipe_key(recipe: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:16]
+
+
 class VectorCache:
     """The vectors of one feature under one `recipe`: everything but the photo that shapes them."""
 
     def __init__(self, root: str, feature: str, recipe: dict[str, Any]) -> None:
-        key = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:16]
-        self.folder = Path(root, f"vectors-v{FORMAT}", f"{feature}-{key}")
+        self.folder = Path(root, f"vectors-v{FORMAT}", f"{feature}-{recipe_key(recipe)}")
 
     def get(self, digests: Sequence[str]) -> dict[str, np.ndarray]:
         wanted = set(digests)

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import pandas as pd
 
 from tagvote.collection.pixels import UnreadablePhoto, read_bytes
 from tagvote.errors import InputError
-from tagvote.features.cache import VectorCache
+from tagvote.features.cache import FORMAT, VectorCache, recipe_key
 from tagvote.features.grid import to_grid
 from tagvote.features.registry import FEATURES
 from tagvote.files import atomic
@@ -22,12 +23,33 @@ _PACK = 1024  # a stopped job loses at most this many vectors
 _log = logging.getLogger("tagvote")
 
 
+def kept_model(
+    cache_root: str | None, collection: str, feature: str, settings: dict[str, Any], seed: int
+) -> Path | None:
+    """Where a cache keeps a fitted model, so that new photos do not change the old ones' vectors."""
+    if not cache_root:
+        return None
+    recipe = {"version": FEATURES[feature].load().VERSION, "settings": settings, "seed": seed}
+    return Path(cache_root, f"models-v{FORMAT}", collection, f"{feature}-{recipe_key(recipe)}.npz")
+
+
 def fit_model(
-    feature: str, photos: pd.DataFrame, settings: dict[str, Any], seed: int, threads: int, path: str
+    feature: str,
+    photos: pd.DataFrame,
+    settings: dict[str, Any],
+    seed: int,
+    threads: int,
+    path: str,
+    kept: Path | None = None,
 ) -> None:
-    model = FEATURES[feature].load().fit(photos, settings, seed, threads)
-    with atomic(path) as partial:
-        np.savez(partial, **model)
+    fitted = kept or Path(path)
+    if not (kept and kept.exists()):
+        model = FEATURES[feature].load().fit(photos, settings, seed, threads)
+        with atomic(fitted) as partial:
+            np.savez(partial, **model)
+    if kept:
+        with atomic(path) as partial:
+            shutil.copyfile(kept, partial)
 
 
 def extract(

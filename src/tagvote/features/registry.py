@@ -16,7 +16,6 @@ class Feature:
     label: str
     fitted: bool = False
     needs_torch: bool = False
-    histogram: bool = False
 
     def load(self) -> ModuleType:
         return import_module(self.module)
@@ -24,7 +23,7 @@ class Feature:
 
 FEATURES = {
     "scd": Feature("tagvote.features.scd", "SCD"),
-    "bovw": Feature("tagvote.features.bovw", "BoVW", fitted=True, histogram=True),
+    "bovw": Feature("tagvote.features.bovw", "BoVW", fitted=True),
     "autoencoder": Feature(
         "tagvote.features.autoencoder", "Autoencoder", fitted=True, needs_torch=True
     ),

@@ -23,7 +23,9 @@ class Points:
     def of(cls, vectors: np.ndarray, rows: np.ndarray | range | None = None) -> Self:
         """The given rows of `vectors` (all by default). A range is not copied."""
         rows = range(len(vectors)) if rows is None else rows
-        chosen = np.asarray(vectors[rows.start : rows.stop] if isinstance(rows, range) else vectors[rows])
+        chosen = np.asarray(
+            vectors[rows.start : rows.stop] if isinstance(rows, range) else vectors[rows]
+        )
         norms = np.empty(len(chosen))
         for block in blocks(len(chosen), 4096):
             part = chosen[block.start : block.stop].astype(np.float32)

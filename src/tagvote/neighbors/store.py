@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tagvote.files import atomic
+from tagvote.files import write_rows
 from tagvote.neighbors.points import Block, OwnerRules, Table
 from tagvote.neighbors.search import merge
 from tagvote.parallel import blocks, thread_map
@@ -15,15 +15,9 @@ from tagvote.progress import with_progress
 _BLOCK = 512
 
 
-def write_table(path: str, table: Table, k: int, threads: int) -> None:
-    """Stream the blocks to disk, so that a shard is never whole in memory."""
-    queries = table[-1].queries.stop if table else 0
-    header = {"descr": "<i8", "fortran_order": False, "shape": (queries, k)}
-    with atomic(path) as partial_path, partial_path.open("wb") as file:
-        np.lib.format.write_array_header_1_0(file, header)
-        found = thread_map(lambda block: block.keys(), table, threads)
-        for keys in with_progress(found, len(table)):
-            file.write(keys.data)
+def write_table(path: str, table: Table, threads: int) -> None:
+    found = thread_map(lambda block: block.keys(), table, threads)
+    write_rows(path, table[-1].queries.stop, with_progress(found, len(table)))
 
 
 def read_table(paths: Sequence[str]) -> Table:

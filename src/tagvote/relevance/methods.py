@@ -17,10 +17,16 @@ class Method:
     label: str
     weigh: Callable[[np.ndarray, np.ndarray], np.ndarray]
     visual_prior: bool = False
+    subtracts_prior: bool = True
 
 
 METHODS = {
     "baseline": Method("Baseline", lambda similarities, ranks: np.ones(len(ranks))),  # Eq. 1
     "rank": Method("Rank", lambda similarities, ranks: 1 / ranks),
-    "visual": Method("Visual", lambda similarities, ranks: similarities, visual_prior=True),  # Eq. 8
+    "visual": Method(
+        "Visual", lambda similarities, ranks: similarities, visual_prior=True
+    ),  # Eq. 8
+    "knn": Method("Plain kNN", lambda _, ranks: np.ones(len(ranks)), subtracts_prior=False),
 }
+LEE_METHODS = ("baseline", "rank", "visual")
+AUTO = "auto"

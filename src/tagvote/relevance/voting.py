@@ -47,27 +47,36 @@ def score_pairs(
 
     With `sampling_seed`, the prior is the vote of random photos (Algorithm 1), not its mean.
     """
-    chosen = [METHODS[name] for name in methods]
-    sizes = np.array(ks, np.int64)
-    if any(method.visual_prior for method in chosen):
+    if any(METHODS[name].visual_prior for name in methods):
         _ = folksonomy.unit_sums  # once, before the threads ask for it
 
-    def score_block(block: Block) -> list[np.ndarray]:
-        neighbors = block.load(max(ks))
-        votes = _weighted_votes(folksonomy, neighbors, chosen, sizes)
-        if sampling_seed is None:
-            priors = [_expected_votes(folksonomy, neighbors, method, sizes) for method in chosen]
-        else:
-            random = _random_neighbors(folksonomy.points, neighbors, sampling_seed)
-            priors = _weighted_votes(folksonomy, random, chosen, sizes)
-        return [vote - prior for vote, prior in zip(votes, priors, strict=True)]
+    def score(block: Block) -> list[np.ndarray]:
+        return score_block(folksonomy, block.load(max(ks)), methods, ks, sampling_seed)
 
     scores = {name: np.empty((len(folksonomy.tags.ids), len(ks))) for name in methods}
-    scored = with_progress(thread_map(score_block, table, threads), len(table))
+    scored = with_progress(thread_map(score, table, threads), len(table))
     for block, parts in zip(table, scored, strict=True):
         for name, part in zip(methods, parts, strict=True):
             scores[name][folksonomy.tags.pairs(block.queries)] = part
     return scores
+
+
+def score_block(
+    folksonomy: Folksonomy,
+    neighbors: Neighbors,
+    methods: Sequence[str],
+    ks: Sequence[int],
+    sampling_seed: int | None = None,
+) -> list[np.ndarray]:
+    chosen, sizes = [METHODS[name] for name in methods], np.array(ks, np.int64)
+    votes = _weighted_votes(folksonomy, neighbors, chosen, sizes)
+    if sampling_seed is None:
+        priors = [_expected_votes(folksonomy, neighbors, method, sizes) for method in chosen]
+    else:
+        random = _random_neighbors(folksonomy.points, neighbors, sampling_seed)
+        drawn = _weighted_votes(folksonomy, random, chosen, sizes)
+        priors = [sums * method.subtracts_prior for sums, method in zip(drawn, chosen, strict=True)]
+    return [vote - prior for vote, prior in zip(votes, priors, strict=True)]
 
 
 def suggest_words(
@@ -89,7 +98,9 @@ def suggest_words(
         others = np.maximum(tags.photos - (seeds.rows < tags.photos), 1)
         return tally.best_words(
             neighbors.rows,
-            np.array(np.broadcast_to(_weights(method, neighbors), neighbors.rows.shape), float, order="C"),
+            np.array(
+                np.broadcast_to(_weights(method, neighbors), neighbors.rows.shape), float, order="C"
+            ),
             _prior_weight(method, neighbors, np.array([k]))[:, 0] / others,
             seeds.rows,
             seeds.unit(),
@@ -131,8 +142,8 @@ def _weighted_votes(
 def _prior_weight(method: Method, neighbors: Neighbors, ks: np.ndarray) -> np.ndarray:
     """What multiplies a tag's share of Φ in the prior, given who really voted: queries × ks."""
     voters = np.minimum(neighbors.voters[:, None], ks)
-    if method.visual_prior:
-        return voters
+    if method.visual_prior or not method.subtracts_prior:
+        return voters * method.subtracts_prior
     running = np.pad(np.cumsum(_weights(method, neighbors), axis=1, dtype=float), ((0, 0), (1, 0)))
     return np.take_along_axis(running, voters, axis=1)
 

@@ -1,0 +1,29 @@
+"""tagvote: learn which of the tags on photos can be trusted. Settings are in config.yaml."""
+
+import sys
+from pathlib import Path
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+sys.path.insert(0, str(Path(workflow.basedir, "src")))
+
+
+configfile: Path(workflow.basedir, "config.yaml")
+
+
+include: "rules/common.smk"
+include: "rules/collection.smk"
+include: "rules/features.smk"
+include: "rules/neighbors.smk"
+include: "rules/relevance.smk"
+include: "rules/reliable.smk"
+include: "rules/evaluation.smk"
+include: "rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        REPORTS / "index.html",
+        everything,

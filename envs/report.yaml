@@ -1,0 +1,17 @@
+channels: [conda-forge]
+dependencies:
+  - python=3.13
+  - defusedxml=0.7.1
+  - numba=0.68.0
+  - numpy=2.4.6
+  - openpyxl=3.1.5
+  - pandas=3.0.6
+  - pillow=12.3.0
+  - pillow-heif=1.3.0
+  - pyarrow=24.0.0
+  - scipy=1.17.1
+  - threadpoolctl=3.7.0
+  - tqdm=4.70.1
+  - jinja2=3.1.6
+  - matplotlib-base=3.10.9
+  - seaborn-base=0.13.2

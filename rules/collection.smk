@@ -1,0 +1,136 @@
+"""From a source to one collection of photos, tags, owners and truth."""
+
+
+MIRFLICKR_MD5 = {
+    "mirflickr25k": "a23d0a8564ee84cda5622a6c2f947785",
+    "mirflickr25k_annotations_v080": "aa0138c79892b1b670184d142380948f",
+}
+
+
+rule download_archive:
+    """Fetch one of MIRFLICKR's archives, where there is a network."""
+    output:
+        archive=DOWNLOADS / "{archive}.zip",
+    wildcard_constraints:
+        archive=any_of(MIRFLICKR_MD5),
+    params:
+        md5=lambda wildcards: MIRFLICKR_MD5[wildcards.archive],
+        # The annotations' checksum is known from one source only, so it warns and does not fail.
+        strict=lambda wildcards: wildcards.archive == "mirflickr25k",
+    log:
+        LOGS / "download_archive/{archive}.log",
+    localrule: True
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=500,
+    script:
+        "../scripts/download_archive.py"
+
+
+rule simulate_demo:
+    """Paint the demo's photos and simulate their owners' tags."""
+    output:
+        RESULTS / "source/photos.zip",
+        expand(RESULTS / "source/{name}.csv", name=["owners", "tags", "concepts", "categories"]),
+    params:
+        demo=settings.demo.model_dump(),
+        seed=settings.seed,
+        code=code("simulate_demo"),
+    log:
+        LOGS / "simulate_demo.log",
+    conda:
+        "../envs/vision.yaml"
+    threads: 1
+    resources:
+        mem_mb=needs.memory(tables=8),
+    script:
+        "../scripts/simulate_demo.py"
+
+
+rule list_photos:
+    """Read the source's photos, tags and owners, but no pixels."""
+    input:
+        source=source_files,
+    output:
+        listing=paths.listing,
+    params:
+        source=verbatim(asdict(origin.source)),
+        fingerprint=origin.fingerprints["listing"],
+        code=code("list_photos", READERS[origin.source.reader]),
+    log:
+        LOGS / "list_photos.log",
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=needs.memory(tables=3),
+    script:
+        "../scripts/list_photos.py"
+
+
+rule inspect_photos:
+    """Decode a shard of the photos once, to find the unreadable ones."""
+    input:
+        listing=paths.listing,
+    output:
+        inspected=RESULTS / "inspection/{shard}.parquet",
+    params:
+        shards=plan.photo_shards,
+        cache=verbatim(settings.cache),
+        code=code("inspect_photos"),
+    log:
+        LOGS / "inspect_photos/{shard}.log",
+    conda:
+        "../envs/base.yaml"
+    threads: needs.threads
+    resources:
+        mem_mb=needs.memory(extra_mb=800),
+    script:
+        "../scripts/inspect_photos.py"
+
+
+rule assemble_collection:
+    """Keep the readable photos, and normalise their tags."""
+    input:
+        listing=paths.listing,
+        inspected=inspections,
+    output:
+        collection=paths.collection,
+    params:
+        reader=origin.source.reader,
+        code=code("assemble_collection"),
+    log:
+        LOGS / "assemble_collection.log",
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=needs.memory(tables=3),
+    script:
+        "../scripts/assemble_collection.py"
+
+
+rule read_truth:
+    """Join ground truth and judgements to the collection. Only evaluation and verdicts read them."""
+    input:
+        source=source_files,
+        collection=paths.collection,
+    output:
+        truth=paths.truth,
+    params:
+        source=verbatim(asdict(origin.source)),
+        has_truth=bool(plan.survey.truths or plan.survey.has_queries),
+        fingerprint=origin.fingerprints["truth"],
+        judgements=verbatim(plan.user_files(*plan.judgements)),
+        code=code("read_truth", READERS[origin.source.reader]),
+    log:
+        LOGS / "read_truth.log",
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=needs.memory(tables=3),
+    script:
+        "../scripts/read_truth.py"

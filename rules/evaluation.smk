@@ -1,0 +1,164 @@
+"""The experiments. Each stores its estimates with their bootstrap replicates."""
+
+
+rule evaluate_scores:
+    """Relevance, refinement and retrieval, for each method, k and truth."""
+    input:
+        collection=paths.collection,
+        truth=paths.truth,
+        scores=lambda wildcards: relevance_files(wildcards.family, wildcards.feature),
+        evidence=branch(evaluate("{family} == 'auto'"), RESULTS / "auto/{feature}/evidence.parquet"),
+    output:
+        estimates=RESULTS / "estimates/{family}_scores/{feature}.parquet",
+    params:
+        bootstrap=BOOTSTRAP,
+        code=code("evaluate_scores"),
+    log:
+        LOGS / "evaluate_scores/{family}/{feature}.log",
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=needs.memory(tables=3),
+    script:
+        "../scripts/evaluate_scores.py"
+
+
+rule evaluate_recommendation:
+    """Recommend tags for test photos that are taken out of the collection."""
+    input:
+        collection=paths.collection,
+        vectors=RESULTS / "features/{feature}.npy",
+    output:
+        recommended=RESULTS / "recommendations/{family}/{feature}.parquet",
+        estimates=RESULTS / "estimates/{family}_recommendations/{feature}.parquet",
+    params:
+        methods=lambda wildcards: METHOD_FAMILIES[wildcards.family],
+        ks=lambda wildcards: family_ks(wildcards.family),
+        rules=family_rules,
+        test_photos=settings.lee.test_photos,
+        bootstrap=BOOTSTRAP,
+        code=code("evaluate_recommendation"),
+    log:
+        LOGS / "evaluate_recommendation/{family}/{feature}.log",
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=needs.memory(tables=2, vectors=6, extra_mb=400),
+    script:
+        "../scripts/evaluate_recommendation.py"
+
+
+rule measure_search_curves:
+    """Rank the whole collection for a sample of judged tags, and fit Lee's model."""
+    input:
+        collection=paths.collection,
+        truth=paths.truth,
+        vectors=RESULTS / "features/{feature}.npy",
+    output:
+        curves=RESULTS / "theory/{feature}.parquet",
+    params:
+        truth=plan.truths[:1],
+        seed=settings.seed,
+        code=code("measure_search_curves"),
+    log:
+        LOGS / "measure_search_curves/{feature}.log",
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=needs.memory(tables=2, vectors=1, extra_mb=400),
+    script:
+        "../scripts/measure_search_curves.py"
+
+
+rule evaluate_pairs:
+    """Yield and precision under each of Kennedy's rules."""
+    input:
+        collection=paths.collection,
+        truth=paths.truth,
+        pairs=RESULTS / "reliable/{feature}.parquet",
+    output:
+        estimates=RESULTS / "estimates/reliable/{feature}.parquet",
+    params:
+        kennedy=settings.kennedy.model_dump(include={"neighbors", "queries"}),
+        truths=paths.pair_truths,
+        bootstrap=BOOTSTRAP,
+        code=code("evaluate_pairs"),
+    log:
+        LOGS / "evaluate_pairs/{feature}.log",
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=needs.memory(tables=3),
+    script:
+        "../scripts/evaluate_pairs.py"
+
+
+rule check_autoencoder:
+    """Compare the trained network with the untrained one."""
+    input:
+        collection=paths.collection,
+        truth=paths.truth,
+        model=RESULTS / "models/autoencoder.npz",
+    output:
+        estimates=RESULTS / "estimates/autoencoder.parquet",
+    params:
+        bootstrap=BOOTSTRAP,
+        code=code("check_autoencoder"),
+    log:
+        LOGS / "check_autoencoder.log",
+    conda:
+        "../envs/deep.yaml"
+    threads: 1
+    resources:
+        mem_mb=needs.memory(extra_mb=1500),
+    script:
+        "../scripts/check_autoencoder.py"
+
+
+rule check_verdicts:
+    """What the verdicts catch and lose, by the ground truth."""
+    input:
+        truth=paths.truth,
+        verdicts=rules.give_verdicts.output.verdicts,
+    output:
+        estimates=RESULTS / "estimates/verdicts.parquet",
+    params:
+        feature=plan.verdict_feature,
+        k=plan.auto_k,
+        loss=settings.verdicts.loss,
+        bootstrap=BOOTSTRAP,
+        code=code("check_verdicts"),
+    log:
+        LOGS / "check_verdicts.log",
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=needs.memory(tables=2),
+    script:
+        "../scripts/check_verdicts.py"
+
+
+rule collect_metrics:
+    """Every estimate and its interval, in one table."""
+    input:
+        about=paths.collection[-1],
+        estimates=paths.item_inputs["all_estimates"],
+    output:
+        metrics=RESULTS / "metrics.csv",
+    params:
+        code=code("collect_metrics"),
+    log:
+        LOGS / "collect_metrics.log",
+    localrule: True
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=1000,
+    script:
+        "../scripts/collect_metrics.py"

@@ -1,0 +1,134 @@
+"""One vector per photo, on the integer grid."""
+
+
+rule fetch_dinov2:
+    """Fetch the pretrained network, or copy it from a local folder."""
+    output:
+        folder=directory(DOWNLOADS / "dinov2"),
+    params:
+        model=verbatim(settings.dinov2.model),
+        revision=settings.dinov2.revision,
+        local=verbatim(plan.user_files(settings.dinov2.model)["fingerprint"]),
+    log:
+        LOGS / "fetch_dinov2.log",
+    localrule: True
+    conda:
+        "../envs/deep.yaml"
+    threads: 1
+    resources:
+        mem_mb=1000,
+    script:
+        "../scripts/fetch_dinov2.py"
+
+
+rule fit_feature:
+    """Learn a vocabulary or a network from the collection's pixels."""
+    input:
+        collection=paths.collection,
+    output:
+        model=RESULTS / "models/{feature}.npz",
+    params:
+        settings=lambda wildcards: plan.feature_settings(wildcards.feature),
+        seed=settings.seed,
+        cache=verbatim(settings.cache),
+        collection=plan.name,
+        code=lambda wildcards: code("fit_feature", FEATURES[wildcards.feature].module),
+    log:
+        LOGS / "fit_feature/{feature}.log",
+    conda:
+        feature_env
+    threads: 2
+    resources:
+        mem_mb=needs.extraction_memory,
+    script:
+        "../scripts/fit_feature.py"
+
+
+rule extract_features:
+    """Describe a shard of the photos."""
+    input:
+        collection=paths.collection,
+        model=feature_model,
+    output:
+        vectors=RESULTS / "features/{feature}/{shard}.npy",
+    params:
+        settings=lambda wildcards: plan.feature_settings(wildcards.feature),
+        shards=plan.photo_shards,
+        cache=verbatim(settings.cache),
+        code=lambda wildcards: code("extract_features", FEATURES[wildcards.feature].module),
+    log:
+        LOGS / "extract_features/{feature}/{shard}.log",
+    conda:
+        feature_env
+    threads: 4
+    resources:
+        mem_mb=needs.extraction_memory,
+    script:
+        "../scripts/extract_features.py"
+
+
+rule join_features:
+    """Stack the shards of a feature."""
+    input:
+        shards=expand(RESULTS / "features/{{feature}}/{shard}.npy", shard=range(plan.photo_shards)),
+    output:
+        vectors=RESULTS / "features/{feature}.npy",
+    wildcard_constraints:
+        feature=any_of(FEATURES),
+    params:
+        code=code("join_features"),
+    log:
+        LOGS / "join_features/{feature}.log",
+    localrule: True
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=500,
+    script:
+        "../scripts/join_features.py"
+
+
+rule load_embeddings:
+    """Check a user's own vectors, and put them on the grid."""
+    input:
+        listing=paths.listing,
+        collection=paths.collection,
+    output:
+        vectors=RESULTS / "features/{feature}.npy",
+    wildcard_constraints:
+        feature=any_of(origin.embeddings),
+    params:
+        path=lambda wildcards: origin.embeddings[wildcards.feature],
+        fingerprint=lambda wildcards: origin.fingerprints[f"embeddings {wildcards.feature}"],
+        code=code("load_embeddings"),
+    log:
+        LOGS / "load_embeddings/{feature}.log",
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=needs.memory(),
+    script:
+        "../scripts/load_embeddings.py"
+
+
+rule fuse_features:
+    """Make one feature of several, as in scd+bovw."""
+    input:
+        parts=lambda wildcards: expand(RESULTS / "features/{name}.npy", name=parts(wildcards.feature)),
+    output:
+        vectors=RESULTS / "features/{feature}.npy",
+    wildcard_constraints:
+        feature=any_of(name for name in plan.features if len(parts(name)) > 1),
+    params:
+        code=code("fuse_features"),
+    log:
+        LOGS / "fuse_features/{feature}.log",
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=needs.memory(tables=0, vectors=1),
+    script:
+        "../scripts/fuse_features.py"

@@ -1,0 +1,81 @@
+"""The top-k table of each feature: map over shards of queries and database, then reduce."""
+
+
+NEIGHBORS = RESULTS / "neighbors/{feature}/{table}/{shard}.npy"
+NEIGHBOR_PARTS = RESULTS / "neighbors/{feature}/{table}/{shard}/{part}.npy"
+
+
+if plan.approximate:
+
+    rule search_approximately:
+        """Search an index of the whole database, and measure its recall."""
+        input:
+            vectors=RESULTS / "features/{feature}.npy",
+            collection=owners_if_needed,
+        output:
+            neighbors=NEIGHBORS,
+            recall=NEIGHBORS.with_suffix(".json"),
+        params:
+            table=table_settings,
+            recall=settings.search.recall,
+            seed=settings.seed,
+            code=code("search_approximately"),
+        log:
+            LOGS / "search_approximately/{feature}/{table}/{shard}.log",
+        conda:
+            "../envs/faiss.yaml"
+        threads: 16
+        resources:
+            mem_mb=needs.memory(0.1, vectors=1.5, extra_mb=1000),
+        script:
+            "../scripts/search_approximately.py"
+
+else:
+
+    rule search_neighbors:
+        """Search one part of the database for one shard of the queries."""
+        input:
+            vectors=RESULTS / "features/{feature}.npy",
+            collection=owners_if_needed,
+        output:
+            neighbors=temp(NEIGHBOR_PARTS) if plan.database_shards > 1 else NEIGHBORS,
+        params:
+            table=table_settings,
+            shards=lambda wildcards: plan.query_shards(wildcards.table),
+            parts=plan.database_shards,
+            memory_mb=settings.search.memory_mb,
+            seed=settings.seed,
+            code=code("search_neighbors"),
+        log:
+            LOGS / "search_neighbors/{feature}/{table}" / ("{shard}-{part}.log" if plan.database_shards > 1 else "{shard}.log"),
+        conda:
+            "../envs/base.yaml"
+        threads: needs.threads
+        resources:
+            mem_mb=needs.search_memory,
+            runtime=needs.search_minutes,
+        script:
+            "../scripts/search_neighbors.py"
+
+
+if plan.database_shards > 1:
+
+    rule merge_neighbors:
+        """Keep the best of what a shard of queries found in each part."""
+        input:
+            parts=expand(NEIGHBOR_PARTS, part=range(plan.database_shards), allow_missing=True),
+            collection=owners_if_needed,
+        output:
+            neighbors=NEIGHBORS,
+        params:
+            table=table_settings,
+            code=code("merge_neighbors"),
+        log:
+            LOGS / "merge_neighbors/{feature}/{table}/{shard}.log",
+        conda:
+            "../envs/base.yaml"
+        threads: 1
+        resources:
+            mem_mb=needs.memory(0.1, extra_mb=400),
+        script:
+            "../scripts/merge_neighbors.py"

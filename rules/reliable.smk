@@ -1,0 +1,119 @@
+"""Kennedy's pairs, and the study with two players."""
+
+
+rule mine_pairs:
+    """Find the tags that photos share with their nearest neighbours."""
+    input:
+        collection=paths.collection,
+        neighbors=neighbors_of(plan.pair_table),
+    output:
+        pairs=RESULTS / "reliable/{feature}.parquet",
+    params:
+        kennedy=settings.kennedy.model_dump(include={"neighbors", "queries", "max_distance", "rare_share", "rare_count"}),
+        seed=settings.seed,
+        code=code("mine_pairs"),
+    log:
+        LOGS / "mine_pairs/{feature}.log",
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=needs.memory(tables=3),
+    script:
+        "../scripts/mine_pairs.py"
+
+
+rule sample_study:
+    """Draw the study's photos, and list the rare tags for someone to categorise."""
+    input:
+        collection=paths.collection,
+        pairs=paths.item_inputs["pairs"],
+    output:
+        sample=RESULTS / "study/sample.parquet",
+        rare_tags=RESULTS / "reliable/rare_tags.csv",
+    params:
+        size=settings.kennedy.study_pairs,
+        seed=settings.seed,
+        code=code("sample_study"),
+    log:
+        LOGS / "sample_study.log",
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=needs.memory(tables=2),
+    script:
+        "../scripts/sample_study.py"
+
+
+rule write_study_page:
+    """The offline page on which a player tags the sampled photos."""
+    input:
+        collection=paths.collection,
+        sample=rules.sample_study.output.sample,
+    output:
+        page=REPORTS / "study.html",
+    params:
+        code=code("write_study_page"),
+    log:
+        LOGS / "write_study_page.log",
+    group:
+        "report"
+    conda:
+        "../envs/report.yaml"
+    threads: 1
+    resources:
+        mem_mb=needs.memory(),
+    script:
+        "../scripts/write_study_page.py"
+
+
+if paths.players:
+
+    rule simulate_players:
+        """Only the demo has made-up players."""
+        input:
+            truth=paths.truth,
+            sample=rules.sample_study.output.sample,
+        output:
+            answers=paths.players,
+        params:
+            seed=settings.seed,
+            code=code("simulate_players"),
+        log:
+            LOGS / "simulate_players.log",
+        localrule: True
+        conda:
+            "../envs/base.yaml"
+        threads: 1
+        resources:
+            mem_mb=needs.memory(),
+        script:
+            "../scripts/simulate_players.py"
+
+
+rule evaluate_study:
+    """Agreement and specificity, from the two players' files."""
+    input:
+        collection=paths.collection,
+        pairs=paths.item_inputs["pairs"],
+        sample=rules.sample_study.output.sample,
+        players=paths.players,
+        categories=paths.categories,
+    output:
+        tags=RESULTS / "study/tags.parquet",
+        estimates=RESULTS / "estimates/study.parquet",
+    params:
+        players=verbatim(plan.user_files(*plan.players)),
+        categories=verbatim(plan.user_files(plan.categories)),
+        bootstrap=BOOTSTRAP,
+        code=code("evaluate_study"),
+    log:
+        LOGS / "evaluate_study.log",
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=needs.memory(tables=2),
+    script:
+        "../scripts/evaluate_study.py"

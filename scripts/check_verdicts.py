@@ -1,0 +1,22 @@
+import pandas as pd
+
+from tagvote.collection.truth import GroundTruth
+from tagvote.evaluation.estimates import Bootstrap, Key, to_frame
+from tagvote.evaluation.verdict_check import check_verdicts
+from tagvote.files import write_parquet
+from tagvote.workflow.job import job
+from tagvote.workflow.loading import folder_of
+
+with job(snakemake):
+    params = snakemake.params
+    measured = check_verdicts(
+        pd.read_parquet(snakemake.input.verdicts),
+        GroundTruth.load(folder_of(snakemake.input.truth)).judged,
+        params.loss,
+        Bootstrap(**params.bootstrap),
+    )
+    estimates = {
+        Key("verdicts", params.feature, threshold, params.k, truth, metric): estimate
+        for (threshold, truth, metric), estimate in measured.items()
+    }
+    write_parquet(snakemake.output.estimates, to_frame(estimates))

@@ -1,0 +1,15 @@
+from pathlib import Path
+
+from tagvote.files import read_json
+from tagvote.report.reference import copy_reference
+from tagvote.workflow.job import job
+
+with job(snakemake):
+    files, params = snakemake.input, snakemake.params
+    copy_reference(
+        Path(params.folder),
+        [files.metrics, files.provenance, *files.shown],
+        read_json(files.about),
+        params.catalogue,
+        params.left_out,
+    )

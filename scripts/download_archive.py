@@ -1,0 +1,10 @@
+from pathlib import Path
+
+from tagvote.collection.download import download
+from tagvote.workflow.job import job
+
+with job(snakemake):
+    archive = Path(snakemake.output.archive)
+    # Not a param: a new address is no reason to fetch 3 GB again.
+    folder = snakemake.config["mirflickr"]["url"].rstrip("/")
+    download(f"{folder}/{archive.name}", archive, snakemake.params.md5, snakemake.params.strict)

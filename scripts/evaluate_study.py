@@ -1,0 +1,17 @@
+import pandas as pd
+
+from tagvote.evaluation import study
+from tagvote.evaluation.estimates import Bootstrap, to_frame
+from tagvote.files import write_parquet
+from tagvote.workflow.job import job
+from tagvote.workflow.loading import load_collection
+
+with job(snakemake):
+    files, params = snakemake.input, snakemake.params
+    sample, pairs = pd.read_parquet(files.sample), pd.read_parquet(files.pairs[0])
+    answers = study.read_answers([*files.players, *params.players["paths"]], sample)
+    categories = study.read_categories([*files.categories, *params.categories["paths"]])
+    tags = study.study_tags(load_collection(files.collection), pairs, sample, answers)
+    estimates = study.evaluate_study(sample, tags, categories, Bootstrap(**params.bootstrap))
+    write_parquet(snakemake.output.tags, tags)
+    write_parquet(snakemake.output.estimates, to_frame(estimates))

@@ -1,0 +1,8 @@
+from tagvote.features.fusion import fuse
+from tagvote.files import write_rows
+from tagvote.workflow.job import job
+from tagvote.workflow.loading import load_vectors
+
+with job(snakemake):
+    features = [load_vectors(path) for path in snakemake.input.parts]
+    write_rows(snakemake.output.vectors, len(features[0]), fuse(features))

@@ -1,0 +1,8 @@
+from tagvote.neighbors.store import merge_tables, write_table
+from tagvote.workflow.job import job
+from tagvote.workflow.voters import owner_rules
+
+with job(snakemake):
+    rules = owner_rules(snakemake.input.collection, snakemake.params.table)
+    merged = merge_tables(snakemake.input.parts, snakemake.params.table["k"], rules)
+    write_table(snakemake.output.neighbors, merged, snakemake.threads)

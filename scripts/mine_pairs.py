@@ -1,0 +1,19 @@
+from tagvote.files import write_parquet
+from tagvote.neighbors.sharding import query_rows
+from tagvote.neighbors.store import read_table
+from tagvote.relevance.mining import mine_pairs, rare_limit
+from tagvote.workflow.job import job
+from tagvote.workflow.loading import load_collection
+
+with job(snakemake):
+    collection, kennedy = load_collection(snakemake.input.collection), snakemake.params.kennedy
+    pairs = mine_pairs(
+        collection,
+        query_rows(len(collection), kennedy["queries"], snakemake.params.seed),
+        read_table(snakemake.input.neighbors),
+        kennedy["neighbors"],
+        kennedy["max_distance"],
+        rare_limit(len(collection), kennedy["rare_share"], kennedy["rare_count"]),
+        snakemake.threads,
+    )
+    write_parquet(snakemake.output.pairs, pairs)

@@ -1,0 +1,22 @@
+from dataclasses import asdict
+
+from tagvote.files import write_json
+from tagvote.neighbors.approximate import search_approximately
+from tagvote.neighbors.sharding import shard_points
+from tagvote.neighbors.store import write_table
+from tagvote.workflow.job import job
+from tagvote.workflow.loading import load_vectors
+from tagvote.workflow.voters import owner_rules
+
+with job(snakemake):
+    params, threads = snakemake.params, snakemake.threads
+    vectors, k = load_vectors(snakemake.input.vectors), params.table["k"]
+    queries, database = shard_points(vectors, params.table["queries"], params.seed)
+    rules = owner_rules(snakemake.input.collection, params.table)
+    table, recall = search_approximately(
+        queries, database, k, rules, params.recall, params.seed, threads
+    )
+    write_table(snakemake.output.neighbors, table, threads)
+    write_json(
+        snakemake.output.recall, {"feature": snakemake.wildcards.feature, "k": k, **asdict(recall)}
+    )

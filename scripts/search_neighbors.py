@@ -1,0 +1,21 @@
+from tagvote.neighbors.search import search
+from tagvote.neighbors.sharding import shard_points
+from tagvote.neighbors.store import write_table
+from tagvote.workflow.job import job
+from tagvote.workflow.loading import load_vectors
+from tagvote.workflow.voters import notice_few_voters, owner_rules
+
+with job(snakemake):
+    params, wildcards, threads = snakemake.params, snakemake.wildcards, snakemake.threads
+    queries, database = shard_points(
+        load_vectors(snakemake.input.vectors),
+        params.table["queries"],
+        params.seed,
+        (int(wildcards.shard), params.shards),
+        (int(wildcards.get("part", 0)), params.parts),
+    )
+    rules = owner_rules(snakemake.input.collection, params.table)
+    if queries is database and params.parts == 1:
+        notice_few_voters(database, rules, params.table["k"])
+    table = search(queries, database, params.table["k"], rules, threads, params.memory_mb)
+    write_table(snakemake.output.neighbors, table, threads)

@@ -1,0 +1,12 @@
+import pandas as pd
+
+from tagvote.files import write_text
+from tagvote.report.study_page import study_page
+from tagvote.workflow.job import job
+from tagvote.workflow.loading import load_collection
+
+with job(snakemake):
+    collection = load_collection(snakemake.input.collection)
+    write_text(
+        snakemake.output.page, study_page(collection, pd.read_parquet(snakemake.input.sample))
+    )

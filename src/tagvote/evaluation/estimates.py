@@ -1,0 +1,134 @@
+"""A measured value with its bootstrap replicates, and tables of them.
+
+All methods are measured on the same resamples, so the difference or ratio of two estimates has
+a paired interval.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+LEVEL = 0.95
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`values[0]` is from the data and the rest from resamples. A mean also keeps its `units`."""
+
+    values: np.ndarray
+    units: np.ndarray = field(default_factory=lambda: np.empty(0))
+
+    @classmethod
+    def exact(cls, value: float) -> Self:
+        return cls(np.array([value], float))
+
+    @property
+    def value(self) -> float:
+        return float(self.values[0])
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        replicates = self.values[1:][np.isfinite(self.values[1:])]
+        if not len(replicates):
+            return np.nan, np.nan
+        low, high = np.quantile(replicates, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+        return float(low), float(high)
+
+    def columns(self, name: str) -> dict[str, float]:
+        return dict(
+            zip((name, f"{name}_low", f"{name}_high"), (self.value, *self.interval), strict=True)
+        )
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        paired = len(self.units) == len(other.units)
+        return Estimate(
+            self.values - other.values, self.units - other.units if paired else np.empty(0)
+        )
+
+    def __abs__(self) -> "Estimate":
+        return Estimate(np.abs(self.values))
+
+    def change_from(self, start: "Estimate") -> "Estimate":
+        """The relative change: -0.5 for a fall by half."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return Estimate((self.values - start.values) / np.abs(start.values))
+
+    def p_value(self) -> float:
+        """The two-sided t-test that the units' mean is zero: on a difference, the paired test."""
+        count = len(self.units)
+        if count < 2:
+            return np.nan
+        mean, error = self.units.mean(), self.units.std(ddof=1) / np.sqrt(count)
+        if error < 1e-12:
+            return float(abs(mean) < 1e-12)
+        return float(2 * special.stdtr(count - 1, -abs(mean / error)))
+
+
+class Bootstrap:
+    """Seeded resampling. Equally many units always get the same resamples."""
+
+    def __init__(self, replicates: int, seed: int) -> None:
+        self.seed = seed
+        self._replicates = replicates
+        self._counts: dict[int, np.ndarray] = {}
+
+    def counts(self, units: int) -> np.ndarray:
+        """How often each unit is in each resample, after a first row of ones for the data."""
+        if units not in self._counts:
+            rng = np.random.default_rng([self.seed, units])
+            counts = np.ones((1 + self._replicates, units), np.uint8)
+            for resample in counts[1:] if units else ():
+                resample[:] = np.bincount(rng.integers(units, size=units), minlength=units)
+            self._counts[units] = counts
+        return self._counts[units]
+
+    def mean(self, units: np.ndarray | pd.Series) -> Estimate:
+        units = np.asarray(units, float)
+        return Estimate(self.ratio(units, np.ones(len(units))).values, units)
+
+    def share(self, count: int, total: int) -> Estimate:
+        """`count` of `total` units, resampled without holding them."""
+        if not total:
+            return Estimate.exact(np.nan)
+        drawn = np.random.default_rng(self.seed).binomial(total, count / total, self._replicates)
+        return Estimate(np.r_[count, drawn] / total)
+
+    def ratio(self, above: np.ndarray, below: np.ndarray) -> Estimate:
+        """The ratio of two sums over the same units."""
+        counts = self.counts(len(above))
+        sums = [np.einsum("ij,j->i", counts, np.asarray(part, float)) for part in (above, below)]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return Estimate(sums[0] / sums[1])
+
+
+class Key(NamedTuple):
+    """What was measured. `feature` is "none" and `k` is 0 where they do not apply."""
+
+    task: str
+    feature: str
+    method: str
+    k: int
+    truth: str
+    metric: str
+
+
+Estimates = dict[Key, Estimate]
+
+
+def to_frame(estimates: Estimates) -> pd.DataFrame:
+    rows = [(*key, estimate.values, estimate.units) for key, estimate in estimates.items()]
+    return pd.DataFrame(rows, columns=[*Key._fields, "values", "units"])
+
+
+def read_estimates(paths: Iterable[str]) -> Estimates:
+    rows = (row for path in paths for row in pd.read_parquet(path).to_numpy())
+    return {Key(*key): Estimate(values, units) for *key, values, units in rows}
+
+
+def metrics_table(estimates: Estimates) -> pd.DataFrame:
+    rows = [(*key, estimates[key].value, *estimates[key].interval) for key in sorted(estimates)]
+    return pd.DataFrame(rows, columns=[*Key._fields, "value", "low", "high"])

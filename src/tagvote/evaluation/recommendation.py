@@ -1,0 +1,82 @@
+"""Lee's fourth experiment: recommend five tags for photos that were taken out of the collection."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from tagvote.collection.tags import TagIndex
+from tagvote.evaluation.estimates import Bootstrap, Estimates, Key
+from tagvote.neighbors.points import Block, OwnerRules, Points
+from tagvote.neighbors.search import search
+from tagvote.parallel import thread_map
+from tagvote.relevance.suggestions import suggest
+from tagvote.relevance.voting import Folksonomy
+
+TOP = 5
+TRUTH = "owner_tags"
+
+
+def choose_test_photos(tags: TagIndex, count: int, seed: int) -> np.ndarray:
+    """Sorted rows of photos with at least five tags: `count` of them, but at most a tenth of all."""
+    eligible = np.flatnonzero(np.diff(tags.starts) >= TOP)
+    shuffled = np.random.default_rng(seed).permutation(eligible)
+    return np.sort(shuffled[: min(count, tags.photos // 10)])
+
+
+def recommend(
+    vectors: np.ndarray,
+    tags: pd.DataFrame,
+    test: np.ndarray,
+    rules: OwnerRules,
+    methods: Sequence[str],
+    ks: Sequence[int],
+    seed: int,
+    threads: int,
+) -> pd.DataFrame:
+    """`method`, `k`, `row`, `tag` and `right`, with the five most frequent tags as a method."""
+    rest = np.setdiff1d(np.arange(len(vectors)), test)
+    known = tags[tags["row"].isin(rest)]
+    known = known.assign(row=np.searchsorted(rest, known["row"]))
+    points = Points.of(vectors, rest).numbered_from(0)
+    folksonomy = Folksonomy(points, TagIndex.from_table(known, len(rest)))
+    frequent = folksonomy.tags.words[np.argsort(-folksonomy.tags.counts, kind="stable")[:TOP]]
+    everywhere = pd.DataFrame({"row": test}).merge(pd.DataFrame({"tag": frequent}), how="cross")
+    found = [everywhere.assign(method="frequency", k=0)]
+    if len(test):
+        queries = Points.of(vectors, test).numbered_from(len(rest))
+        if rules.owners is not None:
+            rules = replace(rules, owners=rules.owners[np.r_[rest, test]])
+        lazy = search(queries, points, min(max(ks), len(rest)), rules, threads)
+        keys = thread_map(lambda block: block.keys(), lazy, threads)
+        table = [Block(block.queries, done.copy) for block, done in zip(lazy, keys, strict=True)]
+        for method in methods:
+            for k in ks:
+                best = suggest(
+                    folksonomy,
+                    queries,
+                    table,
+                    rules.owners,
+                    method,
+                    min(k, len(rest)),
+                    TOP,
+                    seed,
+                    threads,
+                )
+                found.append(best.assign(row=test[best["query"]], method=method, k=k))
+    recommended = pd.concat(found)[["method", "k", "row", "tag"]]
+    matched = recommended.merge(tags[["row", "tag"]], how="left", indicator="right")
+    return matched.assign(right=matched["right"] == "both")
+
+
+def evaluate_recommendations(
+    feature: str, recommended: pd.DataFrame, test: np.ndarray, bootstrap: Bootstrap
+) -> Estimates:
+    estimates = {}
+    for (method, k), rows in recommended.groupby(["method", "k"]):
+        right = rows.groupby("row")["right"].sum().reindex(test, fill_value=0)
+        used = "none" if method == "frequency" else feature
+        key = Key("recommendation", used, method, k, TRUTH, "p_at_5")
+        estimates[key] = bootstrap.mean(right / TOP)
+    return estimates

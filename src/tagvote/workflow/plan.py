@@ -1,0 +1,197 @@
+"""The plan of a run: its features, values of k, neighbour tables and shards."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tagvote.errors import InputError
+from tagvote.features.registry import FEATURES, parts
+from tagvote.relevance.methods import AUTO, METHODS
+from tagvote.relevance.sizing import default_k, default_sweep
+from tagvote.workflow.fingerprints import files_fingerprint
+from tagvote.workflow.origin import existing, find_origin
+from tagvote.workflow.settings import resolve
+
+_PAPER_FEATURES = ["scd", "bovw", "scd+bovw"]
+_TABLE_NAMES = {
+    (False, False): "photos",
+    (True, False): "others_photos",
+    (False, True): "owners",
+    (True, True): "other_owners",
+}
+
+
+@dataclass(frozen=True)
+class NeighborTable:
+    """The k nearest voters of every photo, or of a sample of that many `queries`."""
+
+    k: int
+    exclude_own: bool = False
+    one_vote_each: bool = False
+    queries: int | None = None
+
+
+class Plan:
+    """Raises InputError for whatever can be found wrong without doing any work."""
+
+    def __init__(self, config: dict[str, Any], command_line: dict[str, Any] | None = None) -> None:
+        self.settings = settings = resolve(config, command_line or {})
+        self.name = settings.collection
+        self.collection = settings.collections[self.name]
+        self.studies = self.collection.studies
+        self.results, self.reports, self.logs = (
+            Path(folder, self.name) for folder in ("results", "reports", "logs")
+        )
+        self.origin = find_origin(settings, self.results)
+        self.survey = self.origin.survey
+        self.simulated = self.collection.reader == "demo"
+        self.notices: list[str] = []
+
+        beside = Path(self.origin.given) if self.origin.given else None
+        kennedy = settings.kennedy
+        self.judgements = [
+            str(existing(f, "judgements file", beside)) for f in self.collection.judgements
+        ]
+        self.players = [str(existing(f, "player's file", beside)) for f in kennedy.players]
+        self.categories = kennedy.categories and str(
+            existing(kennedy.categories, "categories file", beside)
+        )
+        if len(self.players) not in (0, 2):
+            raise InputError(f"`kennedy.players` needs two files, not {len(self.players)}.")
+        if settings.verdicts.method not in (methods := (AUTO, *METHODS)):
+            raise InputError(
+                f"There is no method {settings.verdicts.method!r}. Choose from {', '.join(methods)}."
+            )
+        self.truths = [*self.survey.truths, *["judged"] * bool(self.judgements)]
+
+        self.features = self._features()
+        # The papers' tables are about single features; fusions stand in the leaderboard.
+        self.single_features = [name for name in self.features if "+" not in name] or self.features
+        self.kennedy_feature = self._choose(
+            "kennedy.feature", kennedy.feature, self.single_features, ["autoencoder"]
+        )
+        fusions = [name for name in self.features if "+" in name]
+        self.verdict_feature = self._choose(
+            "verdicts.feature",
+            settings.verdicts.feature,
+            self.features,
+            ["dinov2", *self.origin.embeddings, *fusions],
+        )
+
+        photos = self.survey.photos
+        self.ks = sorted(
+            {*(settings.k_values or self.collection.k_values or default_sweep(photos))}
+        )
+        self.k = min(self.ks, key=lambda k: abs(k - default_k(photos)))
+        self.auto_k = settings.verdicts.k or self.k
+        self.tables: dict[str, NeighborTable] = {}
+        rules = settings.owner_rules
+        self.lee_table = self._table("lee", self.ks[-1], rules.exclude_own, rules.one_vote_each)
+        self.auto_table = self._table("auto review", self.auto_k, True, True)
+        sample = kennedy.queries if kennedy.queries and kennedy.queries < photos else None
+        self.pair_table = self._table("kennedy review", kennedy.neighbors, queries=sample)
+
+    def count(self, photos_per_job: int, photos: int | None = None) -> int:
+        """The number of shards."""
+        return max(1, math.ceil((photos or self.survey.photos) / photos_per_job))
+
+    @property
+    def photo_shards(self) -> int:
+        return self.count(self.settings.extraction.photos_per_job)
+
+    @property
+    def approximate(self) -> bool:
+        return self.settings.search.mode == "approximate"
+
+    @property
+    def database_shards(self) -> int:
+        return 1 if self.approximate else self.count(self.settings.search.photos_per_job)
+
+    def query_shards(self, table: str) -> int:
+        per_job = self.settings.search.queries_per_job
+        return 1 if self.approximate else self.count(per_job, self.tables[table].queries)
+
+    def feature_settings(self, feature: str) -> dict[str, Any]:
+        """What shapes a feature's vectors, apart from its model."""
+        section = getattr(self.settings, feature, None)
+        return section.model_dump(exclude={"model", "revision"}) if section else {}
+
+    def user_files(self, *paths: str | None) -> dict[str, Any]:
+        """Paths as a param, since as inputs any braces in them would be read as wildcards."""
+        given = [path for path in paths if path]
+        return {"paths": given, "fingerprint": files_fingerprint(given)}
+
+    def input_files(self) -> dict[str, Any]:
+        """The user's files, for the provenance. A folder's photos are covered by their digests."""
+        source, kennedy = self.origin.source, [self.categories, *self.players]
+        archives = Path(source.path or "").glob("mirflickr25k*.zip") if self.origin.given else []
+        tables = [source.path] if source.reader == "table" else sorted(map(str, archives))
+        return self.user_files(
+            *tables, *self.origin.embeddings.values(), *self.judgements, *kennedy
+        )
+
+    def effective_settings(self) -> dict[str, Any]:
+        """What shaped the results, without any path of this machine."""
+        used = {part for name in self.features for part in parts(name)}
+        unused = {"demo", "mirflickr", *FEATURES} - used - {self.collection.reader}
+        local = {"source", "cache", "collections", "extraction"}
+        settings = self.settings.model_dump(exclude=unused | local)
+        settings["kennedy"] |= {
+            "feature": self.kennedy_feature,
+            "categories": self.categories and Path(self.categories).name,
+            "players": [Path(path).name for path in self.players],
+        }
+        settings["verdicts"] |= {"feature": self.verdict_feature, "k": self.auto_k}
+        chosen = self.collection.model_dump(include={"reader", "owner", "columns", "studies"})
+        return settings | chosen | {"features": self.features, "k_values": self.ks}
+
+    def _features(self) -> list[str]:
+        embeddings = self.origin.embeddings
+        if taken := FEATURES.keys() & embeddings:
+            raise InputError(f"Name the embeddings other than {taken.pop()}, which is built in.")
+        names = self.settings.features or self.collection.features
+        if names is None:
+            names = _PAPER_FEATURES if self.survey.has_pixels else []
+        names = [name.lower() if name.lower() in FEATURES else name for name in names]
+        for name in {part for name in names for part in parts(name)} - embeddings.keys():
+            if name not in FEATURES:
+                known = ", ".join([*FEATURES, *embeddings])
+                raise InputError(
+                    f"There is no feature {name!r}. Choose from {known}, or join them by +."
+                )
+            if not self.survey.has_pixels:
+                raise InputError(
+                    f"The feature {name} needs photos, and {self.name} has only embeddings."
+                )
+        if not names and not embeddings:
+            raise InputError(f"The collection {self.name} needs `features` or `embeddings`.")
+        return list(dict.fromkeys([*names, *embeddings]))
+
+    @staticmethod
+    def _choose(setting: str, given: str | None, options: list[str], preferred: list[str]) -> str:
+        if given and given not in options:
+            raise InputError(f"`{setting}` must be one of {', '.join(options)}, not {given!r}.")
+        return given or next(name for name in [*preferred, *options] if name in options)
+
+    def _table(
+        self,
+        studies: str,
+        k: int,
+        exclude_own: bool = False,
+        one_vote_each: bool = False,
+        queries: int | None = None,
+    ) -> str:
+        """Register a use of a neighbour table. Uses under the same rules share the deepest."""
+        rules = (exclude_own and self.survey.has_owners, one_vote_each and self.survey.has_owners)
+        name = "sample" if queries else _TABLE_NAMES[rules]
+        if any(study in self.studies for study in studies.split()):
+            others = max(self.survey.photos - 1, 1)
+            if k > others:
+                self.notices.append(
+                    f"k={k} is lowered to the {others} other photos. "
+                    "When all vote, votes equal the prior and scores are zero."
+                )
+            depth = max(min(k, others), self.tables.get(name, NeighborTable(0)).k)
+            self.tables[name] = NeighborTable(depth, *rules, queries)
+        return name

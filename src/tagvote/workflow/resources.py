@@ -1,0 +1,72 @@
+"""What a job asks of its machine, from the size of its input. A retry asks for more."""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from tagvote.features.registry import parts
+from tagvote.workflow.plan import Plan
+
+_BASE_MB = 600  # Python and its libraries
+_TORCH_MB = 1200
+_TABLE_BYTES_PER_PHOTO = 1500  # its row, and about ten tags
+_GFLOPS_PER_CORE = 20  # a third of what a current core does
+_DIMENSIONS = {"scd": 256, "autoencoder": 1024, "dinov2": 768}
+
+Request = Callable[..., int]
+
+
+class Needs:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._photos = plan.survey.photos
+        # Small jobs are mostly start-up time, so they are better run side by side.
+        self.threads = 1 if self._photos < 5000 else 4
+
+    def memory(self, tables: float = 1, vectors: float = 0, extra_mb: float = 0) -> Request:
+        """Room for that many copies of the collection's tables and of the job's feature."""
+
+        def request(wildcards: Any, attempt: int) -> int:
+            feature = wildcards.get("feature", self._plan.verdict_feature)
+            per_photo = tables * _TABLE_BYTES_PER_PHOTO + vectors * 2 * self._dimensions(feature)
+            return attempt * math.ceil(_BASE_MB + extra_mb + self._photos * per_photo / 2**20)
+
+        return request
+
+    def extraction_memory(self, wildcards: Any, attempt: int) -> int:
+        torch = wildcards.feature in ("autoencoder", "dinov2")
+        return self.memory(extra_mb=400 + _TORCH_MB * torch)(wildcards, attempt)
+
+    def search_memory(self, wildcards: Any, attempt: int) -> int:
+        queries, database = self._search_size(wildcards)
+        search, k = self._plan.settings.search, self._plan.tables[wildcards.table].k
+        candidates = min(search.memory_mb, 32 * queries * (k + 16) / 2**20)
+        vectors = (queries + database) / self._photos
+        return self.memory(0.1, vectors, candidates + 200)(wildcards, attempt)
+
+    def search_minutes(self, wildcards: Any, attempt: int, threads: int) -> int:
+        queries, database = self._search_size(wildcards)
+        operations = 2 * queries * database * self._dimensions(wildcards.feature)
+        return attempt * math.ceil(10 + operations / (60e9 * _GFLOPS_PER_CORE * threads))
+
+    def _search_size(self, wildcards: Any) -> tuple[float, float]:
+        plan, table = self._plan, wildcards.table
+        queries = plan.tables[table].queries or self._photos
+        return queries / plan.query_shards(table), self._photos / plan.database_shards
+
+    def _dimensions(self, feature: str) -> int:
+        known = _DIMENSIONS | {"bovw": self._plan.settings.bovw.words}
+        files = self._plan.origin.embeddings
+        return sum(_width(files[p]) if p in files else known.get(p, 1024) for p in parts(feature))
+
+
+@cache
+def _width(path: str) -> int:
+    from tagvote.collection.embeddings import embedding_shape
+    from tagvote.errors import InputError
+
+    try:
+        return embedding_shape(path)[1]
+    except InputError:  # the job that loads the file reports it
+        return 1024

@@ -1,4 +1,4 @@
-"""tagvote: learn which of the tags on photos can be trusted. Settings are in config.yaml."""
+# tagvote: learn which of the tags on photos can be trusted. Settings are in config.yaml.
 
 import sys
 from pathlib import Path

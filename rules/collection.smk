@@ -1,4 +1,4 @@
-"""From a source to one collection of photos, tags, owners and truth."""
+# From a source to one collection of photos, tags, owners and truth.
 
 
 MIRFLICKR_MD5 = {
@@ -11,20 +11,20 @@ rule download_archive:
     """Fetch one of MIRFLICKR's archives, where there is a network."""
     output:
         archive=DOWNLOADS / "{archive}.zip",
-    wildcard_constraints:
-        archive=any_of(MIRFLICKR_MD5),
-    params:
-        md5=lambda wildcards: MIRFLICKR_MD5[wildcards.archive],
-        # The annotations' checksum is known from one source only, so it warns and does not fail.
-        strict=lambda wildcards: wildcards.archive == "mirflickr25k",
     log:
         LOGS / "download_archive/{archive}.log",
+    wildcard_constraints:
+        archive=any_of(MIRFLICKR_MD5),
     localrule: True
     conda:
         "../envs/base.yaml"
     threads: 1
     resources:
         mem_mb=500,
+    params:
+        md5=lambda wildcards: MIRFLICKR_MD5[wildcards.archive],
+        # The annotations' checksum is known from one source only, so it warns and does not fail.
+        strict=lambda wildcards: wildcards.archive == "mirflickr25k",
     script:
         "../scripts/download_archive.py"
 
@@ -34,10 +34,6 @@ rule simulate_demo:
     output:
         RESULTS / "source/photos.zip",
         expand(RESULTS / "source/{name}.csv", name=["owners", "tags", "concepts", "categories"]),
-    params:
-        demo=settings.demo.model_dump(),
-        seed=settings.seed,
-        code=code("simulate_demo"),
     log:
         LOGS / "simulate_demo.log",
     conda:
@@ -45,6 +41,10 @@ rule simulate_demo:
     threads: 1
     resources:
         mem_mb=needs.memory(tables=8),
+    params:
+        demo=settings.demo.model_dump(),
+        seed=settings.seed,
+        code=code("simulate_demo"),
     script:
         "../scripts/simulate_demo.py"
 
@@ -55,10 +55,6 @@ rule list_photos:
         source=source_files,
     output:
         listing=paths.listing,
-    params:
-        source=verbatim(asdict(origin.source)),
-        fingerprint=origin.fingerprints["listing"],
-        code=code("list_photos", READERS[origin.source.reader]),
     log:
         LOGS / "list_photos.log",
     conda:
@@ -66,6 +62,10 @@ rule list_photos:
     threads: 1
     resources:
         mem_mb=needs.memory(tables=3),
+    params:
+        source=verbatim(asdict(origin.source)),
+        fingerprint=origin.fingerprints["listing"],
+        code=code("list_photos", READERS[origin.source.reader]),
     script:
         "../scripts/list_photos.py"
 
@@ -76,10 +76,6 @@ rule inspect_photos:
         listing=paths.listing,
     output:
         inspected=RESULTS / "inspection/{shard}.parquet",
-    params:
-        shards=plan.photo_shards,
-        cache=verbatim(settings.cache),
-        code=code("inspect_photos"),
     log:
         LOGS / "inspect_photos/{shard}.log",
     conda:
@@ -87,6 +83,10 @@ rule inspect_photos:
     threads: needs.threads
     resources:
         mem_mb=needs.memory(extra_mb=800),
+    params:
+        shards=plan.photo_shards,
+        cache=verbatim(settings.cache),
+        code=code("inspect_photos"),
     script:
         "../scripts/inspect_photos.py"
 
@@ -98,9 +98,6 @@ rule assemble_collection:
         inspected=inspections,
     output:
         collection=paths.collection,
-    params:
-        reader=origin.source.reader,
-        code=code("assemble_collection"),
     log:
         LOGS / "assemble_collection.log",
     conda:
@@ -108,6 +105,9 @@ rule assemble_collection:
     threads: 1
     resources:
         mem_mb=needs.memory(tables=3),
+    params:
+        reader=origin.source.reader,
+        code=code("assemble_collection"),
     script:
         "../scripts/assemble_collection.py"
 
@@ -119,12 +119,6 @@ rule read_truth:
         collection=paths.collection,
     output:
         truth=paths.truth,
-    params:
-        source=verbatim(asdict(origin.source)),
-        has_truth=bool(plan.survey.truths or plan.survey.has_queries),
-        fingerprint=origin.fingerprints["truth"],
-        judgements=verbatim(plan.user_files(*plan.judgements)),
-        code=code("read_truth", READERS[origin.source.reader]),
     log:
         LOGS / "read_truth.log",
     conda:
@@ -132,5 +126,11 @@ rule read_truth:
     threads: 1
     resources:
         mem_mb=needs.memory(tables=3),
+    params:
+        source=verbatim(asdict(origin.source)),
+        has_truth=bool(plan.survey.truths or plan.survey.has_queries),
+        fingerprint=origin.fingerprints["truth"],
+        judgements=verbatim(plan.user_files(*plan.judgements)),
+        code=code("read_truth", READERS[origin.source.reader]),
     script:
         "../scripts/read_truth.py"

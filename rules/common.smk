@@ -1,4 +1,4 @@
-"""The plan of this run, and the functions that name each rule's files."""
+# The plan of this run, and the functions that name each rule's files.
 
 from dataclasses import asdict
 
@@ -100,7 +100,9 @@ def family_ks(family):
 
 
 def family_rules(wildcards):
-    return asdict(plan.tables[plan.lee_table if wildcards.family == "voting" else plan.auto_table]) | {"k": None}
+    return asdict(
+        plan.tables[plan.lee_table if wildcards.family == "voting" else plan.auto_table]
+    ) | {"k": None}
 
 
 def relevance_files(family, feature="{feature}"):
@@ -136,7 +138,9 @@ def everything(wildcards):
 
 def shown_file(name):
     """An item as the report's page takes it."""
-    return paths.outputs(name)[0] if ITEMS[name].kind == "figure" else RESULTS / f"tables/{name}.json"
+    return (
+        paths.outputs(name)[0] if ITEMS[name].kind == "figure" else RESULTS / f"tables/{name}.json"
+    )
 
 
 def recall_files(wildcards):

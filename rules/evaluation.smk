@@ -1,4 +1,4 @@
-"""The experiments. Each stores its estimates with their bootstrap replicates."""
+# The experiments. Each stores its estimates with their bootstrap replicates.
 
 
 rule evaluate_scores:
@@ -10,9 +10,6 @@ rule evaluate_scores:
         evidence=branch(evaluate("{family} == 'auto'"), RESULTS / "auto/{feature}/evidence.parquet"),
     output:
         estimates=RESULTS / "estimates/{family}_scores/{feature}.parquet",
-    params:
-        bootstrap=BOOTSTRAP,
-        code=code("evaluate_scores"),
     log:
         LOGS / "evaluate_scores/{family}/{feature}.log",
     conda:
@@ -20,6 +17,9 @@ rule evaluate_scores:
     threads: 1
     resources:
         mem_mb=needs.memory(tables=3),
+    params:
+        bootstrap=BOOTSTRAP,
+        code=code("evaluate_scores"),
     script:
         "../scripts/evaluate_scores.py"
 
@@ -32,13 +32,6 @@ rule evaluate_recommendation:
     output:
         recommended=RESULTS / "recommendations/{family}/{feature}.parquet",
         estimates=RESULTS / "estimates/{family}_recommendations/{feature}.parquet",
-    params:
-        methods=lambda wildcards: METHOD_FAMILIES[wildcards.family],
-        ks=lambda wildcards: family_ks(wildcards.family),
-        rules=family_rules,
-        test_photos=settings.lee.test_photos,
-        bootstrap=BOOTSTRAP,
-        code=code("evaluate_recommendation"),
     log:
         LOGS / "evaluate_recommendation/{family}/{feature}.log",
     conda:
@@ -46,6 +39,13 @@ rule evaluate_recommendation:
     threads: 1
     resources:
         mem_mb=needs.memory(tables=2, vectors=6, extra_mb=400),
+    params:
+        methods=lambda wildcards: METHOD_FAMILIES[wildcards.family],
+        ks=lambda wildcards: family_ks(wildcards.family),
+        rules=family_rules,
+        test_photos=settings.lee.test_photos,
+        bootstrap=BOOTSTRAP,
+        code=code("evaluate_recommendation"),
     script:
         "../scripts/evaluate_recommendation.py"
 
@@ -58,10 +58,6 @@ rule measure_search_curves:
         vectors=RESULTS / "features/{feature}.npy",
     output:
         curves=RESULTS / "theory/{feature}.parquet",
-    params:
-        truth=plan.truths[:1],
-        seed=settings.seed,
-        code=code("measure_search_curves"),
     log:
         LOGS / "measure_search_curves/{feature}.log",
     conda:
@@ -69,6 +65,10 @@ rule measure_search_curves:
     threads: 1
     resources:
         mem_mb=needs.memory(tables=2, vectors=1, extra_mb=400),
+    params:
+        truth=plan.truths[:1],
+        seed=settings.seed,
+        code=code("measure_search_curves"),
     script:
         "../scripts/measure_search_curves.py"
 
@@ -81,11 +81,6 @@ rule evaluate_pairs:
         pairs=RESULTS / "reliable/{feature}.parquet",
     output:
         estimates=RESULTS / "estimates/reliable/{feature}.parquet",
-    params:
-        kennedy=settings.kennedy.model_dump(include={"neighbors", "queries"}),
-        truths=paths.pair_truths,
-        bootstrap=BOOTSTRAP,
-        code=code("evaluate_pairs"),
     log:
         LOGS / "evaluate_pairs/{feature}.log",
     conda:
@@ -93,6 +88,11 @@ rule evaluate_pairs:
     threads: 1
     resources:
         mem_mb=needs.memory(tables=3),
+    params:
+        kennedy=settings.kennedy.model_dump(include={"neighbors", "queries"}),
+        truths=paths.pair_truths,
+        bootstrap=BOOTSTRAP,
+        code=code("evaluate_pairs"),
     script:
         "../scripts/evaluate_pairs.py"
 
@@ -105,9 +105,6 @@ rule check_autoencoder:
         model=RESULTS / "models/autoencoder.npz",
     output:
         estimates=RESULTS / "estimates/autoencoder.parquet",
-    params:
-        bootstrap=BOOTSTRAP,
-        code=code("check_autoencoder"),
     log:
         LOGS / "check_autoencoder.log",
     conda:
@@ -115,6 +112,9 @@ rule check_autoencoder:
     threads: 1
     resources:
         mem_mb=needs.memory(extra_mb=1500),
+    params:
+        bootstrap=BOOTSTRAP,
+        code=code("check_autoencoder"),
     script:
         "../scripts/check_autoencoder.py"
 
@@ -126,12 +126,6 @@ rule check_verdicts:
         verdicts=rules.give_verdicts.output.verdicts,
     output:
         estimates=RESULTS / "estimates/verdicts.parquet",
-    params:
-        feature=plan.verdict_feature,
-        k=plan.auto_k,
-        loss=settings.verdicts.loss,
-        bootstrap=BOOTSTRAP,
-        code=code("check_verdicts"),
     log:
         LOGS / "check_verdicts.log",
     conda:
@@ -139,6 +133,12 @@ rule check_verdicts:
     threads: 1
     resources:
         mem_mb=needs.memory(tables=2),
+    params:
+        feature=plan.verdict_feature,
+        k=plan.auto_k,
+        loss=settings.verdicts.loss,
+        bootstrap=BOOTSTRAP,
+        code=code("check_verdicts"),
     script:
         "../scripts/check_verdicts.py"
 
@@ -150,8 +150,6 @@ rule collect_metrics:
         estimates=paths.item_inputs["all_estimates"],
     output:
         metrics=RESULTS / "metrics.csv",
-    params:
-        code=code("collect_metrics"),
     log:
         LOGS / "collect_metrics.log",
     localrule: True
@@ -160,5 +158,7 @@ rule collect_metrics:
     threads: 1
     resources:
         mem_mb=1000,
+    params:
+        code=code("collect_metrics"),
     script:
         "../scripts/collect_metrics.py"

@@ -1,14 +1,10 @@
-"""One vector per photo, on the integer grid."""
+# One vector per photo, on the integer grid.
 
 
 rule fetch_dinov2:
     """Fetch the pretrained network, or copy it from a local folder."""
     output:
         folder=directory(DOWNLOADS / "dinov2"),
-    params:
-        model=verbatim(settings.dinov2.model),
-        revision=settings.dinov2.revision,
-        local=verbatim(plan.user_files(settings.dinov2.model)["fingerprint"]),
     log:
         LOGS / "fetch_dinov2.log",
     localrule: True
@@ -17,6 +13,10 @@ rule fetch_dinov2:
     threads: 1
     resources:
         mem_mb=1000,
+    params:
+        model=verbatim(settings.dinov2.model),
+        revision=settings.dinov2.revision,
+        local=verbatim(plan.user_files(settings.dinov2.model)["fingerprint"]),
     script:
         "../scripts/fetch_dinov2.py"
 
@@ -27,12 +27,6 @@ rule fit_feature:
         collection=paths.collection,
     output:
         model=RESULTS / "models/{feature}.npz",
-    params:
-        settings=lambda wildcards: plan.feature_settings(wildcards.feature),
-        seed=settings.seed,
-        cache=verbatim(settings.cache),
-        collection=plan.name,
-        code=lambda wildcards: code("fit_feature", FEATURES[wildcards.feature].module),
     log:
         LOGS / "fit_feature/{feature}.log",
     conda:
@@ -40,6 +34,12 @@ rule fit_feature:
     threads: 2
     resources:
         mem_mb=needs.extraction_memory,
+    params:
+        settings=lambda wildcards: plan.feature_settings(wildcards.feature),
+        seed=settings.seed,
+        cache=verbatim(settings.cache),
+        collection=plan.name,
+        code=lambda wildcards: code("fit_feature", FEATURES[wildcards.feature].module),
     script:
         "../scripts/fit_feature.py"
 
@@ -51,11 +51,6 @@ rule extract_features:
         model=feature_model,
     output:
         vectors=RESULTS / "features/{feature}/{shard}.npy",
-    params:
-        settings=lambda wildcards: plan.feature_settings(wildcards.feature),
-        shards=plan.photo_shards,
-        cache=verbatim(settings.cache),
-        code=lambda wildcards: code("extract_features", FEATURES[wildcards.feature].module),
     log:
         LOGS / "extract_features/{feature}/{shard}.log",
     conda:
@@ -63,6 +58,11 @@ rule extract_features:
     threads: 4
     resources:
         mem_mb=needs.extraction_memory,
+    params:
+        settings=lambda wildcards: plan.feature_settings(wildcards.feature),
+        shards=plan.photo_shards,
+        cache=verbatim(settings.cache),
+        code=lambda wildcards: code("extract_features", FEATURES[wildcards.feature].module),
     script:
         "../scripts/extract_features.py"
 
@@ -73,18 +73,18 @@ rule join_features:
         shards=expand(RESULTS / "features/{{feature}}/{shard}.npy", shard=range(plan.photo_shards)),
     output:
         vectors=RESULTS / "features/{feature}.npy",
-    wildcard_constraints:
-        feature=any_of(FEATURES),
-    params:
-        code=code("join_features"),
     log:
         LOGS / "join_features/{feature}.log",
+    wildcard_constraints:
+        feature=any_of(FEATURES),
     localrule: True
     conda:
         "../envs/base.yaml"
     threads: 1
     resources:
         mem_mb=500,
+    params:
+        code=code("join_features"),
     script:
         "../scripts/join_features.py"
 
@@ -96,19 +96,19 @@ rule load_embeddings:
         collection=paths.collection,
     output:
         vectors=RESULTS / "features/{feature}.npy",
-    wildcard_constraints:
-        feature=any_of(origin.embeddings),
-    params:
-        path=lambda wildcards: origin.embeddings[wildcards.feature],
-        fingerprint=lambda wildcards: origin.fingerprints[f"embeddings {wildcards.feature}"],
-        code=code("load_embeddings"),
     log:
         LOGS / "load_embeddings/{feature}.log",
+    wildcard_constraints:
+        feature=any_of(origin.embeddings),
     conda:
         "../envs/base.yaml"
     threads: 1
     resources:
         mem_mb=needs.memory(),
+    params:
+        path=lambda wildcards: origin.embeddings[wildcards.feature],
+        fingerprint=lambda wildcards: origin.fingerprints[f"embeddings {wildcards.feature}"],
+        code=code("load_embeddings"),
     script:
         "../scripts/load_embeddings.py"
 
@@ -116,19 +116,21 @@ rule load_embeddings:
 rule fuse_features:
     """Make one feature of several, as in scd+bovw."""
     input:
-        parts=lambda wildcards: expand(RESULTS / "features/{name}.npy", name=parts(wildcards.feature)),
+        parts=lambda wildcards: expand(
+            RESULTS / "features/{name}.npy", name=parts(wildcards.feature)
+        ),
     output:
         vectors=RESULTS / "features/{feature}.npy",
-    wildcard_constraints:
-        feature=any_of(name for name in plan.features if len(parts(name)) > 1),
-    params:
-        code=code("fuse_features"),
     log:
         LOGS / "fuse_features/{feature}.log",
+    wildcard_constraints:
+        feature=any_of(name for name in plan.features if len(parts(name)) > 1),
     conda:
         "../envs/base.yaml"
     threads: 1
     resources:
         mem_mb=needs.memory(tables=0, vectors=1),
+    params:
+        code=code("fuse_features"),
     script:
         "../scripts/fuse_features.py"

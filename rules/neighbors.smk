@@ -1,4 +1,4 @@
-"""The top-k table of each feature: map over shards of queries and database, then reduce."""
+# The top-k table of each feature: map over shards of queries and database, then reduce.
 
 
 NEIGHBORS = RESULTS / "neighbors/{feature}/{table}/{shard}.npy"
@@ -15,11 +15,6 @@ if plan.approximate:
         output:
             neighbors=NEIGHBORS,
             recall=NEIGHBORS.with_suffix(".json"),
-        params:
-            table=table_settings,
-            recall=settings.search.recall,
-            seed=settings.seed,
-            code=code("search_approximately"),
         log:
             LOGS / "search_approximately/{feature}/{table}/{shard}.log",
         conda:
@@ -27,6 +22,11 @@ if plan.approximate:
         threads: 16
         resources:
             mem_mb=needs.memory(0.1, vectors=1.5, extra_mb=1000),
+        params:
+            table=table_settings,
+            recall=settings.search.recall,
+            seed=settings.seed,
+            code=code("search_approximately"),
         script:
             "../scripts/search_approximately.py"
 
@@ -39,6 +39,16 @@ else:
             collection=owners_if_needed,
         output:
             neighbors=temp(NEIGHBOR_PARTS) if plan.database_shards > 1 else NEIGHBORS,
+        log:
+            LOGS
+            / "search_neighbors/{feature}/{table}"
+            / ("{shard}-{part}.log" if plan.database_shards > 1 else "{shard}.log"),
+        conda:
+            "../envs/base.yaml"
+        threads: needs.threads
+        resources:
+            mem_mb=needs.search_memory,
+            runtime=needs.search_minutes,
         params:
             table=table_settings,
             shards=lambda wildcards: plan.query_shards(wildcards.table),
@@ -46,14 +56,6 @@ else:
             memory_mb=settings.search.memory_mb,
             seed=settings.seed,
             code=code("search_neighbors"),
-        log:
-            LOGS / "search_neighbors/{feature}/{table}" / ("{shard}-{part}.log" if plan.database_shards > 1 else "{shard}.log"),
-        conda:
-            "../envs/base.yaml"
-        threads: needs.threads
-        resources:
-            mem_mb=needs.search_memory,
-            runtime=needs.search_minutes,
         script:
             "../scripts/search_neighbors.py"
 
@@ -67,9 +69,6 @@ if plan.database_shards > 1:
             collection=owners_if_needed,
         output:
             neighbors=NEIGHBORS,
-        params:
-            table=table_settings,
-            code=code("merge_neighbors"),
         log:
             LOGS / "merge_neighbors/{feature}/{table}/{shard}.log",
         conda:
@@ -77,5 +76,8 @@ if plan.database_shards > 1:
         threads: 1
         resources:
             mem_mb=needs.memory(0.1, extra_mb=400),
+        params:
+            table=table_settings,
+            code=code("merge_neighbors"),
         script:
             "../scripts/merge_neighbors.py"

@@ -1,4 +1,4 @@
-"""A score for every tag, by each method and k, and a verdict."""
+# A score for every tag, by each method and k, and a verdict.
 
 
 rule score_tags:
@@ -9,10 +9,6 @@ rule score_tags:
         neighbors=neighbors_of(plan.lee_table),
     output:
         scores=relevance_files("voting"),
-    params:
-        ks=plan.ks,
-        sampling_seed=settings.seed if settings.lee.prior == "sampled" else None,
-        code=code("score_tags"),
     log:
         LOGS / "score_tags/{feature}.log",
     conda:
@@ -20,6 +16,10 @@ rule score_tags:
     threads: needs.threads
     resources:
         mem_mb=needs.memory(tables=3, vectors=5),
+    params:
+        ks=plan.ks,
+        sampling_seed=settings.seed if settings.lee.prior == "sampled" else None,
+        code=code("score_tags"),
     script:
         "../scripts/score_tags.py"
 
@@ -35,10 +35,6 @@ rule score_automatically:
         evidence=RESULTS / "auto/{feature}/evidence.parquet",
         words=RESULTS / "auto/{feature}/words.parquet",
         choices=RESULTS / "auto/{feature}/choices.json",
-    params:
-        k=plan.auto_k,
-        seed=settings.seed,
-        code=code("score_automatically"),
     log:
         LOGS / "score_automatically/{feature}.log",
     conda:
@@ -46,6 +42,10 @@ rule score_automatically:
     threads: needs.threads
     resources:
         mem_mb=needs.memory(tables=3, vectors=1, extra_mb=600),
+    params:
+        k=plan.auto_k,
+        seed=settings.seed,
+        code=code("score_automatically"),
     script:
         "../scripts/score_automatically.py"
 
@@ -62,11 +62,6 @@ rule give_verdicts:
     output:
         verdicts=RESULTS / "verdicts/verdicts.parquet",
         thresholds=RESULTS / "verdicts/thresholds.json",
-    params:
-        method=settings.verdicts.method,
-        k=plan.auto_k,
-        loss=settings.verdicts.loss,
-        code=code("give_verdicts"),
     log:
         LOGS / "give_verdicts.log",
     conda:
@@ -74,5 +69,10 @@ rule give_verdicts:
     threads: 1
     resources:
         mem_mb=needs.memory(tables=3, vectors=5),
+    params:
+        method=settings.verdicts.method,
+        k=plan.auto_k,
+        loss=settings.verdicts.loss,
+        code=code("give_verdicts"),
     script:
         "../scripts/give_verdicts.py"

@@ -1,4 +1,4 @@
-"""Kennedy's pairs, and the study with two players."""
+# Kennedy's pairs, and the study with two players.
 
 
 rule mine_pairs:
@@ -8,10 +8,6 @@ rule mine_pairs:
         neighbors=neighbors_of(plan.pair_table),
     output:
         pairs=RESULTS / "reliable/{feature}.parquet",
-    params:
-        kennedy=settings.kennedy.model_dump(include={"neighbors", "queries", "max_distance", "rare_share", "rare_count"}),
-        seed=settings.seed,
-        code=code("mine_pairs"),
     log:
         LOGS / "mine_pairs/{feature}.log",
     conda:
@@ -19,6 +15,12 @@ rule mine_pairs:
     threads: 1
     resources:
         mem_mb=needs.memory(tables=3),
+    params:
+        kennedy=settings.kennedy.model_dump(
+            include={"neighbors", "queries", "max_distance", "rare_share", "rare_count"}
+        ),
+        seed=settings.seed,
+        code=code("mine_pairs"),
     script:
         "../scripts/mine_pairs.py"
 
@@ -31,10 +33,6 @@ rule sample_study:
     output:
         sample=RESULTS / "study/sample.parquet",
         rare_tags=RESULTS / "reliable/rare_tags.csv",
-    params:
-        size=settings.kennedy.study_pairs,
-        seed=settings.seed,
-        code=code("sample_study"),
     log:
         LOGS / "sample_study.log",
     conda:
@@ -42,6 +40,10 @@ rule sample_study:
     threads: 1
     resources:
         mem_mb=needs.memory(tables=2),
+    params:
+        size=settings.kennedy.study_pairs,
+        seed=settings.seed,
+        code=code("sample_study"),
     script:
         "../scripts/sample_study.py"
 
@@ -53,8 +55,6 @@ rule write_study_page:
         sample=rules.sample_study.output.sample,
     output:
         page=REPORTS / "study.html",
-    params:
-        code=code("write_study_page"),
     log:
         LOGS / "write_study_page.log",
     group:
@@ -64,6 +64,8 @@ rule write_study_page:
     threads: 1
     resources:
         mem_mb=needs.memory(),
+    params:
+        code=code("write_study_page"),
     script:
         "../scripts/write_study_page.py"
 
@@ -77,9 +79,6 @@ if paths.players:
             sample=rules.sample_study.output.sample,
         output:
             answers=paths.players,
-        params:
-            seed=settings.seed,
-            code=code("simulate_players"),
         log:
             LOGS / "simulate_players.log",
         localrule: True
@@ -88,6 +87,9 @@ if paths.players:
         threads: 1
         resources:
             mem_mb=needs.memory(),
+        params:
+            seed=settings.seed,
+            code=code("simulate_players"),
         script:
             "../scripts/simulate_players.py"
 
@@ -103,11 +105,6 @@ rule evaluate_study:
     output:
         tags=RESULTS / "study/tags.parquet",
         estimates=RESULTS / "estimates/study.parquet",
-    params:
-        players=verbatim(plan.user_files(*plan.players)),
-        categories=verbatim(plan.user_files(plan.categories)),
-        bootstrap=BOOTSTRAP,
-        code=code("evaluate_study"),
     log:
         LOGS / "evaluate_study.log",
     conda:
@@ -115,5 +112,10 @@ rule evaluate_study:
     threads: 1
     resources:
         mem_mb=needs.memory(tables=2),
+    params:
+        players=verbatim(plan.user_files(*plan.players)),
+        categories=verbatim(plan.user_files(plan.categories)),
+        bootstrap=BOOTSTRAP,
+        code=code("evaluate_study"),
     script:
         "../scripts/evaluate_study.py"

@@ -1,4 +1,4 @@
-"""Figures, tables and the report. Each item is also a target, such as lee_fig3."""
+# Figures, tables and the report. Each item is also a target, such as lee_fig3.
 
 
 rule plot_figure:
@@ -6,16 +6,17 @@ rule plot_figure:
     input:
         unpack(lambda wildcards: paths.inputs(wildcards.item)),
     output:
-        png=report(REPORTS / "figures/{item}.png", caption="caption.rst", category="Figures", labels={"figure": "{item}"}),
+        png=report(
+            REPORTS / "figures/{item}.png",
+            caption="caption.rst",
+            category="Figures",
+            labels={"figure": "{item}"},
+        ),
         pdf=REPORTS / "figures/{item}.pdf",
-    wildcard_constraints:
-        item=item_names("figure"),
-    params:
-        item=lambda wildcards: asdict(ITEMS[wildcards.item]),
-        context=lambda wildcards: paths.context(wildcards.item),
-        code=lambda wildcards: code("plot_figure", ITEMS[wildcards.item].module),
     log:
         LOGS / "plot_figure/{item}.log",
+    wildcard_constraints:
+        item=item_names("figure"),
     group:
         "report"
     conda:
@@ -23,6 +24,10 @@ rule plot_figure:
     threads: 1
     resources:
         mem_mb=needs.memory(tables=2),
+    params:
+        item=lambda wildcards: asdict(ITEMS[wildcards.item]),
+        context=lambda wildcards: paths.context(wildcards.item),
+        code=lambda wildcards: code("plot_figure", ITEMS[wildcards.item].module),
     script:
         "../scripts/plot_figure.py"
 
@@ -32,18 +37,19 @@ rule write_table:
     input:
         unpack(lambda wildcards: paths.inputs(wildcards.item)),
     output:
-        csv=report(REPORTS / "tables/{item}.csv", caption="caption.rst", category="Tables", labels={"table": "{item}"}),
+        csv=report(
+            REPORTS / "tables/{item}.csv",
+            caption="caption.rst",
+            category="Tables",
+            labels={"table": "{item}"},
+        ),
         md=REPORTS / "tables/{item}.md",
         tex=REPORTS / "tables/{item}.tex",
         shown=RESULTS / "tables/{item}.json",
-    wildcard_constraints:
-        item=item_names("table"),
-    params:
-        item=lambda wildcards: asdict(ITEMS[wildcards.item]),
-        context=lambda wildcards: paths.context(wildcards.item),
-        code=lambda wildcards: code("write_table", ITEMS[wildcards.item].module),
     log:
         LOGS / "write_table/{item}.log",
+    wildcard_constraints:
+        item=item_names("table"),
     group:
         "report"
     conda:
@@ -51,6 +57,10 @@ rule write_table:
     threads: 1
     resources:
         mem_mb=needs.memory(tables=2),
+    params:
+        item=lambda wildcards: asdict(ITEMS[wildcards.item]),
+        context=lambda wildcards: paths.context(wildcards.item),
+        code=lambda wildcards: code("write_table", ITEMS[wildcards.item].module),
     script:
         "../scripts/write_table.py"
 
@@ -64,10 +74,6 @@ rule record_provenance:
         recall=recall_files,
     output:
         provenance=RESULTS / "provenance.json",
-    params:
-        settings=verbatim(plan.effective_settings()),
-        files=verbatim(plan.input_files()),
-        code=code("record_provenance"),
     log:
         LOGS / "record_provenance.log",
     conda:
@@ -75,6 +81,10 @@ rule record_provenance:
     threads: 1
     resources:
         mem_mb=needs.memory(vectors=1),
+    params:
+        settings=verbatim(plan.effective_settings()),
+        files=verbatim(plan.input_files()),
+        code=code("record_provenance"),
     script:
         "../scripts/record_provenance.py"
 
@@ -87,10 +97,6 @@ rule write_report:
         shown=[shown_file(name) for name in paths.items],
     output:
         page=report(REPORTS / "index.html", category="Report", labels={"page": "index"}),
-    params:
-        catalogue=verbatim({name: asdict(item) for name, item in ITEMS.items()}),
-        left_out=verbatim(paths.left_out),
-        code=code("write_report"),
     log:
         LOGS / "write_report.log",
     conda:
@@ -98,6 +104,10 @@ rule write_report:
     threads: 1
     resources:
         mem_mb=needs.memory(),
+    params:
+        catalogue=verbatim({name: asdict(item) for name, item in ITEMS.items()}),
+        left_out=verbatim(paths.left_out),
+        code=code("write_report"),
     script:
         "../scripts/write_report.py"
 
@@ -108,11 +118,9 @@ rule copy_reference:
         about=paths.collection[-1],
         provenance=rules.record_provenance.output.provenance,
         metrics=rules.collect_metrics.output.metrics,
-        shown=[f for name in paths.items if not ITEMS[name].shows_photos for f in paths.outputs(name)],
-    params:
-        folder=f"reports/reference/{plan.name}",
-        catalogue=verbatim({name: asdict(item) for name, item in ITEMS.items()}),
-        left_out=verbatim(paths.left_out),
+        shown=[
+            f for name in paths.items if not ITEMS[name].shows_photos for f in paths.outputs(name)
+        ],
     output:
         temp(touch(LOGS / "copy_reference.done")),
     log:
@@ -123,6 +131,10 @@ rule copy_reference:
     threads: 1
     resources:
         mem_mb=500,
+    params:
+        folder=f"reports/reference/{plan.name}",
+        catalogue=verbatim({name: asdict(item) for name, item in ITEMS.items()}),
+        left_out=verbatim(paths.left_out),
     script:
         "../scripts/copy_reference.py"
 

@@ -1,0 +1,80 @@
+"""The offline page on which people look through the verdicts and judge tags."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from tagvote.collection.judgements import FORMAT
+from tagvote.collection.model import Collection
+from tagvote.files import write_text
+from tagvote.parallel import blocks
+from tagvote.relevance.verdicts import CONFIDENCE, VERDICTS, judgements_needed
+from tagvote.report.pages import render
+from tagvote.report.review_tables import review_tables
+from tagvote.report.review_thumbnails import make_thumbnails
+
+__all__ = ["make_thumbnails", "write_review_page"]
+
+# A screen reads one stretch of a list, but photos from all over, so their files are the smallest.
+_PHOTOS_PER_FILE = 50
+_RECORDS_PER_FILE = 10_000
+
+
+def write_review_page(
+    out: Path,
+    collection: Collection,
+    verdicts: pd.DataFrame,
+    thresholds: dict[str, Any],
+    suggestions: pd.DataFrame,
+    pairs: pd.DataFrame,
+    run: dict[str, Any],
+) -> None:
+    """Write `index.html` and `review/data`. Thumbnails are expected in `review/thumbnails`.
+
+    `verdicts` has a row per row of `collection.tags`, `suggestions` has `row`, `tag` and `score`,
+    `pairs` is as mined, and `run` gives the `name`, `feature`, `method` and `seed`.
+    """
+    folder = Path(out, "review", "data")
+    tables = review_tables(collection, verdicts, suggestions, pairs, run["seed"])
+    layout = {name: _write_table(folder, name, records) for name, records in tables.items()}
+    needed = judgements_needed(thresholds["loss"])
+    page = render(
+        "review_page.html",
+        about=collection.about,
+        run=run,
+        thresholds=thresholds,
+        confidence=CONFIDENCE,
+        needed=needed,
+        verdicts=verdicts["verdict"].value_counts().reindex(VERDICTS, fill_value=0).to_dict(),
+        reasons=verdicts["reason"].value_counts().to_dict(),
+        suggestions=len(suggestions),
+        setup={
+            "collection": run["name"],
+            "format": FORMAT,
+            "needed": needed,
+            "owners": bool(collection.about["owners"]),
+            "tables": layout,
+        },
+    )
+    write_text(Path(out, "index.html"), page)
+    current = {name for table in layout.values() for name in table["files"]}
+    for path in folder.glob("*.js"):
+        if path.stem not in current:
+            path.unlink()
+
+
+def _write_table(folder: Path, name: str, records: list[Any]) -> dict[str, Any]:
+    """As scripts, which are all that a page may load from `file://`.
+
+    Files are named by content, so that a page left open never mixes the data of two runs.
+    """
+    per_file = _PHOTOS_PER_FILE if name == "photos" else _RECORDS_PER_FILE
+    files = []
+    for block in blocks(len(records), per_file):
+        text = json.dumps(records[block.start : block.stop], separators=(",", ":"))
+        files.append(f"{name}-{hashlib.sha256(text.encode()).hexdigest()[:16]}")
+        write_text(folder / f"{files[-1]}.js", f"receive({text});\n")
+    return {"length": len(records), "perFile": per_file, "files": files}

@@ -20,6 +20,7 @@ include: "rules/relevance.smk"
 include: "rules/reliable.smk"
 include: "rules/evaluation.smk"
 include: "rules/report.smk"
+include: "rules/review.smk"
 
 
 rule all:

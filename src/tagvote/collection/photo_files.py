@@ -26,6 +26,7 @@ OTHER_PICTURE_SUFFIXES = _suffixes("eps exr jxl psb psd svg xcf")
 _MEDIA_SUFFIXES = PHOTO_SUFFIXES | RAW_SUFFIXES | VIDEO_SUFFIXES | OTHER_PICTURE_SUFFIXES
 # Thumbnails and deleted files, kept by storage boxes and by Windows.
 _SYSTEM_FOLDERS = ("@eaDir", "#recycle", "$RECYCLE.BIN")
+WORK_FOLDER = ".tagvote"  # marks the output folder of a run, whose thumbnails are not photos
 
 
 def split_suffix(name: str) -> tuple[str, str]:
@@ -55,7 +56,8 @@ def list_files(root: StrPath | None, ignore: str | None = None) -> list[str]:
     for start in starts:  # linked folders come last, so that a folder goes by its real name
         for current, folders, files in os.walk(start, onerror=_refuse_unlisted):
             folder = Path(current)
-            if (real := folder.resolve()) in visited:
+            is_output = WORK_FOLDER in folders and folder != root
+            if (real := folder.resolve()) in visited or is_output:
                 folders.clear()
                 continue
             visited.add(real)

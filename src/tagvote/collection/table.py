@@ -62,10 +62,7 @@ def read(source: Source) -> Listing:
     table = _per_photo(source, rows)
     images = table["image"]
     table["path"] = locate(images.tolist(), source.images, source.ignore) if source.images else ""
-    separator = source.tag_separator
-    if not separator and _has_row_per_tag(source, rows):
-        separator = _separator_in_tag_rows(source, rows["tags"], len(rows) > len(table))
-    spellings = split_tags(str(source.path), rows["tags"], separator)
+    spellings = _spellings(source, rows)
     if spellings.empty:
         raise InputError(f"{Path(str(source.path)).name} has no tags: its tag column is empty.")
     tags = _beside_images(rows, spellings, "spelling")
@@ -92,6 +89,20 @@ def read_truth(source: Source) -> Truth:
         judged = judged.drop_duplicates(["image", "query"]).sort_index()
         parts["queries"] = judged.reset_index(drop=True)
     return Truth(**parts)
+
+
+def read_lines(source: Source) -> tuple[pd.DataFrame, pd.DataFrame, pd.Series]:
+    """For rewriting the table, by line number: all its columns, those with a role, each tag."""
+    rows = _rows(source)
+    whole = tabular.read_all_columns(str(source.path), *_roles(source))
+    return whole.loc[rows.index], rows, _spellings(source, rows)
+
+
+def _spellings(source: Source, rows: pd.DataFrame) -> pd.Series:
+    separator = source.tag_separator
+    if not separator and _has_row_per_tag(source, rows):
+        separator = _separator_in_tag_rows(source, rows["tags"], not rows["image"].is_unique)
+    return split_tags(str(source.path), rows["tags"], separator)
 
 
 def _roles(source: Source) -> tuple[Roles, Roles]:

@@ -46,18 +46,37 @@ def read_table(path: StrPath, required: Roles, optional: Roles | None = None) ->
         table = _read_parquet(path, required, roles)
     elif suffix in JSON_SUFFIXES:
         table = _read_json_lines(path, required, roles)
-    elif suffix in WORKBOOK_SUFFIXES:
-        table = _read_workbook(path, required, roles)
     elif suffix in (".xls", ".ods", ".numbers", ".json", ".gz", ".zip"):
         raise InputError(
             f"{path.name}: {suffix} files are not read. Save the table as CSV, TSV, xlsx, "
             "JSON Lines (.jsonl) or Parquet."
         )
     else:
-        table = _read_delimited(path, required, roles)
+        rows, header = _rows_and_header(path, required, roles)
+        table = _below_header(path, rows, header, _positions(path, header[1], required, roles))
     for role in table:
         table[role] = table[role].str.strip(_BLANKS)
     return table[(table != "").any(axis="columns")]
+
+
+def read_all_columns(path: StrPath, required: Roles, optional: Roles) -> pd.DataFrame:
+    """The whole table that `read_table` finds, under its own headers and on the same index.
+
+    Parquet and JSON Lines keep their types. The cells of the other forms are text.
+    """
+    path = _existing(path)
+    if path.suffix.lower() in PARQUET_SUFFIXES:
+        table = pq.read_table(path).to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
+        return table.set_axis(range(1, len(table) + 1))
+    if path.suffix.lower() in JSON_SUFFIXES:
+        lines = enumerate(read_text(path).split("\n"), 1)
+        records = {line: json.loads(text) for line, text in lines if text.strip()}
+        return pd.DataFrame(list(records.values()), list(records), dtype=object)
+    rows, header = _rows_and_header(path, required, {**required, **optional})
+    found: dict[str, int] = {}
+    for position, name in enumerate(header[1]):
+        found[f"{name} ({position + 1})" if name in found else name] = position
+    return _below_header(path, rows, header, found)
 
 
 def read_text_columns(
@@ -185,7 +204,12 @@ def _below_header(
     return table
 
 
-def _read_delimited(path: Path, required: Roles, roles: Roles) -> pd.DataFrame:
+def _rows_and_header(path: Path, required: Roles, roles: Roles) -> tuple[Iterable[Row], Row]:
+    read = _read_workbook if path.suffix.lower() in WORKBOOK_SUFFIXES else _read_delimited
+    return read(path, required, roles)
+
+
+def _read_delimited(path: Path, required: Roles, roles: Roles) -> tuple[Iterable[Row], Row]:
     text = read_text(path).rstrip("\x1a")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
@@ -205,8 +229,7 @@ def _read_delimited(path: Path, required: Roles, roles: Roles) -> pd.DataFrame:
         raise InputError(f"{path.name} is empty. It needs a header and rows below it.")
     separator, line, _ = max(headers, key=lambda header: _fit(header[2], required, roles))
     rows = _records(path, text.split("\n", line - 1)[-1], separator, line)
-    header = next(rows)
-    return _below_header(path, rows, header, _positions(path, header[1], required, roles))
+    return rows, next(rows)
 
 
 def _records(path: Path, text: str, separator: str, first_line: int) -> Iterator[Row]:
@@ -223,7 +246,7 @@ def _records(path: Path, text: str, separator: str, first_line: int) -> Iterator
         ) from error
 
 
-def _read_workbook(path: Path, required: Roles, roles: Roles) -> pd.DataFrame:
+def _read_workbook(path: Path, required: Roles, roles: Roles) -> tuple[Iterable[Row], Row]:
     sheets = _sheets(path, results=False)
     if any(cell[:1] == "=" for rows in sheets.values() for row in rows for cell in row):
         # Formulas give way to their stored results. One without a result was meant as text.
@@ -246,8 +269,7 @@ def _read_workbook(path: Path, required: Roles, roles: Roles) -> pd.DataFrame:
             "Put all rows on one sheet, or save the right sheet as a file of its own."
         )
     title = max(fits, key=fits.__getitem__)
-    found = _positions(path, headers[title][1], required, roles)
-    return _below_header(path, enumerate(sheets[title], 1), headers[title], found)
+    return enumerate(sheets[title], 1), headers[title]
 
 
 def _sheets(path: Path, results: bool) -> dict[str, list[list[Any]]]:

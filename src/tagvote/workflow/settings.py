@@ -97,7 +97,7 @@ class _Kennedy(_Section):
 
 
 class _Verdicts(_Section):
-    loss: Share
+    loss: Annotated[float, Field(gt=0, le=0.5)]
     feature: str | None
     method: str
     k: Count | None
@@ -112,6 +112,7 @@ class CollectionSettings(_Section):
     columns: dict[str, str] = Field(default_factory=dict)
     tag_separator: str | None = None
     ignore: str | None = None
+    review_folder: str | None = None
     judgements: Names = Field(default_factory=list)
     features: Names | None = None
     k_values: Counts | None = None

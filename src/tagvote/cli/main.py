@@ -1,0 +1,158 @@
+"""The `tagvote` command: its arguments, and how it ends. Each subcommand loads when it is used."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from tagvote.errors import InputError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if words[:1] == ["reproduce"] and words[1:] not in (["-h"], ["--help"]):
+        arguments = argparse.Namespace(command="reproduce", snakemake=words[1:])
+    else:
+        arguments = _parser().parse_args(words)
+    try:
+        import_module(f"tagvote.cli.{arguments.command}").main(arguments)
+        sys.stdout.flush()
+    except InputError as error:
+        return _fail(str(error))
+    except BrokenPipeError:  # as with `| head`. Python would try the pipe again when it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        return _fail(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.")
+    except KeyboardInterrupt:
+        print("\nStopped. Run the same command to go on.", file=sys.stderr)
+        return 128 + signal.SIGINT
+    return 0
+
+
+def _fail(message: str) -> int:
+    print(f"tagvote error: {message}", file=sys.stderr)
+    return 1
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "tagvote", description="Learn which of the tags on your photos can be trusted."
+    )
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, purpose, add_arguments in (
+        ("run", "score every tag, and write tables and a review page", _run),
+        ("search", "rank the photos for one or more tags", _search),
+        ("export", "write a cleaned table or XMP sidecars into a new place", _export),
+        ("reproduce", "run the papers' experiments in the current folder", _reproduce),
+    ):
+        described = f"{purpose[0].upper()}{purpose[1:]}."
+        # An abbreviation would stop working when a flag is added.
+        add_arguments(
+            commands.add_parser(name, help=purpose, description=described, allow_abbrev=False)
+        )
+    return parser
+
+
+def _run(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", metavar="SOURCE", help="a folder of photos, a table, or a Flickr export")
+    add("--out", metavar="DIR", type=_path, required=True, help="a new folder, or an earlier run's")
+    add("--tags", metavar="TABLE", help="take the tags from a table, not from the photos")
+    add("--embeddings", metavar="FILE", help="your own vectors, a row for each photo")
+    _add_judgements(parser, "files saved from the review page; by default, the last run's")
+    add(
+        "--feature",
+        metavar="NAME",
+        type=str.lower,
+        help="dinov2, scd, bovw, autoencoder or embeddings, or several joined by +",
+    )
+    add("--method", metavar="NAME", help="auto (the default), visual, baseline, rank or knn")
+    add("-k", metavar="N", type=_count, help="the most neighbours to ask (default: 4%% of photos)")
+    add("--cores", metavar="N", type=_count, help="(default: all)")
+    add(
+        "--owner",
+        metavar="NAME",
+        help="who has one vote each: a column, creator, day, folder, album or none",
+    )
+    add(
+        "--column",
+        metavar="ROLE=HEADER",
+        type=_role_and_header,
+        action="append",
+        default=[],
+        help="name a table's column, as in tags=Stichworte; may be repeated",
+    )
+    add("--tag-separator", metavar="TEXT", help="what separates the tags in a table's cell")
+    add("--loss", metavar="SHARE", type=_share, help="of good tags that may be lost (default: 0.1)")
+    add("--refit", action="store_true", help="learn the BoVW vocabulary or the autoencoder anew")
+
+
+def _search(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", type=_path, help="the output folder of a run")
+    parser.add_argument("tags", metavar="TAG", nargs="+", help="case and spaces do not matter")
+
+
+def _export(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", metavar="DIR", type=_path, help="the output folder of a run")
+    add(
+        "--out",
+        metavar="PATH",
+        type=_path,
+        help="a new .csv, .xlsx, .jsonl or .parquet file, or a new folder for XMP sidecars; "
+        "without it, the changes are only shown",
+    )
+    _add_judgements(parser, "files saved from the review page; they overrule the run's")
+    add("--apply-verdicts", action="store_true", help="also remove tags whose verdict is `remove`")
+    add(
+        "--protect",
+        metavar="TAG",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="never remove these: tags, patterns like 'project*', or files with one on each line",
+    )
+
+
+def _reproduce(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "snakemake",
+        metavar="ARGUMENT",
+        nargs="*",
+        help="passed to Snakemake; the default is the target `all` on all cores",
+    )
+
+
+def _add_judgements(parser: argparse.ArgumentParser, purpose: str) -> None:
+    parser.add_argument(
+        "--judgements", metavar="FILE", type=_path, nargs="*", action="extend", help=purpose
+    )
+
+
+def _path(text: str) -> Path:
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (a Path raises on a name like ~draft)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"give a whole number from 1, not {text!r}")
+    return int(text)
+
+
+def _share(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal() or not 0 < float(text) <= 0.5:
+        raise argparse.ArgumentTypeError(
+            f"give a share above 0 and up to 0.5, like 0.05, not {text!r}"
+        )
+    return float(text)
+
+
+def _role_and_header(text: str) -> tuple[str, str]:
+    role, _, header = text.partition("=")
+    if not header:
+        raise argparse.ArgumentTypeError(f"write ROLE=HEADER, like image=Datei, not {text!r}")
+    return role, header

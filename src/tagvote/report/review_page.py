@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,6 @@ import pandas as pd
 from tagvote.collection.judgements import FORMAT
 from tagvote.collection.model import Collection
 from tagvote.files import write_text
-from tagvote.parallel import blocks
 from tagvote.relevance.verdicts import CONFIDENCE, VERDICTS, judgements_needed
 from tagvote.report.pages import render
 from tagvote.report.review_tables import review_tables
@@ -66,15 +67,16 @@ def write_review_page(
             path.unlink()
 
 
-def _write_table(folder: Path, name: str, records: list[Any]) -> dict[str, Any]:
+def _write_table(folder: Path, name: str, records: Iterable[Any]) -> dict[str, Any]:
     """As scripts, which are all that a page may load from `file://`.
 
     Files are named by content, so that a page left open never mixes the data of two runs.
     """
     per_file = _PHOTOS_PER_FILE if name == "photos" else _RECORDS_PER_FILE
-    files = []
-    for block in blocks(len(records), per_file):
-        text = json.dumps(records[block.start : block.stop], separators=(",", ":"))
+    files, length, rest = [], 0, iter(records)
+    while part := list(islice(rest, per_file)):
+        length += len(part)
+        text = json.dumps(part, separators=(",", ":"))
         files.append(f"{name}-{hashlib.sha256(text.encode()).hexdigest()[:16]}")
         write_text(folder / f"{files[-1]}.js", f"receive({text});\n")
-    return {"length": len(records), "perFile": per_file, "files": files}
+    return {"length": length, "perFile": per_file, "files": files}

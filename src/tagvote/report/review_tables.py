@@ -1,11 +1,12 @@
-"""What the review page shows, as lists of records. `review_page.data.js` names their fields.
+"""What the review page shows, as tables of records. `review_page.data.js` names their fields.
 
-Each photo holds its tags and then its suggestions. Other lists point to one of these by the
+Each photo holds its tags and then its suggestions. Other tables point to one of these by the
 photo's `row` and its `place` there.
 """
 
 import hashlib
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,11 @@ import pandas as pd
 
 from tagvote.collection.model import Collection
 from tagvote.collection.tags import usual_spellings
+from tagvote.parallel import blocks
 from tagvote.relevance.auto import SUPPORTERS
 from tagvote.relevance.mining import rarest_first
+
+Records = Iterator[tuple[Any, ...]]
 
 _LONGEST_SAMPLE = 5000
 _MOST_PAIRS = 50_000
@@ -26,7 +30,7 @@ def review_tables(
     suggestions: pd.DataFrame,
     pairs: pd.DataFrame,
     seed: int,
-) -> dict[str, list[Any]]:
+) -> dict[str, Records]:
     photos, index = collection.photos, collection.index
     identities = photos["digest"].where(photos["digest"] != "", photos["image"])
     tags = collection.tags.join(verdicts).assign(
@@ -36,12 +40,13 @@ def review_tables(
     )
     spellings = usual_spellings(collection.tags)
     suggested = _placed_suggestions(suggestions, np.diff(index.starts), spellings)
+    places = tags[["row", "place", "word", "score"]]
     unsettled = tags["verdict"].isin(["remove", "review"]) & (tags["reason"] != "judged wrong")
     return {
         "photos": _photos(photos, tags, suggested),
         "words": _words(tags, spellings),
-        "uses": _records(tags.sort_values(["word", "score", "row"]), "row", "place"),
-        "suspects": _records(tags[unsettled].sort_values("score", kind="stable"), "row", "place"),
+        "uses": _records(places.sort_values(["word", "score", "row"]), "row", "place"),
+        "suspects": _records(places[unsettled].sort_values("score", kind="stable"), "row", "place"),
         "suggestions": _records(
             suggested.sort_values("score", ascending=False, kind="stable"), "row", "place"
         ),
@@ -51,9 +56,13 @@ def review_tables(
     }
 
 
-def _records(frame: pd.DataFrame, *columns: str) -> list[tuple[Any, ...]]:
-    rounded = {name: frame[name].astype(float).round(3) for name in frame.select_dtypes("floating")}
-    return list(zip(*(rounded.get(name, frame[name]).tolist() for name in columns), strict=True))
+def _records(frame: pd.DataFrame, *columns: str) -> Records:
+    """In blocks, as a million tags take a gigabyte as Python objects."""
+    chosen = frame[list(columns)]
+    chosen = chosen.astype(dict.fromkeys(chosen.select_dtypes("floating"), float)).round(3)
+    for block in blocks(len(chosen), 20_000):
+        part = chosen.iloc[block.start : block.stop]
+        yield from zip(*(part[name].tolist() for name in columns), strict=True)
 
 
 def _placed_suggestions(
@@ -67,24 +76,22 @@ def _placed_suggestions(
     )
 
 
-def _photos(photos: pd.DataFrame, tags: pd.DataFrame, suggested: pd.DataFrame) -> list[Any]:
-    def by_photo(frame: pd.DataFrame, *evidence: str) -> list[list[Any]]:
-        differing = frame.assign(
-            spelling=frame["spelling"].mask(frame["spelling"] == frame["tag"], "")
+def _photos(photos: pd.DataFrame, tags: pd.DataFrame, suggested: pd.DataFrame) -> Records:
+    def by_photo(frame: pd.DataFrame, *evidence: str) -> Iterator[list[Any]]:
+        if_different = frame["spelling"].mask(frame["spelling"] == frame["tag"], "")
+        records = _records(
+            frame.assign(spelling=if_different), "tag", "spelling", "score", *evidence
         )
-        records = _records(differing, "tag", "spelling", "score", *evidence)
-        starts = np.searchsorted(frame["row"].to_numpy(int), np.arange(len(photos) + 1))
-        return [records[start:stop] for start, stop in pairwise(starts.tolist())]
+        for count in np.bincount(frame["row"].to_numpy(int), minlength=len(photos)):
+            yield list(islice(records, count))
 
     given = by_photo(tags, "verdict", "reason", "votes", "expected_votes", "voters", *SUPPORTERS)
     facts = _records(photos, "image", "digest", "owner", "credit")
-    return [
-        (*photo, own + new)
-        for photo, own, new in zip(facts, given, by_photo(suggested), strict=True)
-    ]
+    for photo, own, new in zip(facts, given, by_photo(suggested), strict=True):
+        yield *photo, own + new
 
 
-def _words(tags: pd.DataFrame, spellings: pd.Series) -> list[Any]:
+def _words(tags: pd.DataFrame, spellings: pd.Series) -> Records:
     """The most used first. `start` is where a word's photos begin in the list of uses."""
     flags = tags.assign(
         suspect=tags["verdict"].isin(["remove", "review"]), unknown=tags["verdict"] == "unknown"
@@ -102,14 +109,14 @@ def _words(tags: pd.DataFrame, spellings: pd.Series) -> list[Any]:
     return _records(words, "tag", "spelling", "start", "photos", "suspect", "unknown")
 
 
-def _pairs(pairs: pd.DataFrame, tags: pd.DataFrame) -> list[Any]:
+def _pairs(pairs: pd.DataFrame, tags: pd.DataFrame) -> Records:
     with_copies = pairs.assign(reliable=pairs["near"] & pairs["different_owners"])
     shown = rarest_first(with_copies).head(_MOST_PAIRS)
     shown = shown.assign(place=tags["place"].to_numpy()[shown["pair"].to_numpy(int)])
     return _records(shown, "row", "place", "neighbor", "tag_photos", "copy")
 
 
-def _blind_sample(tags: pd.DataFrame, seed: int) -> list[Any]:
+def _blind_sample(tags: pd.DataFrame, seed: int) -> Records:
     """A tag's turn depends on no name, score or other photo, so every judge gets the same order."""
     unknown = tags["verdict"] == "unknown"
     # A judgement replaces the verdict "unknown", but the word's other uses still show it.
@@ -124,7 +131,7 @@ def _blind_sample(tags: pd.DataFrame, seed: int) -> list[Any]:
     return _records(eligible.iloc[order], "row", "place", "identity", "tag")
 
 
-def _copies(tags: pd.DataFrame, collection: Collection) -> list[Any]:
+def _copies(tags: pd.DataFrame, collection: Collection) -> Records:
     """Identical files with the same tag share a mark, which is saved under each one's name."""
     shared = tags[tags.duplicated(["identity", "tag"], keep=False)]
     named = shared.assign(image=collection.images(shared["row"]))

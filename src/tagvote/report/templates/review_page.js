@@ -4,16 +4,15 @@ const PAGE = 48, WORDS_SHOWN = 200;
 const AIM = Math.max(300, 2 * SETUP.needed); // right tags in the blind sample
 const JUDGE_KEY = "tagvote judge";
 
-let marks = new Marks(storage.entries(JUDGE_KEY).get("") ?? "");
+let marks = new Marks(storage.read(JUDGE_KEY) ?? "");
 let undoable = [], unsaved = false;
-let view = {}; // name, address and section; for a list also length, at and the item to be marked
+let view = {}; // its name; for a list also address, length, position (`at`) and chosen `item`
 
 // Actions wait for one another, so that quick keys never land on a tag that is still loading.
 let queue = Promise.resolve();
 function act(action) {
   queue = queue.then(async () => {
     document.body.ariaBusy = true;
-    byId("problem").textContent = "";
     try {
       await action();
     } catch (error) {
@@ -26,20 +25,20 @@ function act(action) {
 }
 
 async function open(address) {
+  byId("problem").textContent = "";
   const [name, ...rest] = address.slice(1).split("/");
-  const position = rest.length > (name === "tag" ? 1 : 0) ? Number.parseInt(rest.pop()) || 0 : undefined;
+  const position = Number.parseInt(rest[name === "tag" ? 1 : 0]);
   const word = name === "tag" && (await readWords()).find(({ tag }) => encodeURIComponent(tag) === rest[0]);
   if (word) {
-    view = { name: "tags", address: `#tag/${rest[0]}`, section: "list", table: "uses", start: word.start, length: word.photos };
+    view = { name: "tags", address: `#tag/${rest[0]}`, table: "uses", start: word.start, length: word.photos };
     byId("word").textContent = word.spelling;
   } else if (["suspects", "suggestions", "pairs"].includes(name)) {
-    view = { name, address: `#${name}`, section: "list", table: name, start: 0, length: SETUP.tables[name].length };
+    view = { name, address: `#${name}`, table: name, start: 0, length: SETUP.tables[name].length };
   } else if (name === "blind") {
     const sample = await readSample();
-    view = { name, address: "#blind", section: "blind", sample, length: sample.length };
+    view = { name, address: "#blind", sample, length: sample.length };
   } else {
-    const section = ["tag", "tags"].includes(name) ? "tags" : "summary";
-    view = { name: section, section };
+    view = { name: ["tag", "tags"].includes(name) ? "tags" : "summary" };
   }
   for (const part of document.querySelectorAll("[data-for]")) {
     part.hidden = !part.dataset.for.split(" ").includes(word ? "tag" : view.name);
@@ -49,8 +48,17 @@ async function open(address) {
   byId("empty").hidden = view.length !== 0;
   byId("controls").hidden = !view.length;
   scrollTo(0, 0);
-  if (view.section === "tags") await searchWords();
-  else if (view.length) await moveTo(position ?? (view.sample ? nextUnanswered(0) : 0));
+  if (view.name === "tags" && !word) await searchWords();
+  else if (view.length) await moveTo(Number.isNaN(position) ? whereLeftOff() : position);
+}
+
+// The place in the long list of suspects is remembered, until a run changes that list.
+const placeKey = () => `tagvote place ${JSON.stringify([SETUP.collection, marks.judge])}`;
+
+function whereLeftOff() {
+  if (view.sample) return nextUnanswered(0);
+  const place = view.name === "suspects" && storage.read(placeKey());
+  return place && place.list === SETUP.tables.suspects.files[0] ? place.at : 0;
 }
 
 async function searchWords() {
@@ -84,6 +92,7 @@ async function moveTo(position) {
     view.item = await readTag([view.sample[at].row, view.sample[at].place]);
     return byId("question").replaceChildren(...question(view.item));
   }
+  if (view.name === "suspects") storage.write(placeKey(), { list: SETUP.tables.suspects.files[0], at });
   const first = at - at % PAGE;
   if (first !== view.first) {
     const records = await readRecords(view.table, view.start + first, view.start + Math.min(first + PAGE, view.length));
@@ -100,6 +109,7 @@ async function moveTo(position) {
 
 async function choose(item) {
   view.item = item;
+  byId("problem").textContent = "";
   byId("evidence").replaceChildren(await evidence(item, (other) => act(() => choose(other))));
 }
 
@@ -180,6 +190,8 @@ const ACTIONS = new Map(Object.entries({
   arrowright: () => moveTo(view.at + 1),
   arrowup: () => moveTo(view.at - columns()),
   arrowdown: () => moveTo(view.at + columns()),
+  home: () => moveTo(0),
+  end: () => moveTo(view.length - 1),
   p: () => view.items && moveTo(view.first - PAGE),
   n: () => view.items && moveTo(view.first + PAGE),
 }));
@@ -202,7 +214,9 @@ byId("judge").onkeydown = ({ key, target }) => {
   if (key === "Enter") target.blur();
 };
 addEventListener("hashchange", ({ newURL }) => act(() => open(new URL(newURL).hash)));
-addEventListener("storage", () => act(() => marks.reload()));
+addEventListener("storage", ({ key }) => {
+  if (!key || key.startsWith(marks.prefix)) act(() => marks.reload());
+});
 addEventListener("beforeunload", (event) => {
   if (storage.failed && unsaved) event.preventDefault();
 });

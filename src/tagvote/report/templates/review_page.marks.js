@@ -16,6 +16,9 @@ const storage = {
       this.unstored.set(key, value);
     }
   },
+  read(key) {
+    return this.entries(key).get("");
+  },
   entries(prefix) {
     let stored = [];
     try {

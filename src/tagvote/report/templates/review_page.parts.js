@@ -35,11 +35,7 @@ function picture({ image, digest }) {
 
 const verdictLabel = ({ verdict }) => make(`span.verdict.${verdict}`, {}, verdict);
 const creditLine = ({ credit }) => credit && make("span.credit", { title: credit }, credit);
-
-// Filled in by `showMarks`.
-function markLabel(item) {
-  return make("span.mark", { item });
-}
+const markLabel = (item) => make("span.mark", { item }); // filled in by `showMarks`
 
 function tile(item, onclick) {
   const remark = item.partner
@@ -83,12 +79,15 @@ async function evidence(item, choose) {
 }
 
 function wordLink({ tag, spelling, photos, suspect, unknown }) {
-  const remark = unknown + suspect === photos && !suspect ? "cannot be judged" : `${number(suspect)} suspect`;
+  const remark = unknown === photos ? "cannot be judged" : `${number(suspect)} suspect`;
   return make("a.word", { href: tagAddress(tag) },
     make("b.spelling", { title: spelling }, spelling), make("span.note", {}, `${counted(photos, "photo")} · ${remark}`));
 }
 
 function question(item) {
-  return [picture(item.photo), make("p.note", {}, [item.photo.image, item.photo.credit].filter(Boolean).join(" · ")),
-    make("h2", {}, "Does ", make("b", {}, item.spelling), " fit this photo?", markLabel(item))];
+  return [
+    make("h2", {}, "Does ", make("b", {}, item.spelling), " fit this photo?", markLabel(item)),
+    picture(item.photo),
+    make("p.note", {}, [item.photo.image, item.photo.credit].filter(Boolean).join(" · ")),
+  ];
 }

@@ -1,4 +1,4 @@
-"""What a collection's owner gets: tables, suggestions and a review page."""
+# What a collection's owner gets: tables, suggestions and a review page.
 
 
 REVIEW = Path(plan.collection.review_folder or REPORTS / "owner")
@@ -14,10 +14,6 @@ rule suggest_tags:
         words=RESULTS / f"auto/{plan.verdict_feature}/words.parquet",
     output:
         suggestions=RESULTS / "suggestions.parquet",
-    params:
-        k=plan.auto_k,
-        seed=settings.seed,
-        code=code("suggest_tags"),
     log:
         LOGS / "suggest_tags.log",
     conda:
@@ -25,6 +21,10 @@ rule suggest_tags:
     threads: needs.threads
     resources:
         mem_mb=needs.memory(tables=3, vectors=1, extra_mb=600),
+    params:
+        k=plan.auto_k,
+        seed=settings.seed,
+        code=code("suggest_tags"),
     script:
         "../scripts/suggest_tags.py"
 
@@ -42,10 +42,6 @@ rule write_owner_tables:
         reliable=REVIEW / "reliable.csv",
         skipped=REVIEW / "skipped.csv",
         record=RESULTS / "record.parquet",
-    params:
-        source=verbatim(asdict(origin.source)),
-        has_embeddings=bool(origin.embeddings),
-        code=code("write_owner_tables"),
     log:
         LOGS / "write_owner_tables.log",
     conda:
@@ -53,6 +49,10 @@ rule write_owner_tables:
     threads: 1
     resources:
         mem_mb=needs.memory(tables=8),
+    params:
+        source=verbatim(asdict(origin.source)),
+        has_embeddings=bool(origin.embeddings),
+        code=code("write_owner_tables"),
     script:
         "../scripts/write_owner_tables.py"
 
@@ -63,9 +63,6 @@ rule make_thumbnails:
         collection=paths.collection,
     output:
         marker=touch(THUMBNAILS / ".shard-{shard}.done"),
-    params:
-        shards=plan.photo_shards,
-        code=code("make_thumbnails"),
     log:
         LOGS / "make_thumbnails/{shard}.log",
     conda:
@@ -73,6 +70,9 @@ rule make_thumbnails:
     threads: needs.threads
     resources:
         mem_mb=needs.memory(extra_mb=800),
+    params:
+        shards=plan.photo_shards,
+        code=code("make_thumbnails"),
     script:
         "../scripts/make_thumbnails.py"
 
@@ -90,12 +90,6 @@ rule write_review_page:
         ),
     output:
         page=REVIEW / "index.html",
-    params:
-        name=verbatim(Path(origin.source.images or origin.given or plan.name).name),
-        feature=plan.verdict_feature,
-        method=settings.verdicts.method,
-        seed=settings.seed,
-        code=code("write_review_page"),
     log:
         LOGS / "write_review_page.log",
     conda:
@@ -103,6 +97,12 @@ rule write_review_page:
     threads: 1
     resources:
         mem_mb=needs.memory(tables=8),
+    params:
+        name=verbatim(Path(origin.source.images or origin.given or plan.name).name),
+        feature=plan.verdict_feature,
+        method=settings.verdicts.method,
+        seed=settings.seed,
+        code=code("write_review_page"),
     script:
         "../scripts/write_review_page.py"
 

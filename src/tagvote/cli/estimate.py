@@ -18,8 +18,8 @@ _SOURCES = {
     "mirflickr": "MIRFLICKR at",
 }
 # Seconds on one core of a two-core cloud machine, apart from decoding.
-_PER_PHOTO = {"scd": 0.002, "bovw": 0.03, "autoencoder": 0.15, "dinov2": 0.12}
-_PER_PHOTO_TO_SCORE = 0.004
+_PER_PHOTO = {"scd": 0.002, "bovw": 0.03, "autoencoder": 0.1, "dinov2": 0.12}
+_PER_PHOTO_TO_SCORE = 0.002
 _PER_PAIR_OF_PHOTOS = 6e-8  # two searches
 _TO_START_JOBS = 25
 _TIMED_PHOTOS = 5

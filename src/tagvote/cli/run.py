@@ -71,8 +71,8 @@ def choose_feature(asked: str | None, has_embeddings: bool, before: Memory) -> s
     else:
         feature = before.feature or ("dinov2" if has_deep() else "scd+bovw")
     if _EMBEDDINGS in parts(feature) and not has_embeddings:
-        whose = "The feature" if asked else "This folder's feature,"
-        raise InputError(f"{whose} {feature} needs --embeddings. Give them, or another --feature.")
+        which = f"The feature {feature!r}" if asked else "The last run's feature"
+        raise InputError(f"{which} needs --embeddings. Give them, or another --feature.")
     return feature
 
 

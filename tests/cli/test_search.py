@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+
+
+@pytest.fixture
+def out(tmp_path, finished_run):
+    table, vectors = tmp_path / "photos.csv", tmp_path / "vectors.npy"
+    table.write_text("image,tags\nd,New York|007\nc,new york\nb,NEW YORK\na,newyork\ne,007\nf,\n")
+    np.save(vectors, np.eye(6))
+    outcomes = {
+        ("a", "newyork"): (9.0, "remove", "judged wrong"),
+        ("d", "New York"): (-3.0, "remove", "low score"),
+        ("e", "007"): (5.0, "keep", "good score"),
+    }
+    return finished_run(table, outcomes, embeddings=vectors)
+
+
+def test_one_tag_ranks_by_score_then_name_without_those_judged_wrong(out, tagvote):
+    assert tagvote("search", out, "New york").splitlines() == [
+        "image\tscore\ttags",
+        "b\t1.0000\tNEW YORK",
+        "c\t1.0000\tnew york",
+        "d\t-3.0000\tNew York",
+    ]
+
+
+def test_photos_with_more_of_the_tags_come_first(out, tagvote):
+    lines = tagvote("search", out, "007", "newyork").splitlines()
+    assert lines[1:3] == ["d\t-2.0000\tNew York|007", "e\t5.0000\t007"]
+
+
+def test_an_unknown_tag_gets_a_hint(out, tagvote):
+    assert "Did you mean 'NEW YORK'?" in tagvote("search", out, "new yrok", status=1)
+    assert "The most used are 'NEW YORK', '007'" in tagvote("search", out, "", status=1)
+
+
+def test_a_folder_without_a_run_is_named(tmp_path, tagvote):
+    assert "holds no finished run" in tagvote("search", tmp_path, "sea", status=1)

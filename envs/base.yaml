@@ -1,6 +1,6 @@
 channels: [conda-forge]
 dependencies:
-  - python=3.13
+  - python=3.13.16
   - defusedxml=0.7.1
   - numba=0.68.0
   - numpy=2.4.6

@@ -1,16 +1,19 @@
 channels: [conda-forge]
 dependencies:
-  - python=3.13
+  - python=3.12.15
   - defusedxml=0.7.1
   - numba=0.68.0
   - numpy=2.4.6
   - openpyxl=3.1.5
   - pandas=3.0.6
   - pillow=12.3.0
-  - pillow-heif=1.3.0
-  - pyarrow=24.0.0
   - scipy=1.17.1
   - threadpoolctl=3.7.0
   - tqdm=4.70.1
   - pytorch-cpu=2.13.0
   - transformers=5.17.0
+  - pip
+  # No conda-forge build of these two solves beside this PyTorch.
+  - pip:
+      - pillow-heif==1.3.0
+      - pyarrow==24.0.0

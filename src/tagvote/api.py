@@ -1,4 +1,4 @@
-"""The public functions. `vectors` is N × D, `tags` is N lists of strings, and a photo is its row."""
+"""The public functions. `vectors` is N × D, `tags` is N lists of strings; a photo is its row."""
 
 import warnings
 from collections.abc import Hashable, Iterable

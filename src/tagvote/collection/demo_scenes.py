@@ -54,16 +54,16 @@ class View:
 
 @dataclass(frozen=True)
 class Scene:
-    """A backdrop and round insets (view, x, y, radius), under a light that scales R, G and B."""
+    """A backdrop and round insets at (x, y, radius), under a light that scales R, G and B."""
 
     backdrop: View
-    insets: tuple[tuple[View, float, float, float], ...]
+    insets: tuple[tuple[View, np.ndarray], ...]
     light: np.ndarray
 
     def retaken(self, amount: float, rng: np.random.Generator) -> Self:
         return type(self)(
             self.backdrop.nudged(amount, rng),
-            tuple((view.nudged(amount, rng), *place) for view, *place in self.insets),
+            tuple((view.nudged(amount, rng), place) for view, place in self.insets),
             self.light * np.exp(rng.normal(0, amount / 3, 3)),
         )
 
@@ -72,7 +72,7 @@ class Scene:
         pixels = _cut(self.backdrop)
         shares = {self.backdrop.concept: np.ones((SIDE, SIDE))}
         rows, columns = np.mgrid[:SIDE, :SIDE] / SIDE
-        for view, x, y, radius in self.insets:
+        for view, (x, y, radius) in self.insets:
             cover = np.clip((radius - np.hypot(columns - x, rows - y)) * 15, 0, 1)
             pixels = pixels * (1 - cover[..., None]) + _cut(view) * cover[..., None]
             shares = {concept: share * (1 - cover) for concept, share in shares.items()}

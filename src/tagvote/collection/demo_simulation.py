@@ -19,13 +19,20 @@ _YEARS = ("2005", "2006", "2007", "2008")
 _CAMERAS = ("canon", "nikon", "pentax", "olympus")
 _SYLLABLES = ("ba", "del", "fo", "gri", "ka", "lun", "mi", "nor", "pe", "ros", "sa", "tov", "vi")
 _WORDS = ["".join(parts) for length in (2, 3) for parts in product(_SYLLABLES, repeat=length)]
+_CONFUSED = (
+    ("grass", "gravel"),
+    ("cat", "coffee"),
+    ("bricks", "cells"),
+    ("stars", "rocket"),
+    ("astronaut", "motorcycle"),
+    ("coins", "text"),
+)
+_LOOK_ALIKES = dict(_CONFUSED) | {second: first for first, second in _CONFUSED}
 # The kinds of specific subject: what shows them, and the ending of their made-up names.
 _LANDMARKS = (
     ("locations", "bricks", "gate"),
     ("plants", "grass", "sedge"),
-    ("locations", "rocket", "launch site"),
     ("animals", "cat", "shorthair"),
-    ("locations", "gravel", "beach"),
     ("models", "motorcycle", "500"),
 )
 
@@ -39,7 +46,8 @@ class _Photo:
 
 
 def simulate(folder: Path, photos: int, noise: float, seed: int) -> None:
-    """Write the demo's source. `noise` is the number of stray concept tags per photo."""
+    """Write the demo's source. `noise` is the number of stray concept tags per photo, and a
+    fifth of it the chance that a concept is taken for another."""
     world = _World(photos, noise, np.random.default_rng(seed))
     taken = [photo for number in range(photos // 35) for photo in world.landmark(number)]
     taken += islice(world.outings(), photos - len(taken) - photos // 100)
@@ -95,7 +103,7 @@ class _World:
         scene = self._scene(concept, np.exp(self.rng.normal(0, 0.2, 3)))
         owners = self.rng.choice(len(self._activity), self.rng.integers(3, 6), replace=False)
         return [
-            self._photo(owner, scene.retaken(0.04, self.rng), {name: "landmark"})
+            self._photo(owner, scene.retaken(0.06, self.rng), {name: "landmark"})
             for owner in owners
         ]
 
@@ -121,7 +129,7 @@ class _World:
         owner = (photo.owner + self.rng.integers(1, len(self._activity))) % len(self._activity)
         pixels = np.asarray(Image.open(io.BytesIO(photo.jpeg)))
         tags = dict.fromkeys(photo.tags, "copied")
-        return replace(photo, owner=owner, jpeg=_encode(pixels, 80), tags=tags)
+        return replace(photo, owner=int(owner), jpeg=_encode(pixels, 80), tags=tags)
 
     def _concept(self) -> str:
         return str(self.rng.choice(list(CONCEPTS), p=_zipf(len(CONCEPTS), 0.5)))
@@ -129,7 +137,7 @@ class _World:
     def _scene(self, concept: str, light: np.ndarray) -> Scene:
         rng = self.rng
         insets = tuple(
-            (View.random(self._concept(), rng), *rng.uniform((0.2, 0.2, 0.17), (0.8, 0.8, 0.45)))
+            (View.random(self._concept(), rng), rng.uniform((0.2, 0.2, 0.17), (0.8, 0.8, 0.45)))
             for _ in range(rng.integers(0, 3))
         )
         return Scene(View.random(concept, rng), insets, light)
@@ -138,6 +146,9 @@ class _World:
         rng = self.rng
         pixels, covered = scene.paint(rng)
         tags = {c: "seen" for c, share in covered.items() if rng.random() < 0.3 + 0.4 * share}
+        for concept in covered:
+            if rng.random() < self._noise / 5:
+                tags.setdefault(_LOOK_ALIKES[concept], "mistaken")
         tags |= {self._concept(): "stray" for _ in range(rng.poisson(self._noise))}
         chatter = rng.choice(len(_WORDS), rng.poisson(2), p=self._word_use)
         tags |= {_WORDS[word]: "chatter" for word in chatter}

@@ -19,6 +19,7 @@ _SKETCH_SIDE = 12
 # Resizing or recompressing moves a sketch by far less than this share of its contrast, and a
 # second shot of the same view by more.
 _COPY_TOLERANCE = 0.04
+_ROUNDING = 0.6  # grey levels; decides for pictures of little contrast
 
 
 def inspect_photos(
@@ -59,7 +60,8 @@ def are_copies(first: pd.Series, second: pd.Series) -> np.ndarray:
         np.frombuffer(b"".join(sketches), np.uint8).reshape(-1, _SKETCH_SIDE**2).astype(np.float32)
         for sketches in (first, second)
     )
-    return np.sqrt(np.square(a - b).mean(axis=1)) <= _COPY_TOLERANCE * a.std(axis=1)
+    tolerance = np.maximum(_COPY_TOLERANCE * np.minimum(a.std(axis=1), b.std(axis=1)), _ROUNDING)
+    return np.sqrt(np.square(a - b).mean(axis=1)) <= tolerance
 
 
 def _inspect(archive: str, path: str) -> tuple[object, ...]:

@@ -49,9 +49,13 @@ def worked_example(points: Points, tags: TagIndex, judged: pd.DataFrame, seed: i
     scores = score_block(folksonomy, neighbors, LEE_METHODS, [NEIGHBORS])
     relevant = dict(zip(judged["pair"] - first, judged["relevant"], strict=True))
     received = np.bincount(pairs, minlength=len(scores[0]))
-    shown = sorted(range(len(received)), key=lambda pair: (pair not in relevant, -received[pair]))
+    by_votes = sorted(range(len(received)), key=lambda pair: -received[pair])
+    # The most voted tag of each kind: relevant, not relevant, and not judged.
+    shown = sorted(
+        {relevant.get(pair): pair for pair in reversed(by_votes)}.values(), key=by_votes.index
+    )
     votes = []
-    for pair in shown[:3]:
+    for pair in shown:
         judgement = {True: "relevant", False: "not relevant", None: "not judged"}[
             relevant.get(pair)
         ]

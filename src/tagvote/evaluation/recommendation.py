@@ -19,7 +19,7 @@ TRUTH = "owner_tags"
 
 
 def choose_test_photos(tags: TagIndex, count: int, seed: int) -> np.ndarray:
-    """Sorted rows of photos with at least five tags: `count` of them, but at most a tenth of all."""
+    """Sorted rows of `count` photos with at least five tags, but at most a tenth of all."""
     eligible = np.flatnonzero(np.diff(tags.starts) >= TOP)
     shuffled = np.random.default_rng(seed).permutation(eligible)
     return np.sort(shuffled[: min(count, tags.photos // 10)])

@@ -70,8 +70,8 @@ class _Judged:
 
     def _refinement(self, scores: np.ndarray) -> Measured:
         def on(part: np.ndarray | slice) -> dict[str, Estimate]:
-            subset = (values[part] for values in (scores, self._relevant, self._photos))
-            return refinement_metrics(*subset, self._bootstrap)
+            relevant, photos = self._relevant[part], self._photos[part]
+            return refinement_metrics(scores[part], relevant, photos, self._bootstrap)
 
         measured = {
             ("relevance" if metric.startswith("mean") else "refinement", metric): estimate

@@ -52,11 +52,13 @@ def rare_pairs(pairs: pd.DataFrame, categories: dict[str, str]) -> pd.DataFrame:
 
 
 def sample_study(collection: Collection, pairs: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
-    """`row`, `image` and rare `tag` of one photo from each of up to `size` random pairs."""
+    """Up to `size` random pairs: `row` and `image` to show, `neighbor`, and their rare `tag`."""
     rare = rare_pairs(pairs, {})
     shuffled = rare.iloc[np.random.default_rng(seed).permutation(len(rare))]
     chosen = shuffled.drop_duplicates("row").head(size)
-    return chosen.assign(image=collection.images(chosen["row"]))[["row", "image", "tag"]]
+    return chosen.assign(image=collection.images(chosen["row"]))[
+        ["row", "image", "neighbor", "tag"]
+    ]
 
 
 def study_id(sample: pd.DataFrame) -> str:
@@ -92,8 +94,7 @@ def study_tags(
     collection: Collection, pairs: pd.DataFrame, sample: pd.DataFrame, answers: pd.DataFrame
 ) -> pd.DataFrame:
     """The sample's tags by `source` ("players" or "mined"), with how many `photos` carry each."""
-    mined = pairs[pairs["reliable"] & pairs["row"].isin(sample["row"])]
-    mined = pd.concat([mined, sample])[["row", "tag"]].drop_duplicates()
+    mined = pairs.merge(sample[["row", "neighbor"]])
     tags = pd.concat([answers.assign(source="players"), mined.assign(source="mined")])
     counts = pd.Series(collection.index.counts, index=collection.index.words)
     photos = counts.reindex(tags["tag"], fill_value=0).to_numpy()

@@ -1,4 +1,4 @@
-"""Lee's analytical model (Eq. 2-7, 9-14, A-1 to A-4), and the curves that it is meant to describe."""
+"""Lee's analytical model (Eq. 2-7, 9-14, A-1 to A-4), and the curves that it describes."""
 
 import numpy as np
 import pandas as pd

@@ -28,7 +28,7 @@ class VectorCache:
 
     def get(self, digests: Sequence[str]) -> dict[str, np.ndarray]:
         wanted = set(digests)
-        found = {}
+        found: dict[str, np.ndarray] = {}
         for path in sorted(self.folder.glob("pack-*.npz")):
             with np.load(path) as pack:
                 places = {d: i for i, d in enumerate(pack["digests"].tolist()) if d in wanted}

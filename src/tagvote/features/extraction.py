@@ -26,7 +26,7 @@ _log = logging.getLogger("tagvote")
 def kept_model(
     cache_root: str | None, collection: str, feature: str, settings: dict[str, Any], seed: int
 ) -> Path | None:
-    """Where a cache keeps a fitted model, so that new photos do not change the old ones' vectors."""
+    """Where a cache keeps a fitted model, so that new photos change no old vector."""
     if not cache_root:
         return None
     recipe = {"version": FEATURES[feature].load().VERSION, "settings": settings, "seed": seed}

@@ -90,7 +90,8 @@ class _Index:
 
     def keys(self, queries: Points, probes: int, candidates: int) -> np.ndarray:
         faiss.omp_set_num_threads(1)  # blocks are spread over threads instead
-        options = faiss.SearchParametersIVF(nprobe=probes)
+        options = faiss.SearchParametersIVF()
+        options.nprobe = probes
         _, places = self._faiss.search(_unit_of_even_width(queries), candidates, params=options)
         database, rules = self._database, self._rules
         keys = _exact_keys(
@@ -119,9 +120,9 @@ def _exact_keys(
         for rank, place in enumerate(places[query]):
             # faiss pads a short list with -1, which as an index would mean the last photo.
             if place >= 0 and query_norms[query] > 0 and norms[place] > 0:
-                product = 0
+                product = np.int32(0)
                 for axis in range(vectors.shape[1]):
-                    product += np.int32(queries[query, axis]) * np.int32(vectors[place, axis])
+                    product = np.int32(product + queries[query, axis] * vectors[place, axis])
                 similarity = product / (query_norms[query] * norms[place])
                 keys[query, rank] = key_loops.pack(similarity, rows[place])
     return keys

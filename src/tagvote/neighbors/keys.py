@@ -54,7 +54,7 @@ def _move_smallest_to_front(keys: np.ndarray, k: int) -> None:
             keys[place] = keys[boundary]
             keys[boundary] = key
             boundary += np.uint64(key < pivot)
-        split = np.int64(boundary)
+        split = int(np.int64(boundary))
         keys[high] = keys[split]
         keys[split] = pivot
         if split == k - 1:

@@ -16,7 +16,7 @@ _FEWEST_RARE = 10
 
 
 def rare_limit(photos: int, share: float, count: int | None) -> int:
-    """The most photos that a rare tag is on. The paper's share leaves none in a small collection."""
+    """The most photos that a rare tag is on. The floor leaves small collections some."""
     return count or max(math.ceil(share * photos) - 1, _FEWEST_RARE)
 
 

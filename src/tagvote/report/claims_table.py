@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from tagvote.evaluation.claims import kennedy_claims, lee_claims
+from tagvote.evaluation.claims import Claim, kennedy_claims, lee_claims
 from tagvote.features.registry import label
 from tagvote.report.results import Results
 from tagvote.report.tables import Table
@@ -11,7 +11,7 @@ from tagvote.report.tables import Table
 def claims(results: Results) -> Table:
     context, tasks = results.context, {key.task for key in results.estimates}
     truth, judged_by = (next(iter(names), None) for names in (results.truths, context["judged_by"]))
-    found = []
+    found: list[Claim] = []
     if "recommendation" in tasks:
         found += lee_claims(
             results.estimate, results.features, truth, context["k"], context["ks"][-1]

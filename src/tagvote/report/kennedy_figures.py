@@ -48,19 +48,14 @@ def kennedy_yield(results: Results) -> Figure:
                 curve = truth.precision_against_yield(kept)
                 curve = curve.iloc[:: max(1, len(curve) // 500)]
                 sns.lineplot(curve, x="yield", y="precision", color=color, label=rule, ax=axes)
-                for _, mark in curve.iloc[
-                    len(curve) // 10 :: max(1, len(curve) * 2 // 5)
-                ].iterrows():
-                    place = (mark["yield"], mark["precision"])
-                    axes.plot(*place, "o", color=color, markersize=3)
-                    text = f"≤ {mark['distance']:.2f}"
-                    axes.annotate(
-                        text, place, (3, 4), textcoords="offset points", size=7, color=color
-                    )
+            for _, mark in curve.iloc[len(curve) // 10 :: max(1, len(curve) // 3)].iterrows():
+                place, text = (mark["yield"], mark["precision"]), f"≤ {mark['distance']:.2f}"
+                axes.plot(*place, "o", color="black", markersize=3)
+                axes.annotate(text, place, (3, 6), textcoords="offset points", size=7)
             everything = truth.items["relevant"].mean()
             axes.axhline(everything, color=style.GREY, linestyle=":", label="No confirmation")
             axes.set(title=f"{label(feature)} ({name})", xlim=(0, None), ylabel="Precision")
-            axes.set_xlabel("Share confirmed, as the distance limit grows")
+            axes.set_xlabel("Yield (labels: distance limit)")
     style.shared_legend(figure)
     return figure
 
@@ -93,7 +88,9 @@ def kennedy_fig7(results: Results) -> Figure:
         reliable = results.frame("pairs").query("reliable").drop_duplicates("pair")
         samples = {"Reliable tags": reliable["tag_photos"], "All tags": tags.counts[tags.ids]}
     edges = [edge for edge in _FREQUENCY_EDGES if edge < tags.counts.max()]
-    bins = [f"≤ {edge:,}" for edge in edges] + [f"> {max(edges, default=0):,}"]
+    starts = [0, *(edge + 1 for edge in edges)]
+    bins = [f"{start:,}–{edge:,}" for start, edge in zip(starts, edges, strict=False)]
+    bins.append(f"{starts[-1]:,}+")
     shares = pd.DataFrame(
         {
             f"{name} ({len(photos):,})": np.bincount(
@@ -110,6 +107,7 @@ def kennedy_fig7(results: Results) -> Figure:
         return figure
     bars = shares.reset_index().melt("bin", var_name="source")
     sns.barplot(bars, x="bin", y="value", hue="source", ax=axes)
+    axes.tick_params(axis="x", labelsize=7)
     axes.set(xlabel="Photos that carry the tag (specific on the left)", ylabel="Share of tags")
     style.shared_legend(figure)
     return figure

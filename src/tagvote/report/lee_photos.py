@@ -26,16 +26,19 @@ def lee_example(results: Results) -> Figure:
     example = worked_example(points, collection.index, judged, results.context["seed"])
     lines = len(example.votes)
     figure = Figure((11, 2.0 + 0.27 * lines), layout="constrained")
-    columns = NEIGHBORS + 3
-    grid = figure.add_gridspec(2, columns, height_ratios=[1.15, 0.27 * (lines + 1)], wspace=0)
-    for column, row in enumerate([example.row, *example.neighbors]):
-        axes = figure.add_subplot(grid[0, column + 1 if column else slice(0, 2)])
+    columns = NEIGHBORS + 3.4
+    strip, table = figure.subplots(2, height_ratios=[1.3, 0.27 * (lines + 1)], sharex=True)
+    strip.set_axis_off()
+    strip.set_xlim(0, columns)
+    for rank, row in enumerate([example.row, *example.neighbors]):
+        left = rank + 1.04 if rank else 0.2
+        axes = strip.inset_axes((left / columns, 0.05, 0.92 / columns, 0.75))
         show_photo(axes, collection, row)
         title = f"Seed ({label(Path(path).stem)})"
-        if column:
-            title = f"Rank {column}\nsim {example.similarities[column - 1]:.2f}"
+        if rank:
+            title = f"Rank {rank}\nsim {example.similarities[rank - 1]:.2f}"
         axes.set_title(title, fontsize=8)
-    table = figure.add_subplot(grid[1, :], xlim=(0, columns), ylim=(lines - 0.4, -1.2))
+    table.set_ylim(lines - 0.4, -1.2)
     table.set_axis_off()
     table.text(columns - 0.02, -0.9, "votes − prior = score", ha="right", size=7, color=style.GREY)
     for line, vote in enumerate(example.votes):
@@ -52,7 +55,7 @@ def lee_example(results: Results) -> Figure:
             table.text(rank + 2.5, line, text, ha="center", va="center", color=color)
         total = vote.weights.sum()
         sum_text = f"{total:.2f} − {total - vote.score:.2f} = {vote.score:.2f}".replace("-", "−")
-        table.text(columns - 0.02, line, sum_text, ha="right", va="center", color=color, size=7)
+        table.text(columns - 0.02, line, sum_text, ha="right", va="center", color=color, size=8)
     return figure
 
 

@@ -14,9 +14,10 @@ from tagvote.files import read_json
 from tagvote.parallel import blocks
 
 _PACKAGES = (
-    "tagvote snakemake numpy scipy pandas pyarrow numba pillow opencv-python-headless "
-    "scikit-image matplotlib seaborn torch transformers faiss-cpu"
-).split()
+    *("tagvote", "snakemake", "numpy", "scipy", "pandas", "pyarrow", "numba", "pillow"),
+    *("opencv-python-headless", "scikit-image", "matplotlib", "seaborn"),
+    *("torch", "transformers", "faiss-cpu"),
+)
 
 
 def provenance(

@@ -142,7 +142,7 @@ ITEMS = {
         "kennedy_photos",
         "kennedy",
         "Kennedy, Fig. 1: similar photos with a specific tag",
-        "Mined pairs, rarest shared tag first, one for each tag. Copies of one picture are left out.",
+        "Mined pairs, one for each tag, rarest tag first. Copies of one picture are left out.",
         "collection pairs",
         "pixels",
     ),
@@ -176,7 +176,7 @@ ITEMS = {
         "kennedy_figures",
         "kennedy",
         "Kennedy, Fig. 5: tag frequency against rank",
-        "A power law would be a straight line. The paper has over a million words and 2.6 tags a photo.",
+        "A power law is a straight line. The paper has over a million words, 2.6 tags a photo.",
         "collection",
     ),
     "kennedy_fig6": _figure(
@@ -234,7 +234,7 @@ ITEMS = {
         "auto",
         "What each part of auto adds",
         "Caught, with one ingredient taken away, and its paired difference from the whole method. "
-        "Auto was designed on MIRFLICKR's odd concepts in alphabetical order; the even were held out.",
+        "Auto was designed on MIRFLICKR's 1st, 3rd, 5th... concepts; the even ones were held out.",
         "voting_estimates auto_estimates choices",
         "lee truth",
     ),

@@ -13,7 +13,7 @@ from tagvote.workflow.settings import CollectionSettings, Settings
 
 FORMAT = 1
 DOWNLOADS = Path("downloads")
-_OUR_FOLDERS = ("results", "reports", "logs", DOWNLOADS)
+_OUR_FOLDERS = ("results", "reports", "logs", str(DOWNLOADS))
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet")
 
 

@@ -61,7 +61,8 @@ class Plan:
             raise InputError(f"`kennedy.players` needs two files, not {len(self.players)}.")
         if settings.verdicts.method not in (methods := (AUTO, *METHODS)):
             raise InputError(
-                f"There is no method {settings.verdicts.method!r}. Choose from {', '.join(methods)}."
+                f"There is no method {settings.verdicts.method!r}. "
+                f"Choose from {', '.join(methods)}."
             )
         self.truths = [*self.survey.truths, *["judged"] * bool(self.judgements)]
 
@@ -154,7 +155,8 @@ class Plan:
         if names is None:
             names = _PAPER_FEATURES if self.survey.has_pixels else []
         names = [name.lower() if name.lower() in FEATURES else name for name in names]
-        for name in {part for name in names for part in parts(name)} - embeddings.keys():
+        used = {part for name in names for part in parts(name)}
+        for name in sorted(used - embeddings.keys()):
             if name not in FEATURES:
                 known = ", ".join([*FEATURES, *embeddings])
                 raise InputError(

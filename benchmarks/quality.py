@@ -1,0 +1,224 @@
+"""Tag quality: against cleanlab, under approximate search, at other noise rates, and on Div400.
+
+The first two read `results/mirflickr25k`, made with the features dinov2 and scd.
+"""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from measuring import CORES, report
+
+import tagvote
+from tagvote.collection import demo
+from tagvote.collection.assembly import assemble
+from tagvote.collection.demo_simulation import simulate
+from tagvote.collection.inspection import inspect_photos
+from tagvote.collection.model import Collection
+from tagvote.collection.source import Source
+from tagvote.collection.tags import normalize
+from tagvote.collection.truth import GroundTruth, join_truth
+from tagvote.evaluation.estimates import Bootstrap
+from tagvote.evaluation.ranking import ranking_metrics
+from tagvote.evaluation.refinement import refinement_metrics
+from tagvote.features.extraction import extract, fit_model
+from tagvote.features.fusion import fuse
+from tagvote.neighbors.approximate import search_approximately
+from tagvote.neighbors.points import NO_RULES, Points
+from tagvote.neighbors.search import search
+from tagvote.relevance.auto import score_automatically
+from tagvote.relevance.learner import Learner
+from tagvote.relevance.sizing import default_k
+from tagvote.relevance.verdicts import give_verdicts
+from tagvote.relevance.voting import Folksonomy, score_pairs
+
+RESULTS = Path("results/mirflickr25k")
+BOOTSTRAP = Bootstrap(1000, 0)
+
+
+def caught(scores, judged):
+    relevant, rows = judged["relevant"].to_numpy(), judged["row"].to_numpy()
+    return refinement_metrics(scores[judged["pair"]], relevant, rows, BOOTSTRAP)["caught"]
+
+
+def auc_per_tag(scores, judged):
+    metrics = ranking_metrics(
+        judged["tag"].to_numpy(), scores[judged["pair"]], judged["relevant"].to_numpy()
+    )
+    return BOOTSTRAP.mean(metrics["auc"].dropna())
+
+
+def shown(estimate):
+    return "{:+.3f} [{:+.3f}, {:+.3f}]".format(estimate.value, *estimate.interval)
+
+
+def mirflickr(feature):
+    collection, judged = (
+        Collection.load(RESULTS / "collection"),
+        GroundTruth.load(RESULTS / "truth").judged,
+    )
+    points = Points.of(np.load(RESULTS / f"features/{feature}.npy"))
+    return Folksonomy(points, collection.index), judged[judged["truth"] == "potential"]
+
+
+def both_methods(folksonomy, table, k, owners=None):
+    auto = score_automatically(Learner(folksonomy, owners, 0, CORES), table, k)
+    return score_pairs(folksonomy, table, ["visual"], [k], CORES)["visual"][:, 0], auto
+
+
+def cleanlab(data):
+    """cleanlab's label quality, from cross-validated logistic regressions on the same vectors."""
+    from cleanlab.multilabel_classification.rank import get_label_quality_scores_per_class
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.metrics import log_loss
+    from sklearn.model_selection import cross_val_predict
+
+    folksonomy, judged = mirflickr("dinov2")
+    points, tags = folksonomy.points, folksonomy.tags
+    concepts = tags.words.get_indexer(sorted(judged["tag"].unique()))
+    given = np.zeros((tags.photos, len(concepts)), bool)
+    places = pd.Index(concepts).get_indexer(tags.ids[judged["pair"]])
+    given[judged["row"], places] = True
+    vectors = points.unit(np.float32)
+    vectors = (vectors - vectors.mean(axis=0)) / vectors.std(axis=0)
+    auto = pd.read_parquet(RESULTS / "relevance/dinov2/auto/k1000.parquet")["score"].to_numpy()
+    rows = [("auto", "", caught(auto, judged).value, "", auc_per_tag(auto, judged).value, "")]
+    for strength in (0.0003, 0.001, 0.003):
+        model = LogisticRegression(C=strength, max_iter=300)
+        chances = np.column_stack(
+            [
+                cross_val_predict(model, vectors, y, cv=5, method="predict_proba")[:, 1]
+                for y in given.T
+            ]
+        )
+        quality = get_label_quality_scores_per_class(
+            [list(np.flatnonzero(y)) for y in given], chances
+        )
+        scores = np.zeros(len(tags.ids))
+        scores[judged["pair"]] = quality[judged["row"], places]
+        row = [f"cleanlab, C = {strength}", f"{log_loss(given.ravel(), chances.ravel()):.4f}"]
+        for metric in (caught, auc_per_tag):
+            row += [
+                metric(scores, judged).value,
+                shown(metric(auto, judged) - metric(scores, judged)),
+            ]
+        rows.append(row)
+    report(
+        "MIRFLICKR, DINOv2",
+        ["", "Log loss on user tags", "Caught", "Auto's gain", "AUC", "Auto's gain"],
+        rows,
+    )
+
+
+def recall(data):
+    rows = []
+    for feature in ("scd", "dinov2"):
+        folksonomy, judged = mirflickr(feature)
+        points = folksonomy.points
+        table, found = search_approximately(points, points, 1000, NO_RULES, 0.95, 0, CORES)
+        visual, auto = both_methods(folksonomy, table, 1000)
+        for method, scores in (("visual", visual), ("auto", auto.pairs["score"].to_numpy())):
+            exact = pd.read_parquet(RESULTS / f"relevance/{feature}/{method}/k1000.parquet")[
+                "score"
+            ]
+            change = caught(scores, judged) - caught(exact.to_numpy(), judged)
+            rows.append((feature, method, found.value, shown(change)))
+    report(
+        "MIRFLICKR, k = 1000: approximate against exact",
+        ["Feature", "Method", "Recall", "Change in caught"],
+        rows,
+    )
+
+
+def noise(data):
+    rows = []
+    for rate in (0.1, 0.5, 1.5, 4):
+        with tempfile.TemporaryDirectory() as folder:
+            simulate(Path(folder), 2000, rate, 0)
+            source, model = Source("demo", folder), f"{folder}/words.npz"
+            listing = demo.read(source)
+            collection = assemble(listing, inspect_photos(listing.photos), "demo")
+            judged = join_truth(collection, demo.read_truth(source), []).judged
+            bovw = {"words": 500, "step": 8, "max_side": 256}
+            fit_model("bovw", collection.photos, bovw, 0, CORES, model)
+            features = [
+                extract("scd", collection.photos, {"max_side": None}),
+                extract("bovw", collection.photos, bovw, model, threads=CORES),
+            ]
+        points, k = Points.of(np.vstack(list(fuse(features)))), default_k(2000)
+        folksonomy, potential = (
+            Folksonomy(points, collection.index),
+            judged.query("truth == 'potential'"),
+        )
+        visual, ownerless = both_methods(folksonomy, search(points, points, k), k)
+        learner = Learner(folksonomy, collection.owners, 0, CORES)
+        auto = score_automatically(learner, search(points, points, k, learner.rules), k)
+        scores = auto.pairs["score"].to_numpy()
+        verdicts, _ = give_verdicts(
+            scores, auto.words, collection.index, points.norms > 0, judged[:0], 0.1
+        )
+        removed, good = (
+            (verdicts["verdict"] == "remove").to_numpy()[potential["pair"]],
+            potential["relevant"],
+        )
+        methods = (visual, ownerless.pairs["score"].to_numpy(), scores)
+        rows.append(
+            (
+                f"{1 - good.mean():.0%}",
+                *(caught(s, potential).value for s in methods),
+                removed[~good].mean(),
+                removed[good].mean(),
+            )
+        )
+    headings = [
+        "Wrong tags",
+        "Visual",
+        "Auto without owners",
+        "Auto",
+        "Verdicts: caught",
+        "Verdicts: lost",
+    ]
+    report("Simulated demo, SCD + BoVW: caught", headings, rows)
+
+
+def div400(data):
+    """A tag is judged where it is its photo's landmark's name, or two or more words of it."""
+    photos = pd.read_csv(data / "div400/photos.csv", dtype="str", keep_default_na=False)
+    vectors, tags = np.load(data / "div400/embeddings.npy"), photos["tags"].str.split("|")
+    scored = {
+        f"{method}{', owners' * (owners is not None)}": tagvote.score_tags(
+            vectors, tags, owners=owners, method=method
+        )
+        for method in ("visual", "auto")
+        for owners in (None, photos["owner"])
+    }
+    pairs = (
+        scored["auto"]
+        .rename(columns={"image": "row"})
+        .join(photos[["landmark", "shows_landmark"]], on="row")
+    )
+
+    def names_landmark(tag, landmark):
+        words = [normalize(word) for word in landmark.split()]
+        ends = range(len(words) + 1)
+        return normalize(tag) in {
+            "".join(words),
+            *("".join(words[a:b]) for a in ends for b in ends[a + 2 :]),
+        }
+
+    named = np.array(list(map(names_landmark, pairs["tag"], pairs["landmark"])))
+    judged = pairs[named & (pairs["shows_landmark"] != "")].reset_index(names="pair")
+    judged = judged.assign(relevant=judged["shows_landmark"] == "1", tag=judged["landmark"])
+    scores = {name: table["score"].to_numpy() for name, table in scored.items()}
+    rows = [
+        (
+            name,
+            caught(s, judged).value,
+            shown(caught(s, judged) - caught(scores["visual, owners"], judged)),
+            auc_per_tag(s, judged).value,
+        )
+        for name, s in scores.items()
+    ]
+    title = f"Div400: {len(judged):,} landmark tags, {1 - judged['relevant'].mean():.0%} wrong"
+    report(title, ["Method", "Caught", "Against visual with owners", "AUC per landmark"], rows)

@@ -1,0 +1,33 @@
+"""Run benchmarks and print Markdown tables: python benchmarks/run.py --data FOLDER [NAME ...]"""
+
+import argparse
+from importlib import import_module
+from pathlib import Path
+
+from measuring import hardware
+
+# `exact` is first because the peak memory of its jobs would include a grown parent's.
+MODULES = {
+    "exact": "scale",
+    "voting": "speed",
+    "extraction": "speed",
+    "approximate": "scale",
+    "kennedy": "scale",
+    "cleanlab": "quality",
+    "recall": "quality",
+    "noise": "quality",
+    "div400": "quality",
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"of {', '.join(MODULES)}; all by default")
+    parser.add_argument(
+        "--data", type=Path, default=Path(), help="holds full-size, div400 and mirflickr25k-128px"
+    )
+    given = parser.parse_args()
+    if unknown := set(given.names) - MODULES.keys():
+        parser.error(f"there is no benchmark {unknown.pop()}")
+    print(hardware())
+    for name in given.names or MODULES:
+        getattr(import_module(MODULES[name]), name)(given.data.resolve())

@@ -1,0 +1,88 @@
+"""Search, voting and extraction against their peers."""
+
+import io
+import tempfile
+from pathlib import Path
+
+import faiss
+import numpy as np
+import pandas as pd
+from measuring import CORES, best_times, report_times, simulated
+from PIL import Image
+from sklearn.neighbors import NearestNeighbors
+
+import tagvote
+from tagvote import arguments
+from tagvote.collection.tags import TagIndex
+from tagvote.features import scd
+from tagvote.features.extraction import extract, fit_model
+from tagvote.neighbors.search import search
+from tagvote.relevance.methods import LEE_METHODS
+from tagvote.relevance.sizing import default_sweep
+from tagvote.relevance.voting import Folksonomy, score_pairs
+
+
+def voting(data):
+    vectors, tags = simulated(25_000, 500, 20_000)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    tagvote.score_tags(vectors[:2000], tags[:2000], method="auto")  # compiles the kernels
+    tagvote.reliable_tags(vectors[:2000], tags[:2000])
+
+    def product():
+        for start in range(0, len(vectors), 1024):
+            vectors[start : start + 1024] @ vectors.T
+
+    for k, function in ((3000, tagvote.score_tags), (20, tagvote.reliable_tags)):
+        ours = {f"tagvote.{function.__name__}": lambda k=k, f=function: f(vectors, tags, k=k)}
+        peer = {
+            "faiss.knn": lambda k=k: faiss.knn(vectors, vectors, k + 1, faiss.METRIC_INNER_PRODUCT)
+        }
+        times = best_times(2, **ours, **peer, **{"bare product": product})
+        slow = NearestNeighbors(n_neighbors=k + 1, algorithm="brute").fit(vectors).kneighbors
+        times |= best_times(1, **{"scikit-learn": lambda slow=slow: slow(vectors)})
+        report_times(f"25,000 × 500, k = {k} (the peers only search)", times, "faiss.knn")
+
+    points = arguments.as_points(vectors, "vectors")
+    index = TagIndex.from_table(arguments.as_tag_table(tags, len(tags)), len(tags))
+
+    def vote(methods, ks):
+        table = search(points, points, 3000, threads=CORES)
+        return lambda: score_pairs(Folksonomy(points, index), table, methods, ks, CORES)
+
+    sweep = best_times(
+        2, sweep=vote(LEE_METHODS, default_sweep(25_000)), one=vote(["visual"], [3000])
+    )
+    report_times("Three methods at eight k, against visual at k = 3000", sweep, "one")
+    methods = {
+        m: lambda m=m: tagvote.score_tags(vectors, tags, method=m) for m in ("auto", "visual")
+    }
+    report_times("score_tags at the default k", best_times(2, **methods), "visual")
+
+
+def extraction(data):
+    paths = sorted((data / "full-size").glob("*.jpg"))
+    files = [path.read_bytes() for path in paths]
+    describe = scd.describer({"max_side": None}, None)
+    decoded = [np.asarray(Image.open(io.BytesIO(file)).convert("RGB")) for file in files]
+    times = best_times(
+        5,
+        decoding=lambda: [Image.open(io.BytesIO(file)).load() for file in files * 5],
+        **{
+            "SCD of decoded pixels": lambda: [scd.scalable_color(p) for p in decoded * 5],
+            "decoding and SCD": lambda: describe(files * 5),
+        },
+    )
+    report_times(f"SCD of {5 * len(files)} full-size photos, one core", times, "decoding")
+    bovw = {"words": 500, "step": 8, "max_side": 256}
+    with tempfile.TemporaryDirectory() as folder:
+        model = str(Path(folder, "words.npz"))
+        for feature, settings, copies in (("scd", {"max_side": None}, 16), ("bovw", bovw, 2)):
+            photos = pd.DataFrame({"archive": "", "path": [str(path) for path in paths] * copies})
+            photos["digest"] = photos.index.astype(str)
+            if feature == "bovw":
+                fit_model(feature, photos[:100], settings, 0, CORES, model)
+            job = (feature, photos, settings, model if feature == "bovw" else None, None)
+            runs = {f"{n} cores": lambda n=n, job=job: extract(*job, n) for n in (1, 2)}
+            report_times(
+                f"{feature} of {len(photos)} full-size photos", best_times(3, **runs), "2 cores"
+            )

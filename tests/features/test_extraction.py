@@ -1,0 +1,125 @@
+import logging
+
+import numpy as np
+import pytest
+import skimage.data
+
+from tagvote.collection import demo
+from tagvote.collection.demo_simulation import simulate
+from tagvote.collection.inspection import inspect_photos
+from tagvote.collection.source import Source
+from tagvote.features import bovw
+from tagvote.features.extraction import extract, fit_model
+from tagvote.features.fusion import fuse
+from tagvote.features.grid import to_grid, unit_length
+
+BOVW = {"words": 20, "step": 8, "max_side": 256}
+
+
+@pytest.fixture(scope="module")
+def photos(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    simulate(folder, 200, 0.5, 0)
+    listed = demo.read(Source("demo", str(folder))).photos
+    return listed.join(inspect_photos(listed))
+
+
+def cosines(vectors):
+    return unit_length(vectors) @ unit_length(vectors).T
+
+
+def test_the_grid_keeps_small_integers_and_nearly_keeps_cosines():
+    assert to_grid(np.array([[3.0, -4], [0, 0], [0.3, 0.4], [3e4, 4e4]])).tolist() == [
+        [3, -4],
+        [0, 0],
+        [2457, 3276],
+        [2457, 3276],
+    ]
+    vectors = np.random.default_rng(0).normal(size=(200, 384))
+    grid = to_grid(vectors)
+    assert np.linalg.norm(grid.astype(float), axis=1).max() <= 4096
+    assert np.abs(cosines(grid) - cosines(vectors)).max() < 0.001
+
+
+def test_fusion_gives_each_feature_an_equal_say():
+    rng = np.random.default_rng(0)
+    signed, counts = rng.integers(-900, 900, (50, 8)), rng.integers(0, 9, (50, 30))
+    parts = [unit_length(signed), unit_length(np.sqrt(counts))]
+    expected = np.mean([cosines(part - part.mean(axis=0)) for part in parts], axis=0)
+    assert np.abs(cosines(np.vstack(list(fuse([signed, counts])))) - expected).max() < 0.002
+
+
+def test_opponent_sift_sees_an_edge_of_colour_alone():
+    edge = np.full((16, 16, 3), (200, 100, 0), np.uint8)
+    edge[:, 8:] = (100, 200, 0)
+    red_green, yellow_blue, intensity = bovw.opponent_sift(edge, 8).reshape(3, 128)
+    assert red_green.any() and not yellow_blue.any() and not intensity.any()
+    assert bovw.opponent_sift(skimage.data.coffee()[:128, :128], 8).shape == (225, 384)
+    assert len(bovw.opponent_sift(edge[:1, :1], 8)) == 0
+
+
+def test_k_means_finds_integer_centres():
+    sample = np.array([[0, 0], [2, 0], [100, 7], [104, 9]], np.float32)
+    words = bovw.k_means(sample, 2, np.random.default_rng(0), 1)
+    assert sorted(words.tolist()) == [[1, 0], [102, 8]]
+
+
+def test_bovw_is_the_same_for_any_threads_and_shards(photos, tmp_path):
+    models = [str(tmp_path / f"{threads}.npz") for threads in (1, 3)]
+    for threads, model in zip((1, 3), models, strict=True):
+        fit_model("bovw", photos[:40], BOVW, 0, threads, model)
+    whole = extract("bovw", photos[:40], BOVW, models[0])
+    shards = [
+        extract("bovw", photos[a:b], BOVW, models[1], threads=3) for a, b in ((0, 7), (7, 40))
+    ]
+    assert np.array_equal(whole, np.vstack(shards))
+    assert set(whole.sum(axis=1)) == {11 * 11}
+
+
+def test_the_cache_spares_known_photos_but_not_other_settings(photos, tmp_path, caplog):
+    caplog.set_level(logging.INFO, "tagvote")
+    settings, cache = {"max_side": None}, str(tmp_path)
+    extract("scd", photos[:10], settings, cache_root=cache)
+    cached = extract("scd", photos[:12], settings, cache_root=cache)
+    extract("scd", photos[:12], {"max_side": 32}, cache_root=cache)
+    assert [m for m in caplog.messages if m.startswith("extracting")] == [
+        f"extracting {new} of {total} photos" for new, total in ((10, 10), (2, 12), (12, 12))
+    ]
+    assert np.array_equal(cached, extract("scd", photos[:12], settings))
+
+
+def test_the_autoencoder_learns_and_repeats(photos, tmp_path):
+    pytest.importorskip("torch")
+    from tagvote.features import autoencoder
+
+    settings = {"epochs": 6, "max_photos": 140}
+    model, again = (autoencoder.fit(photos, settings, 0, threads) for threads in (1, 2))
+    assert all(np.array_equal(model[name], again[name]) for name in model)
+    squares = autoencoder.load_squares(photos.iloc[model["held_out"]], 1)
+    wanted = autoencoder.as_input(squares).flatten(1).numpy()
+    trained, untrained = (
+        np.square(autoencoder.run(network, squares) - wanted).mean()
+        for network in (autoencoder.trained(model), autoencoder.untrained(0))
+    )
+    assert trained < 0.9 * untrained
+    np.savez(tmp_path / "model.npz", **model)
+    assert extract("autoencoder", photos[:3], settings, str(tmp_path / "model.npz")).shape == (
+        3,
+        1024,
+    )
+
+
+def test_dinov2_from_a_local_folder_joins_class_and_patch_tokens(photos, tmp_path):
+    transformers = pytest.importorskip("transformers")
+    from tagvote.features.pretrained import fetch_model
+
+    transformers.set_seed(0)
+    config = transformers.Dinov2Config(hidden_size=16, num_hidden_layers=1, num_attention_heads=2)
+    transformers.Dinov2Model(config).save_pretrained(tmp_path / "given")
+    fetch_model(str(tmp_path / "given"), "unused", tmp_path / "model")
+    one, two = (
+        extract("dinov2", photos[:40], {"side": 28}, str(tmp_path / "model"), threads=threads)
+        for threads in (1, 2)
+    )
+    assert one.shape == (40, 32) and len(np.unique(one, axis=0)) == 40
+    assert np.array_equal(one, two)

@@ -1,0 +1,107 @@
+from itertools import product
+
+import naive
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tagvote.features.grid import to_grid
+from tagvote.neighbors import keys
+from tagvote.neighbors.points import NO_RULES, OwnerRules, Points
+from tagvote.neighbors.search import search
+from tagvote.neighbors.sharding import query_rows, shard_points
+from tagvote.neighbors.store import merge_tables, read_table, write_table
+
+
+def all_keys(table):
+    return np.vstack([block.keys() for block in table])
+
+
+def crowded(photos=2300):
+    """Full of ties and duplicates, over several tiles, with a few owners of many photos."""
+    rng = np.random.default_rng(0)
+    owners = np.minimum(rng.zipf(1.3, photos), 400).astype(np.int32)
+    return to_grid(rng.integers(-2, 3, (photos, 4))), owners
+
+
+@given(naive.collections(), st.booleans(), st.booleans())
+def test_each_owner_switch_agrees_with_sorting(collection, exclude_own, one_vote_each):
+    vectors, _, owners, k = collection
+    rules = OwnerRules(owners and np.array(owners, np.int32), exclude_own, one_vote_each)
+    points = Points.of(to_grid(vectors))
+    found = [[j for j in row if j >= 0] for row in search(points, points, k, rules)[0].load().rows]
+    expected = [
+        naive.neighbors(vectors, row, 99, owners, exclude_own, one_vote_each)
+        for row in range(len(vectors))
+    ]
+    assert found == [rows[:k] for rows in expected]
+    assert rules.most_voters(points) == max(map(len, expected))
+
+
+@pytest.mark.parametrize(("k", "with_owners"), [*product([1, 20, 700], [False, True])])
+def test_many_tiles_agree_with_sorting(k, with_owners):
+    vectors, owners = crowded()
+    owners = owners if with_owners else None
+    points = Points.of(vectors)
+    rows, _ = keys.unpack(all_keys(search(points, points, k, OwnerRules(owners), threads=2)))
+    for seed in (0, 1023, 1024, 2299):
+        assert [j for j in rows[seed] if j >= 0] == naive.neighbors(vectors, seed, k, owners)
+
+
+@pytest.mark.parametrize(("sample", "with_owners"), [*product([None, 333], [False, True])])
+def test_shards_and_memory_change_no_bit(tmp_path, sample, with_owners):
+    vectors, owners = crowded()
+    rules, points = OwnerRules(owners if with_owners else None), Points.of(vectors)
+    whole = all_keys(search(points, points, 50, rules))
+    merged = [str(tmp_path / f"{shard}.npy") for shard in range(2)]
+    for shard, path in enumerate(merged):
+        parts = [str(tmp_path / f"{shard}-{part}.npy") for part in range(3)]
+        for part, part_path in enumerate(parts):
+            queries, database = shard_points(vectors, sample, 0, (shard, 2), (part, 3))
+            write_table(part_path, search(queries, database, 50, rules, 3, memory_mb=1), 3)
+        write_table(path, merge_tables(parts, 50, rules), 2)
+    assert np.array_equal(all_keys(read_table(merged)), whole[query_rows(len(vectors), sample, 0)])
+
+
+def test_products_at_the_largest_norm_are_exact():
+    points = Points.of(to_grid(np.random.default_rng(0).random((300, 500))))
+    exact = points.vectors.astype(np.int64) @ points.vectors.T.astype(np.int64)
+    expected = (exact / np.outer(points.norms, points.norms)).astype(np.float32)
+    found = search(points, points, 299)[0].load()
+    assert np.array_equal(found.similarities, np.take_along_axis(expected, found.rows, axis=1))
+
+
+def test_keys_sort_by_similarity_and_then_by_row():
+    ordered = [(1.0, 9), (1e-30, 0), (-0.0, 1), (0.0, 2), (-1e-30, 0), (-1.0, 0), (-1.0, 2**31 - 1)]
+    packed = [keys.pack(*neighbor) for neighbor in ordered]
+    assert packed == sorted(packed) and packed[-1] < keys.EMPTY
+
+
+@pytest.mark.parametrize("with_owners", [False, True])
+def test_approximate_search_reports_the_recall_that_it_has(with_owners):
+    pytest.importorskip("faiss")
+    from tagvote.neighbors.approximate import search_approximately
+
+    vectors = to_grid(naive.planted(4000)[0][:, :23])
+    vectors[7] = 0
+    points = Points.of(vectors)
+    rules = OwnerRules(np.arange(4000, dtype=np.int32) // 5) if with_owners else NO_RULES
+    table, recall = search_approximately(points, points, 10, rules, 0.9, 0, 1)
+    found, exact = all_keys(table), all_keys(search(points, points, 10, rules))
+    true_recall = np.mean([np.isin(e, f).mean() for e, f in zip(exact, found, strict=True)])
+    assert 0.88 < true_recall < 1
+    assert recall.value == pytest.approx(true_recall, abs=0.02)
+    rows, _ = keys.unpack(found)
+    assert (rows[7] == -1).all() and 7 not in rows and not (np.arange(4000) == rows.T).any()
+
+
+def test_the_padding_of_faiss_is_no_neighbour():
+    pytest.importorskip("faiss")
+    from tagvote.neighbors.approximate import _Index
+
+    points = Points.of(to_grid(naive.planted(1000)[0]))
+    index = _Index(points, 900, NO_RULES, np.random.default_rng(0), 1)
+    rows, _ = keys.unpack(index.keys(points[range(20)], probes=1, candidates=900))
+    assert (rows[:, -1] == -1).all()
+    assert all(len(set(row[row >= 0])) == (row >= 0).sum() for row in rows)

@@ -1,0 +1,181 @@
+"""A small demo, end to end. The tests share one finished run."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from running import ROOT, command, rules_in, snakemake
+
+from tagvote.collection.model import Collection
+from tagvote.collection.tags import normalize_all
+from tagvote.workflow.items import ITEMS
+
+SMALL = ("--config", "demo={photos: 500}", "bootstrap=50", "features=[scd]", "k_values=[10,20,60]")
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    snakemake(folder, "all", *SMALL)
+    return folder
+
+
+@pytest.fixture
+def run(finished, tmp_path):
+    """A copy that a test may change."""
+    return Path(shutil.copytree(finished, tmp_path / "copy"))
+
+
+def test_every_item_is_made_and_says_simulated(finished):
+    made = list((finished / "reports/demo").glob("*/*"))
+    assert {path.stem for path in made} == ITEMS.keys() - {"autoencoder"}
+    texts = [path for path in made if path.parent.name == "tables"]
+    for path in (
+        *texts,
+        finished / "results/demo/metrics.csv",
+        *finished.glob("reports/demo/*.html"),
+    ):
+        assert "simulated" in path.read_text(encoding="utf-8"), path
+    scores = pd.read_parquet(finished / "results/demo/relevance/scd/visual/k20.parquet")
+    assert list(scores) == ["image", "tag", "score"] and scores.attrs["caveat"] == "simulated"
+
+
+def test_voting_beats_chance_and_auto_beats_voting(finished):
+    metrics = pd.read_csv(finished / "results/demo/metrics.csv")
+    assert list(metrics) == [
+        "task",
+        "feature",
+        "method",
+        "k",
+        "truth",
+        "metric",
+        "value",
+        "low",
+        "high",
+    ]
+    caught = metrics.query("task == 'refinement' and metric == 'caught' and truth == 'potential'")
+    best = caught.groupby("method")["value"].max()
+    assert best["random"] + 0.15 < best["visual"] < best["auto"]
+
+
+def test_mining_recovers_landmarks_and_rejects_batches_and_copies(finished):
+    results = finished / "results/demo"
+    collection = Collection.load(results / "collection")
+    planted = pd.read_csv(results / "source/tags.csv", dtype="str")
+    planted["tag"] = normalize_all(planted["spelling"])
+    pairs = pd.read_parquet(results / "reliable/scd.parquet")
+    pairs = pairs.assign(image=collection.images(pairs["row"])).merge(planted, on=["image", "tag"])
+    landmarks = planted.query("origin == 'landmark'")
+    assert len(
+        pairs.query("reliable and origin == 'landmark'").drop_duplicates("pair")
+    ) > 0.9 * len(landmarks)
+    batches = pairs.query("origin == 'batch'")
+    assert len(batches) > 100 and batches["reliable"].mean() < 0.03  # by way of a re-upload
+    copied = pairs.query("origin == 'copied'").sort_values("distance").drop_duplicates("row")
+    assert len(copied) >= 4 and copied["copy"].all()
+    assert pairs.loc[pairs["copy"], "row"].nunique() <= 12
+
+
+def test_a_second_run_has_nothing_to_do(finished):
+    assert "Nothing to be done" in snakemake(finished, "all", *SMALL)
+
+
+def test_a_deleted_figure_is_all_that_reruns_and_has_the_same_bytes(run):
+    figure = run / "reports/demo/figures/lee_fig3.png"
+    before = figure.read_bytes(), figure.with_suffix(".pdf").read_bytes()
+    figure.unlink()
+    assert rules_in(snakemake(run, "lee_fig3", *SMALL)) == {"plot_figure", "lee_fig3"}
+    assert (figure.read_bytes(), figure.with_suffix(".pdf").read_bytes()) == before
+
+
+def test_a_setting_reruns_what_it_affects(finished):
+    rerun = rules_in(snakemake(finished, "all", "-n", *SMALL, "kennedy={max_distance: 0.5}"))
+    assert {"mine_pairs", "evaluate_pairs", "write_report"} <= rerun
+    assert not {"search_neighbors", "score_tags", "evaluate_scores"} & rerun
+
+
+def test_code_reruns_what_it_affects(run, tmp_path):
+    root = tmp_path / "checkout"
+    shutil.copytree(ROOT, root, ignore=lambda at, names: [n for n in names if skipped(at, n)])
+    for module, line in (("features/scd", "# a comment"), ("evaluation/theory", "UNUSED = 1")):
+        with (root / f"src/tagvote/{module}.py").open("a") as file:
+            file.write(f"{line}\n")
+    printed = snakemake(run, "all", "-n", "--rerun-triggers", "params", *SMALL, root=root)
+    assert rules_in(printed) == {"measure_search_curves", "plot_figure", "write_report", "all"}
+
+
+def skipped(folder, name):
+    wanted = ("Snakefile", "config.yaml", "rules", "scripts", "envs", "profiles", "src")
+    return Path(folder) == ROOT and name not in wanted
+
+
+def test_auto_has_no_truth_among_what_it_is_made_from(finished):
+    scores = "results/demo/relevance/scd/auto/k20.parquet"
+    upstream = rules_in(snakemake(finished, scores, "-n", "--forceall", *SMALL))
+    assert "score_automatically" in upstream and "read_truth" not in upstream
+
+
+def test_a_killed_sharded_run_on_one_core_ends_with_the_same_bytes(finished, tmp_path):
+    shards = (
+        "search={queries_per_job: 250, photos_per_job: 250}",
+        "extraction={photos_per_job: 250}",
+    )
+    arguments = ("lee_table2", "lee_fig4", *SMALL, *shards)
+    process = subprocess.Popen(command(*arguments, cores=1), cwd=tmp_path, start_new_session=True)
+    while process.poll() is None and not (
+        done := list(tmp_path.glob("results/demo/neighbors/*/*/*.npy"))
+    ):
+        time.sleep(0.1)
+    time.sleep(1.5)  # into the next job
+    os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+    made = done[0].stat().st_mtime_ns
+    assert "--unlock" in snakemake(tmp_path, *arguments, succeeds=False)
+    snakemake(tmp_path, "--unlock", *SMALL, *shards)
+    assert "extract_features" not in rules_in(snakemake(tmp_path, *arguments, cores=1))
+    assert done[0].stat().st_mtime_ns == made
+    outputs = [*tmp_path.glob("reports/demo/*/*"), *tmp_path.glob("results/demo/relevance/*/*/*")]
+    assert len(outputs) == 5 + 12
+    for path in outputs:
+        assert path.read_bytes() == (finished / path.relative_to(tmp_path)).read_bytes(), path
+
+
+def test_the_study_pages_files_come_back_as_table_1(run):
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    sample = pd.read_parquet(run / "results/demo/study/sample.parquet")
+    answers = {
+        "one": [sample["tag"][0], "=1+1, sky", 'say "hi"'],
+        "two": [sample["tag"][0].upper(), "=1+1", "no"],
+    }
+    with playwright.sync_playwright() as driver:
+        page = driver.chromium.launch(executable_path=chromium).new_page()
+        page.goto((run / "reports/demo/study.html").as_uri())
+        assert sample["tag"][0] not in page.content()
+        for player, typed in answers.items():
+            page.fill("#player", player)
+            assert page.input_value("#tags") == ""
+            for tags in typed:
+                page.fill("#tags", tags)
+                page.keyboard.press("Enter")
+            page.reload()
+            assert f"Photo 4 of {len(sample)}; 3 answered" in page.inner_text("#place")
+            with page.expect_download() as download:
+                page.click("#save")
+            download.value.save_as(run / f"{player}.csv")
+    snakemake(run, "kennedy_table1", *SMALL, "kennedy={players: [one.csv, two.csv]}")
+    total = pd.read_csv(run / "reports/demo/tables/kennedy_table1.csv").iloc[-1]
+    assert total[["agreement", "specific"]].tolist() == pytest.approx(
+        [2 / len(sample), 1 / len(sample)], 1e-5
+    )
+
+
+def test_a_mistake_stops_the_run_at_once_without_a_traceback(tmp_path):
+    printed = snakemake(tmp_path, "all", "--config", "k_values=[0]", succeeds=False)
+    assert "`k_values` cannot be '0'" in printed and "Traceback" not in printed

@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+import yaml
+from running import ROOT
+
+from tagvote.errors import InputError
+from tagvote.workflow.paths import Paths
+from tagvote.workflow.plan import NeighborTable, Plan
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def plan(**given):
+    config = yaml.safe_load((ROOT / "config.yaml").read_bytes())
+    for key, value in given.items():
+        config[key] = config[key] | value if isinstance(value, dict) else value
+    return Plan(config, given)
+
+
+@pytest.fixture
+def table(tmp_path):
+    folder = tmp_path / "my {data}"
+    folder.mkdir()
+    lines = [f"p{n},owner{n % 30},a|b" for n in range(300)]
+    (folder / "photos.csv").write_text("\n".join(["image,owner,tags", *lines]))
+    np.save(folder / "embeddings.npy", np.ones((300, 2)))
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"k_value": [5]}, "Unknown setting `k_value`. Did you mean `k_values`"),
+        ({"bovw": {"word": 5}}, "Unknown setting `bovw.word`. Did you mean `words`"),
+        ({"collections": {"x": {"reader": "table", "feature": "scd"}}}, "Did you mean `features`"),
+        *[
+            ({"k_values": k}, "`k_values` cannot be")
+            for k in ([0], ["-3"], [2.5], ["ten"], [], [True])
+        ],
+        ({"collection": "flikr"}, "no collection 'flikr'. Choose from demo"),
+        ({"collection": "div400"}, "needs its data: add source=PATH"),
+        ({"collection": "mirflickr25k", "source": "nowhere"}, "source nowhere does not exist"),
+        ({"source": "."}, "Name a collection too"),
+        ({"features": ["sift"]}, "no feature 'sift'. Choose from scd"),
+        ({"kennedy": {"feature": "dinov2"}}, "`kennedy.feature` must be one of scd, bovw"),
+    ],
+)
+def test_a_bad_setting_is_named(given, message):
+    with pytest.raises(InputError, match=message):
+        plan(**given)
+
+
+def test_text_from_the_command_line_is_read_and_beats_the_collection():
+    chosen = plan(collection="mirflickr25k", k_values=["50", "10"], kennedy={"rare_count": "null"})
+    assert (chosen.ks, chosen.settings.kennedy.rare_count) == ([10, 50], None)
+    assert plan(collection="mirflickr25k").settings.kennedy.rare_count == 50
+
+
+def test_one_table_serves_both_papers_unless_owner_rules_differ():
+    assert plan().tables == {
+        "photos": NeighborTable(240),
+        "other_owners": NeighborTable(80, True, True),
+    }
+    lowered = plan(k_values=[80, 5000])
+    assert lowered.tables["photos"].k == 1999 and "k=5000 is lowered" in lowered.notices[0]
+
+
+def test_a_source_is_remembered_even_after_it_is_gone(table):
+    first = plan(collection="table", source=str(table))
+    first.origin.remember(first.results / "source.json")
+    assert plan(collection="table").origin == first.origin
+    (table / "photos.csv").write_text((table / "photos.csv").read_text() + "|c")
+    assert plan(collection="table").origin.fingerprints != first.origin.fingerprints
+    table.rename("elsewhere")
+    assert plan(collection="table").origin == first.origin
+    with pytest.raises(InputError, match="does not exist"):
+        plan(collection="table", source=str(table))
+
+
+def test_items_that_need_pixels_or_truth_are_left_out_with_a_reason(table):
+    paths = Paths(plan(collection="table", source=str(table)))
+    assert "no photos" in paths.left_out["kennedy_fig1"]
+    assert "judgements" in paths.left_out["lee_fig3"]
+    assert {"lee_table4", "kennedy_fig5", "kennedy_table1", "claims"} <= set(paths.items)
+
+
+def test_embeddings_are_one_more_feature(table):
+    own = {"reader": "demo", "embeddings": {"mine": str(table / "embeddings.npy")}}
+    assert plan(collections={"demo": own}).single_features == ["scd", "bovw", "mine"]

@@ -54,8 +54,13 @@ def test_verdicts_remove_wrong_concepts_and_leave_years(wrong):
     vectors, tags, right = naive.planted(wrong=wrong)
     table, thresholds = judge(vectors, tags)
     concepts, years = table[::2], table[1::2]
-    removed = (concepts["verdict"] == "remove").to_numpy()
-    assert removed[~right].mean() > 0.85 and removed[right].mean() < 0.15
+    removed, known = (
+        (concepts["verdict"] == "remove").array,
+        (concepts["verdict"] != "unknown").array,
+    )
+    # With two wrong tags in three, some concepts look no more visual than a year, and are spared.
+    assert known.mean() == 1 if wrong < 0.5 else known.mean() > 0.5
+    assert removed[known & ~right].mean() > 0.85 and removed[known & right].mean() < 0.15
     assert set(zip(years["verdict"], years["reason"], strict=True)) == {("unknown", "not visual")}
     assert thresholds.basis == "estimated"
 

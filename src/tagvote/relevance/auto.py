@@ -1,11 +1,10 @@
 """The auto method: a probe and neighbour votes, mixed as best predicts held-out user tags.
 
-A score is the number of standard deviations by which a photo stands above the photos without the
-tag. A wrong tag therefore scores about zero, whether its word is frequent or rare.
+A score is 0 at the mean of the photos without the tag and about 1 where the tag is right, whether
+its word is frequent or rare.
 """
 
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -21,7 +20,8 @@ from tagvote.relevance.probe import TUNING_WORDS
 
 SUPPORTERS = tuple(f"supporter_{place}" for place in range(1, 6))
 ABLATIONS = ("without_votes", "without_probe", "without_scaling")
-VOTE_WEIGHTS = (0.0, 0.25, 0.5, 0.75, 1.0)
+VOTE_WEIGHTS = (0.0, 0.1, 0.25, 0.5, 0.75, 1.0)
+_LEAST_LEVEL = 2  # standard deviations; keeps words with little evidence near zero
 _NULL_QUANTILES = np.linspace(0, 1, 101)
 
 
@@ -56,6 +56,19 @@ class _Signal:
         spreads = np.where((spreads > 1e-7) & scaled, spreads, 1)
         of_pairs = (self.of_pairs - means[self.columns]) / spreads[self.columns]
         return _Signal(self.columns, of_pairs, centred / spreads[:, None], self.lacking)
+
+    def levelled(self) -> "_Signal":
+        """From standard deviations to shares of the level that a word's right tags reach.
+
+        That level is the mean of its tags' values weighted by themselves, which wrong tags,
+        being near zero, hardly move.
+        """
+        signal = self.standardized()
+        above, words = np.maximum(signal.of_pairs, 0), len(self.lacking)
+        squares, sums = (np.bincount(self.columns, v, words) for v in (above**2, above))
+        levels = np.maximum(squares / np.maximum(sums, 1e-9), _LEAST_LEVEL).astype(np.float32)
+        of_pairs = signal.of_pairs / levels[self.columns]
+        return _Signal(self.columns, of_pairs, signal.of_sample / levels[:, None], self.lacking)
 
     def mixed(self, other: "_Signal", weight: float) -> "_Signal":
         return _Signal(
@@ -103,19 +116,24 @@ def score_automatically(learner: Learner, table: Table, most_k: int) -> AutoScor
         by_votes = voted(place, TUNING_WORDS).standardized()
         return [frequent.mixed(by_votes, weight).aucs() for weight in VOTE_WEIGHTS]
 
-    places = range(len(ks))[::-1]  # a tie goes to the larger k, and then to the probe
+    places = range(len(ks))[::-1]  # a tie goes to the larger k
     aucs = np.array(list(thread_map(try_weights, places, learner.threads)))
     # Words count by their use and by how well pixels predict them, since only those get verdicts.
     uses = np.bincount(frequent.columns, minlength=len(frequent.lacking))
     quality = aucs @ (uses * np.maximum(aucs.max(axis=(0, 1)) - 0.5, 0) ** 2)
-    place, weight = list(product(places, VOTE_WEIGHTS))[int(np.argmax(quality))]
+    # Part of what votes add is one photographer's series repeating its tags, right or wrong. So
+    # they get the least weight that yields half of their gain.
+    gains = quality.max(axis=0) - quality[0, 0]
+    column = int(np.argmax(gains >= gains.max() / 2))
+    place, weight = places[int(np.argmax(quality[:, column]))], VOTE_WEIGHTS[column]
     best_for_votes_alone = places[int(np.argmax(quality[:, -1]))]
 
     by_probe, by_votes = signal(predicted, sample_predicted), voted(place)
-    best = by_probe.standardized().mixed(by_votes.standardized(), weight).standardized()
+    best = by_probe.standardized().mixed(by_votes.standardized(), weight).levelled()
     expected = voters[:, -1] * _chance_of_a_vote(learner)
     # Rare words have only their votes. The added 1 keeps a lone vote from looking decisive.
     by_count = (votes[:, -1] - expected) / np.sqrt(expected + 1)
+    by_count /= np.maximum(by_count, 0) + _LEAST_LEVEL  # on the others' scale, and below 1
 
     def scores(learned: _Signal) -> np.ndarray:
         combined = by_count.copy()
@@ -123,8 +141,8 @@ def score_automatically(learner: Learner, table: Table, most_k: int) -> AutoScor
         return combined
 
     ablated = (
-        by_probe.standardized(),
-        voted(best_for_votes_alone).standardized(),
+        by_probe.levelled(),
+        voted(best_for_votes_alone).levelled(),
         by_probe.mixed(by_votes, weight).standardized(scaled=False),
     )
     pairs = {

@@ -13,7 +13,7 @@ CONFIDENCE = 0.99
 
 # Wrong tags lower the AUC of every word, so "visual" is measured against the collection's own
 # best words: at least this far from chance to their level, and never below the floor.
-_SHARE_OF_BEST = 0.75
+_SHARE_OF_BEST = 0.8
 _BEST_QUANTILE = 0.9
 _LEAST_AUC = 0.6
 _STANDARD_ERRORS = 3
@@ -34,16 +34,19 @@ def visual_cut(words: pd.DataFrame) -> float:
     learned = words.dropna(subset="auc")
     if learned.empty:
         return _LEAST_AUC
-    best = np.quantile(
-        learned["auc"], _BEST_QUANTILE, weights=learned["owners"], method="inverted_cdf"
-    )
+    assured = learned["auc"] - _chance_error(learned)  # the best of many is partly luck
+    best = np.quantile(assured, _BEST_QUANTILE, weights=learned["owners"], method="inverted_cdf")
     return max(_LEAST_AUC, 0.5 + _SHARE_OF_BEST * (float(best) - 0.5))
+
+
+def _chance_error(words: pd.DataFrame) -> pd.Series:
+    """The standard error of an AUC at chance, if owners are independent."""
+    return np.sqrt(1 / (12 * words["owners"]))
 
 
 def reasons_unknown(words: pd.DataFrame, tags: TagIndex, has_features: np.ndarray) -> np.ndarray:
     """For each pair, why pixels cannot judge it, or "" if they can."""
-    chance_error = np.sqrt(1 / (12 * words["owners"]))  # of an AUC, if owners are independent
-    needed = np.maximum(visual_cut(words), 0.5 + _STANDARD_ERRORS * chance_error)
+    needed = np.maximum(visual_cut(words), 0.5 + _STANDARD_ERRORS * _chance_error(words))
     of_words = np.select(
         [
             (words["owners"] == 1) & (words["photos"] > 1),

@@ -21,4 +21,7 @@ def require_extras(plan: Plan) -> None:
 
 
 def _missing(what: str, extra: str) -> str:
-    return f"{what} needs the extra `{extra}`. In tagvote's folder, run: pip install '.[{extra}]'"
+    return (
+        f"{what} needs the extra `{extra}`. Install tagvote again with [{extra}] after its folder "
+        f"or wheel, as in: pip install '.[{extra}]'"
+    )

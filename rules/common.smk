@@ -24,6 +24,7 @@ except InputError as error:
 
 settings, origin = plan.settings, plan.origin
 paths, needs = Paths(plan), Needs(plan)
+config["mirflickr"] = settings.mirflickr.model_dump()  # with the collection's overrides
 RESULTS, REPORTS, LOGS = plan.results, plan.reports, plan.logs
 BOOTSTRAP = {"replicates": settings.bootstrap, "seed": settings.seed}
 METHOD_FAMILIES = {"voting": list(METHODS), "auto": ["auto"]}

@@ -49,11 +49,11 @@ else:
         resources:
             mem_mb=needs.search_memory,
             runtime=needs.search_minutes,
+            candidates_mb=settings.search.memory_mb,  # not a param, as it changes no result
         params:
             table=table_settings,
             shards=lambda wildcards: plan.query_shards(wildcards.table),
             parts=plan.database_shards,
-            memory_mb=settings.search.memory_mb,
             seed=settings.seed,
             code=code("search_neighbors"),
         script:

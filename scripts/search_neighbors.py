@@ -17,5 +17,6 @@ with job(snakemake):
     rules = owner_rules(snakemake.input.collection, params.table)
     if queries is database and params.parts == 1:
         notice_few_voters(database, rules, params.table["k"])
-    table = search(queries, database, params.table["k"], rules, threads, params.memory_mb)
+    memory_mb = snakemake.resources.candidates_mb
+    table = search(queries, database, params.table["k"], rules, threads, memory_mb)
     write_table(snakemake.output.neighbors, table, threads)

@@ -31,7 +31,9 @@ def provenance(
     if collection.about["side"]:
         digests = "".join(collection.photos["digest"]).encode()
         checksums["the photos' own checksums, joined"] = hashlib.sha256(digests).hexdigest()
-    installed = {package.name.lower(): package.version for package in metadata.distributions()}
+    # The first on the path is the one in use: under conda, the launcher's packages follow.
+    found = reversed(list(metadata.distributions()))
+    installed = {package.name.lower(): package.version for package in found}
     return {
         "collection": collection.about,
         "settings": settings,

@@ -61,9 +61,14 @@ def write_review_page(
         },
     )
     write_text(Path(out, "index.html"), page)
-    current = {name for table in layout.values() for name in table["files"]}
-    for path in folder.glob("*.js"):
-        if path.stem not in current:
+    _keep_only(folder.glob("*.js"), {name for table in layout.values() for name in table["files"]})
+    # A photo that its owner has deleted must not live on in a folder that gets shared.
+    _keep_only(Path(out, "review", "thumbnails").glob("*/*.jpg"), set(collection.photos["digest"]))
+
+
+def _keep_only(files: Iterable[Path], stems: set[str]) -> None:
+    for path in files:
+        if path.stem not in stems:
             path.unlink()
 
 

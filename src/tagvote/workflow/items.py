@@ -235,7 +235,7 @@ ITEMS = {
         "What each part of auto adds",
         "Caught, with one ingredient taken away, and its paired difference from the whole method. "
         "Auto was designed on MIRFLICKR's 1st, 3rd, 5th... concepts; the even ones were held out.",
-        "voting_estimates auto_estimates choices",
+        "leaderboard_estimates choices",
         "lee truth",
     ),
     "verdicts": _table(

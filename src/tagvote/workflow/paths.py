@@ -118,6 +118,7 @@ class Paths:
     def _item_inputs(self) -> dict[str, Files]:
         plan, results = self._plan, self._plan.results
         single, every = plan.single_features, plan.features
+        fusions = [name for name in every if name not in single]
 
         def each(pattern: str, features: list[str], needs: str = "") -> Files:
             return self.when(needs, [results / pattern.format(name) for name in features])
@@ -140,9 +141,11 @@ class Paths:
                 results / "verdicts/verdicts.parquet",
                 results / "verdicts/thresholds.json",
             ],
-            "voting_estimates": estimates("voting_scores", every, "lee truth"),
+            "voting_estimates": estimates("voting_scores", single, "lee truth"),
+            "fusion_estimates": estimates("voting_scores", fusions, "lee truth")
+            + estimates("voting_recommendations", fusions, "lee"),
             "auto_estimates": estimates("auto_scores", every, "auto truth"),
-            "voting_recommendation_estimates": estimates("voting_recommendations", every, "lee"),
+            "voting_recommendation_estimates": estimates("voting_recommendations", single, "lee"),
             "auto_recommendation_estimates": estimates("auto_recommendations", every, "auto"),
             "reliable_estimates": estimates("reliable", single, "kennedy"),
             "study_estimates": each("estimates/{}.parquet", ["study"], "kennedy players"),
@@ -156,10 +159,9 @@ class Paths:
             return [file for name in names for file in inputs[f"{name}_estimates"]]
 
         lee = ("voting", "voting_recommendation")
+        leaderboard = (*lee, "fusion", "auto", "auto_recommendation")
         return inputs | {
-            "leaderboard_estimates": joined(*lee, "auto", "auto_recommendation"),
+            "leaderboard_estimates": joined(*leaderboard),
             "claim_estimates": joined(*lee, "reliable", "study"),
-            "all_estimates": joined(
-                *lee, "auto", "auto_recommendation", "reliable", "study", "autoencoder", "verdict"
-            ),
+            "all_estimates": joined(*leaderboard, "reliable", "study", "autoencoder", "verdict"),
         }

@@ -1,12 +1,16 @@
 # tagvote: learn which of the tags on photos can be trusted. Settings are in config.yaml.
 
+import os
 import sys
 from pathlib import Path
 
 from snakemake.utils import min_version
 
 min_version("9.27")
+
+# The code beside this file is what runs, here and in the scripts, whatever else is installed.
 sys.path.insert(0, str(Path(workflow.basedir, "src")))
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [sys.path[0], os.getenv("PYTHONPATH")]))
 
 
 configfile: Path(workflow.basedir, "config.yaml")

@@ -139,7 +139,7 @@ def noise(data):
             source, model = Source("demo", folder), f"{folder}/words.npz"
             listing = demo.read(source)
             collection = assemble(listing, inspect_photos(listing.photos), "demo")
-            judged = join_truth(collection, demo.read_truth(source), []).judged
+            truth = join_truth(collection, demo.read_truth(source), [])
             bovw = {"words": 500, "step": 8, "max_side": 256}
             fit_model("bovw", collection.photos, bovw, 0, CORES, model)
             features = [
@@ -149,14 +149,14 @@ def noise(data):
         points, k = Points.of(np.vstack(list(fuse(features)))), default_k(2000)
         folksonomy, potential = (
             Folksonomy(points, collection.index),
-            judged.query("truth == 'potential'"),
+            truth.judged.query("truth == 'potential'"),
         )
         visual, ownerless = both_methods(folksonomy, search(points, points, k), k)
         learner = Learner(folksonomy, collection.owners, 0, CORES)
         auto = score_automatically(learner, search(points, points, k, learner.rules), k)
         scores = auto.pairs["score"].to_numpy()
         verdicts, _ = give_verdicts(
-            scores, auto.words, collection.index, points.norms > 0, judged[:0], 0.1
+            scores, auto.words, collection.index, points.norms > 0, truth.marks, 0.1
         )
         removed, good = (
             (verdicts["verdict"] == "remove").to_numpy()[potential["pair"]],

@@ -157,3 +157,10 @@ def test_notices():
 def test_bad_arguments_name_their_cause(change, message):
     with pytest.raises(ValueError, match=message):
         tagvote.score_tags(**{"vectors": VECTORS, "tags": TAGS} | change)
+
+
+@pytest.mark.parametrize(
+    "vectors", [pd.Series(list(np.array(VECTORS))), pd.DataFrame(VECTORS, dtype="Float64")]
+)
+def test_vectors_as_pandas_holds_them(vectors):
+    assert tagvote.score_tags(vectors, TAGS).equals(tagvote.score_tags(VECTORS, TAGS))

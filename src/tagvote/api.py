@@ -89,6 +89,8 @@ def suggest_tags(
     _warn_if_nearly_all_vote(k, len(points))
     neighbors = search(seeds, points, k, rules, threads)
     found = suggest(folksonomy, seeds, neighbors, rules.owners, method, k, top, _SEED, threads)
+    if method == AUTO and found.empty:
+        warnings.warn("auto suggests only words on 10 photos or more, by 3 owners.", stacklevel=2)
     spellings = usual_spellings(table)[found["tag"]].array
     return pd.DataFrame({"image": found["query"], "tag": spellings, "score": found["score"]})
 

@@ -21,6 +21,8 @@ _CALLER = 4  # the stack level of a warning: here, a helper in `api`, its functi
 
 def as_points(vectors: ArrayLike, name: str) -> Points:
     array = np.asarray(vectors)
+    if array.dtype == object and array.ndim:  # a Series of vectors, or nullable columns
+        array = np.array(list(map(list, array)) if array.ndim == 2 else list(array))
     if array.ndim != 2 or 0 in array.shape or array.dtype.kind not in "biuf":
         raise InputError(
             f"{name} must be a matrix of numbers with a row per photo, "

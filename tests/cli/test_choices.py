@@ -7,7 +7,7 @@ import pytest
 from tagvote.cli import run
 from tagvote.cli.bars import Bars
 from tagvote.cli.output_folder import Memory, OutputFolder
-from tagvote.cli.summary import threshold_note, unknown_warning
+from tagvote.cli.summary import threshold_note, unknown_note
 
 
 @pytest.mark.parametrize(
@@ -56,10 +56,8 @@ def test_the_summary_says_what_can_be_relied_on():
         calibrated, True
     )
     tags = pd.DataFrame({"verdict": ["unknown"] * 3 + ["keep"], "reason": "too rare"})
-    assert "75% of the tags could not be judged. The collection is too small" in unknown_warning(
-        tags
-    )
-    assert unknown_warning(tags[2:]) == ""
+    assert "75% of the tags could not be judged. The collection is too small" in unknown_note(tags)
+    assert unknown_note(tags[2:]) == ""
 
 
 def test_help_loads_no_heavy_library():

@@ -8,6 +8,7 @@ from PIL import Image
 from tagvote.collection import mirflickr
 from tagvote.collection.assembly import assemble
 from tagvote.collection.inspection import inspect_photos
+from tagvote.collection.listing import Truth
 from tagvote.collection.source import Source, Survey
 from tagvote.collection.truth import join_truth
 from tagvote.errors import InputError
@@ -66,3 +67,12 @@ def test_a_bad_archive_is_named(folder, damage, message):
     damage(folder / mirflickr.PHOTO_ARCHIVE, folder / mirflickr.ANNOTATION_ARCHIVE)
     with pytest.raises(InputError, match=message):
         mirflickr.survey(Source("mirflickr", str(folder)))
+
+
+def test_only_blind_judgements_are_a_truth(folder):
+    listing = mirflickr.read(Source("mirflickr", str(folder)))
+    collection = assemble(listing, inspect_photos(listing.photos), "mirflickr")
+    path = folder / "marks.csv"
+    path.write_text("image,tag,relevant,sample\nim1,sky,1,blind\nim3,sky,0,browsed\n")
+    truth = join_truth(collection, Truth(), [str(path)])
+    assert (truth.judged["pair"].tolist(), truth.marks["pair"].tolist()) == ([0], [0, 2])

@@ -135,3 +135,8 @@ def test_the_model_gives_equations_5_and_7():
 def test_the_fit_recovers_k_prime(relevant):
     k = np.arange(0, 2001, 20)
     assert theory.fit_turn(k, theory.share_found(k, 613, 2000, relevant), 2000, relevant) == 613
+
+
+def test_without_relevant_tags_there_is_no_threshold():
+    found = refinement_metrics(np.arange(6.0), np.zeros(6, bool), np.arange(6), BOOTSTRAP)
+    assert np.isnan([found["caught"].value, found["noise_level"].value]).all()

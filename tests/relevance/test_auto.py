@@ -31,7 +31,7 @@ def judge(vectors, tags, owners=None, judged=NOT_JUDGED):
     given, thresholds = verdicts.give_verdicts(
         auto.pairs["score"].to_numpy(), auto.words, index, points.norms > 0, judged, 0.1
     )
-    return table.join(auto.pairs).join(given), thresholds
+    return table.join(auto.pairs[["votes"]]).join(given), thresholds
 
 
 def test_the_probe_is_a_weighted_ridge_fit_without_the_fold():
@@ -60,7 +60,7 @@ def test_verdicts_remove_wrong_concepts_and_leave_years(wrong):
     )
     # With two wrong tags in three, some concepts look no more visual than a year, and are spared.
     assert known.mean() == 1 if wrong < 0.5 else known.mean() > 0.5
-    assert removed[known & ~right].mean() > 0.85 and removed[known & right].mean() < 0.15
+    assert removed[known & ~right].mean() > 0.8 and removed[known & right].mean() < 0.15
     assert set(zip(years["verdict"], years["reason"], strict=True)) == {("unknown", "not visual")}
     assert thresholds.basis == "estimated"
 
@@ -131,3 +131,12 @@ def test_recommendation_never_sees_the_tags_of_its_test_photos(method):
     pd.testing.assert_frame_equal(plain.drop(columns="right"), changed.drop(columns="right"))
     first = plain[plain["method"] == method].drop_duplicates("row")
     assert first["right"].mean() > 0.6
+
+
+def test_one_word_full_of_wrong_tags_is_judged_and_clean_words_lose_nothing():
+    rng = np.random.default_rng(0)
+    shown = np.arange(3000) % 10
+    vectors = 3 * rng.normal(size=(10, 24))[shown] + rng.normal(size=(3000, 24))
+    given = np.where(rng.random(3000) < 0.09, 0, shown)
+    table, _ = judge(vectors, [[f"class{c}"] for c in given])
+    assert table["verdict"].tolist() == np.where(given == shown, "keep", "remove").tolist()

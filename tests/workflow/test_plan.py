@@ -4,6 +4,7 @@ import yaml
 from running import ROOT
 
 from tagvote.errors import InputError
+from tagvote.workflow.fingerprints import files_fingerprint
 from tagvote.workflow.paths import Paths
 from tagvote.workflow.plan import NeighborTable, Plan
 
@@ -90,3 +91,11 @@ def test_items_that_need_pixels_or_truth_are_left_out_with_a_reason(table):
 def test_embeddings_are_one_more_feature(table):
     own = {"reader": "demo", "embeddings": {"mine": str(table / "embeddings.npy")}}
     assert plan(collections={"demo": own}).single_features == ["scd", "bovw", "mine"]
+
+
+def test_a_change_behind_a_linked_folder_is_noticed(table, tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    (table / "linked").symlink_to(tmp_path / "elsewhere")
+    before = files_fingerprint([table])
+    (tmp_path / "elsewhere/new.jpg").touch()
+    assert files_fingerprint([table]) != before

@@ -36,7 +36,7 @@ def forecast(plan: Plan, described: int, cores: int) -> str:
         work += (photos - described) * each
     cached = ", if few photos have changed" if described else ""
     return (
-        f"Found {photos:,} photos in {_SOURCES[source.reader]} {source.path}\n"
+        f"Found {photos:,} photos to read in {_SOURCES[source.reader]} {source.path}\n"
         f"Feature: {label(plan.verdict_feature)}. Method: {plan.settings.verdicts.method}, with up "
         f"to {plan.auto_k:,} neighbours.\n"
         f"This will take {duration(_TO_START_JOBS + work / cores)} on {cores} "

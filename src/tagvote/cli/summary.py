@@ -22,8 +22,8 @@ def summary(folder: OutputFolder) -> str:
         f"Tags: {len(tags):,} = {counts}." + (f" People judged {judged:,}." if judged else ""),
         *about["notes"],
         about["caveat"] and f"This is a {about['caveat']}.",
-        threshold_note(thresholds, bool(judged)),
-        unknown_warning(tags),
+        verdicts.get("unknown", 0) < len(tags) and threshold_note(thresholds, bool(judged)),
+        unknown_note(tags),
         f"Open {folder.shown / 'index.html'} to review the tags.",
     ]
     return "\n".join(filter(None, lines))
@@ -44,7 +44,7 @@ def threshold_note(thresholds: dict[str, Any], has_judgements: bool) -> str:
     return f"The threshold is an estimate, meant to remove {aim}. {advice}"
 
 
-def unknown_warning(tags: pd.DataFrame) -> str:
+def unknown_note(tags: pd.DataFrame) -> str:
     unknown = tags.loc[tags["verdict"] == "unknown", "reason"]
     if len(unknown) <= len(tags) / 2:
         return ""
@@ -53,6 +53,6 @@ def unknown_warning(tags: pd.DataFrame) -> str:
         "The collection is too small for most of its tags: a word needs some tens of photos, by "
         "several owners."
         if lacking_photos
-        else "This feature cannot tell most of these words from the pixels."
+        else "That is usual: places, names, years and cameras do not show in the pixels."
     )
-    return f"Warning: {len(unknown) / len(tags):.0%} of the tags could not be judged. {cause}"
+    return f"{len(unknown) / len(tags):.0%} of the tags could not be judged. {cause}"

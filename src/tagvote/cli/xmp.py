@@ -74,6 +74,7 @@ def set_keywords(rdf: Element, keywords: Sequence[str], removed: set[str]) -> No
                     items.remove(item)
                 elif name == SUBJECT:
                     stated.add(tag)
+            items.text = items.text if len(items) else None  # or its indentation reads as a keyword
     bags = _lists(rdf, SUBJECT) or [
         SubElement(SubElement(_description(rdf), SUBJECT), f"{_RDF}Bag")
     ]

@@ -9,6 +9,9 @@ import numpy as np
 import skimage.data
 
 SIDE = 96
+_LOOK_ALIKES = 0.15
+
+Subject = tuple[str, bool]  # a concept, and whether this only looks like it
 
 # Concept -> the bundled photograph that shows it, and the colour that a grey one is given.
 CONCEPTS: dict[str, tuple[str, tuple[float, float, float] | None]] = {
@@ -29,17 +32,27 @@ CONCEPTS: dict[str, tuple[str, tuple[float, float, float] | None]] = {
 
 @dataclass(frozen=True)
 class View:
-    """Part of a concept's photograph: its centre and size as shares, and a turn in degrees."""
+    """Part of a concept's photograph: its centre and size as shares, and a turn in degrees.
+
+    A look-alike is painted upside down. It does not show the concept, as a lake is not the sea.
+    """
 
     concept: str
     x: float
     y: float
     size: float
     turn: float
+    look_alike: bool
 
     @classmethod
     def random(cls, concept: str, rng: np.random.Generator) -> Self:
-        return cls(concept, *rng.uniform((0.25, 0.25, 0.2, -35), (0.75, 0.75, 0.8, 35)))
+        x, y, size, turn = rng.uniform((0.25, 0.25, 0.2, -35), (0.75, 0.75, 0.8, 35))
+        look_alike = rng.random() < _LOOK_ALIKES
+        return cls(concept, x, y, size, turn + 180 * look_alike, look_alike)
+
+    @property
+    def subject(self) -> Subject:
+        return self.concept, self.look_alike
 
     def nudged(self, amount: float, rng: np.random.Generator) -> Self:
         x, y, zoom, turn = rng.normal(0, amount, 4)
@@ -67,18 +80,18 @@ class Scene:
             self.light * np.exp(rng.normal(0, amount / 3, 3)),
         )
 
-    def paint(self, rng: np.random.Generator) -> tuple[np.ndarray, dict[str, float]]:
-        """The pixels, and the share of them that each concept covers."""
+    def paint(self, rng: np.random.Generator) -> tuple[np.ndarray, dict[Subject, float]]:
+        """The pixels, and the share of them that each subject covers."""
         pixels = _cut(self.backdrop)
-        shares = {self.backdrop.concept: np.ones((SIDE, SIDE))}
+        shares = {self.backdrop.subject: np.ones((SIDE, SIDE))}
         rows, columns = np.mgrid[:SIDE, :SIDE] / SIDE
         for view, (x, y, radius) in self.insets:
             cover = np.clip((radius - np.hypot(columns - x, rows - y)) * 15, 0, 1)
             pixels = pixels * (1 - cover[..., None]) + _cut(view) * cover[..., None]
-            shares = {concept: share * (1 - cover) for concept, share in shares.items()}
-            shares[view.concept] = shares.get(view.concept, 0) + cover
+            shares = {subject: share * (1 - cover) for subject, share in shares.items()}
+            shares[view.subject] = shares.get(view.subject, 0) + cover
         grainy = pixels * self.light + rng.normal(0, 3, pixels.shape)
-        covered = {concept: float(share.mean()) for concept, share in shares.items()}
+        covered = {subject: float(share.mean()) for subject, share in shares.items()}
         return np.clip(grainy, 0, 255).astype(np.uint8), covered
 
 

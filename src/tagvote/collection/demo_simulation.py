@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from tagvote.collection.demo_scenes import CONCEPTS, Scene, View
+from tagvote.collection.demo_scenes import CONCEPTS, Scene, Subject, View
 from tagvote.files import atomic, write_csv
 
 _VISIBLE, _SALIENT = 0.03, 0.4  # shares of the picture
@@ -19,15 +19,6 @@ _YEARS = ("2005", "2006", "2007", "2008")
 _CAMERAS = ("canon", "nikon", "pentax", "olympus")
 _SYLLABLES = ("ba", "del", "fo", "gri", "ka", "lun", "mi", "nor", "pe", "ros", "sa", "tov", "vi")
 _WORDS = ["".join(parts) for length in (2, 3) for parts in product(_SYLLABLES, repeat=length)]
-_CONFUSED = (
-    ("grass", "gravel"),
-    ("cat", "coffee"),
-    ("bricks", "cells"),
-    ("stars", "rocket"),
-    ("astronaut", "motorcycle"),
-    ("coins", "text"),
-)
-_LOOK_ALIKES = dict(_CONFUSED) | {second: first for first, second in _CONFUSED}
 # The kinds of specific subject: what shows them, and the ending of their made-up names.
 _LANDMARKS = (
     ("locations", "bricks", "gate"),
@@ -41,13 +32,12 @@ _LANDMARKS = (
 class _Photo:
     owner: int
     jpeg: bytes
-    covered: dict[str, float]
+    covered: dict[Subject, float]
     tags: dict[str, str]  # tag -> why it was given
 
 
 def simulate(folder: Path, photos: int, noise: float, seed: int) -> None:
-    """Write the demo's source. `noise` is the number of stray concept tags per photo, and a
-    fifth of it the chance that a concept is taken for another."""
+    """Write the demo's source. `noise` is the number of stray concept tags per photo."""
     world = _World(photos, noise, np.random.default_rng(seed))
     taken = [photo for number in range(photos // 35) for photo in world.landmark(number)]
     taken += islice(world.outings(), photos - len(taken) - photos // 100)
@@ -62,8 +52,8 @@ def simulate(folder: Path, photos: int, noise: float, seed: int) -> None:
         (truth, image, concept)
         for truth, least in (("potential", _VISIBLE), ("salient", _SALIENT))
         for image, photo in named.items()
-        for concept, share in photo.covered.items()
-        if share >= least
+        for (concept, look_alike), share in photo.covered.items()
+        if share >= least and not look_alike
     ]
     tables = {
         "owners": pd.DataFrame(owners, columns=["image", "owner"]),
@@ -145,10 +135,11 @@ class _World:
     def _photo(self, owner: int, scene: Scene, given: dict[str, str]) -> _Photo:
         rng = self.rng
         pixels, covered = scene.paint(rng)
-        tags = {c: "seen" for c, share in covered.items() if rng.random() < 0.3 + 0.4 * share}
-        for concept in covered:
-            if rng.random() < self._noise / 5:
-                tags.setdefault(_LOOK_ALIKES[concept], "mistaken")
+        tags = {
+            concept: "mistaken" if look_alike else "seen"
+            for (concept, look_alike), share in covered.items()
+            if rng.random() < 0.3 + 0.4 * share
+        }
         tags |= {self._concept(): "stray" for _ in range(rng.poisson(self._noise))}
         chatter = rng.choice(len(_WORDS), rng.poisson(2), p=self._word_use)
         tags |= {_WORDS[word]: "chatter" for word in chatter}

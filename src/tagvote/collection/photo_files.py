@@ -47,10 +47,10 @@ def existing_folder(path: StrPath | None) -> Path:
     return Path(path)
 
 
-def list_files(root: StrPath | None, ignore: str | None = None) -> list[str]:
+def list_files(root: StrPath | None, *ignored: str | None) -> list[str]:
     """Sorted relative POSIX paths. Links are followed, and each folder is visited once."""
     root = existing_folder(root)
-    visited = {Path(ignore).resolve()} - {root.resolve()} if ignore else set()
+    visited = {Path(folder).resolve() for folder in ignored if folder} - {root.resolve()}
     names: list[str] = []
     starts = [root]
     for start in starts:  # linked folders come last, so that a folder goes by its real name

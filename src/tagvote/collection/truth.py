@@ -16,20 +16,22 @@ from tagvote.collection.tags import normalize_all
 from tagvote.files import StrPath, write_parquet
 
 JUDGED = "judged"  # the name of the truth that comes from judgements files
-TABLES = ("judged", "concepts", "queries")
+TABLES = ("judged", "marks", "concepts", "queries")
 
 _log = logging.getLogger("tagvote")
 
 
 @dataclass(frozen=True)
 class GroundTruth:
-    """judged: `truth`, `pair` (a row of the collection's tags), `row`, `tag`, `relevant`, and
-        for people's judgements `blind` and `contested`.
+    """judged: `truth`, `pair` (a row of the collection's tags), `row`, `tag`, `relevant`.
+    marks: people's judgements, as `pair`, `relevant`, `blind` and `contested`. Only the blind ones
+        are also in `judged`: the others were picked by the scores that they would be testing.
     concepts: `truth`, `row`, `tag`: every photo that shows a concept, tagged with it or not.
     queries: `row`, `query`, `relevant`.
     """
 
     judged: pd.DataFrame
+    marks: pd.DataFrame
     concepts: pd.DataFrame
     queries: pd.DataFrame
 
@@ -48,17 +50,17 @@ def join_truth(collection: Collection, truth: Truth, judgements: Sequence[str]) 
     concepts = concepts.assign(tag=normalize_all(concepts["tag"])).drop_duplicates()
     judged = pairs.merge(concepts[["truth", "tag"]].drop_duplicates(), on="tag")
     shown = judged.merge(concepts, how="left", indicator=True)["_merge"] == "both"
-    judged = judged.assign(relevant=shown, blind=True, contested=False)
-    if judgements:
-        given, notices = read_judgements(judgements, collection.photos)
-        for notice in notices:
-            _log.warning(notice)
-        found = pairs.merge(given, on=["row", "tag"]).assign(truth=JUDGED)
-        if len(found) < len(given):
-            _log.warning("%d judged tags are no longer on their photos.", len(given) - len(found))
-        judged = pd.concat([judged, found], ignore_index=True)
+    given, notices = read_judgements(judgements, collection.photos)
+    marks = pairs.merge(given, on=["row", "tag"])
+    if len(marks) < len(given):
+        notices.append(f"{len(given) - len(marks):,} judged tags are no longer on their photos.")
+    for notice in notices:
+        _log.warning("%s", notice)
+    blind = marks[marks["blind"]].drop(columns=["blind", "contested"]).assign(truth=JUDGED)
+    judged = pd.concat([judged.assign(relevant=shown), blind])
     queries = _with_rows(collection, truth.queries).astype({"relevant": bool})
-    return GroundTruth(judged.sort_values(["truth", "pair"], ignore_index=True), concepts, queries)
+    judged = judged.sort_values(["truth", "pair"], ignore_index=True)
+    return GroundTruth(judged, marks, concepts, queries)
 
 
 def _with_rows(collection: Collection, table: pd.DataFrame) -> pd.DataFrame:

@@ -44,8 +44,8 @@ def _weighted_metrics(
                 tied_good = tied_bad = 0.0
                 if good_below <= LEE_LOSS * good + 1e-9:
                     lost, caught = good_below, bad_below
-        metrics[0, resample] = caught / bad
-        metrics[1, resample] = (bad - caught) / (bad - caught + good - lost)
+        metrics[0, resample] = caught / bad if good else np.nan  # no threshold without good tags
+        metrics[1, resample] = (bad - caught) / (bad - caught + good - lost) if good else np.nan
         metrics[2, resample] = ordered / (good * bad)
         metrics[3, resample] = good_sum / good
         metrics[4, resample] = bad_sum / bad

@@ -18,7 +18,8 @@ def check_verdicts(
     "as_given" is the verdicts as they stand. "half_calibrated" sets the threshold on a random
     half of the judged tags and measures on the other, SPLITS times; its interval spans the splits.
     """
-    scores, judgeable = verdicts["score"].to_numpy(), (verdicts["verdict"] != "unknown").to_numpy()
+    columns = ("score", "judgeable", "removable")
+    scores, judgeable, removable = (verdicts[name].to_numpy() for name in columns)
     removed = (verdicts["verdict"] == "remove").to_numpy()
     measured = {("as_given", "none", "removed"): bootstrap.share(removed.sum(), len(removed))}
     # People's judgements overrule the verdicts, so they cannot also test them.
@@ -31,7 +32,7 @@ def check_verdicts(
         for _ in range(SPLITS):
             known = rng.permutation(len(pairs)) < len(pairs) / 2
             cut = calibrated_threshold(scores[pairs[known & good & judgeable[pairs]]], loss)
-            gone = judgeable & (scores < cut)
+            gone = removable & (scores < cut)
             unseen = (pairs[~known & good], pairs[~known & ~good])
             lost, caught = (gone[part].sum() / max(len(part), 1) for part in unseen)
             splits.append((lost, caught, gone.mean()))

@@ -22,6 +22,7 @@ SUPPORTERS = tuple(f"supporter_{place}" for place in range(1, 6))
 ABLATIONS = ("without_votes", "without_probe", "without_scaling")
 VOTE_WEIGHTS = (0.0, 0.1, 0.25, 0.5, 0.75, 1.0)
 _LEAST_LEVEL = 2  # standard deviations; keeps words with little evidence near zero
+_STANDOUT = 0.95
 _NULL_QUANTILES = np.linspace(0, 1, 101)
 
 
@@ -30,7 +31,8 @@ class AutoScores:
     """pairs: a row per pair: `score`; `votes` and `expected_votes` among its `voters`; the rows
         of the nearest that agree, or -1 (SUPPORTERS); and the scores without a part (ABLATIONS).
     words: a row per word: `tag`, `photos`, `owners`, and if learnable `auc` (how well the score
-        predicts who uses it) and `null` (percentiles of the score on photos without it).
+        predicts who uses it), `null` (percentiles of the score on photos without it) and
+        `standout` (the share of its uses above the 95th).
     choices: the `k`, `vote_weight` and `penalty` that were chosen.
     """
 
@@ -82,10 +84,15 @@ class _Signal:
         """Each word's values on photos without it, sorted, and how many there are."""
         return np.sort(np.where(self.lacking, self.of_sample, np.inf)), self.lacking.sum(axis=1)
 
-    def aucs(self) -> np.ndarray:
-        beaten = _share_beaten(self.of_pairs, self.columns, *self.background())
+    def beaten(self) -> np.ndarray:
+        return _share_beaten(self.of_pairs, self.columns, *self.background())
+
+    def mean_by_word(self, values: np.ndarray) -> np.ndarray:
         uses = np.bincount(self.columns, minlength=len(self.lacking))
-        return np.bincount(self.columns, beaten, len(uses)) / np.maximum(uses, 1)
+        return np.bincount(self.columns, values, len(uses)) / np.maximum(uses, 1)
+
+    def aucs(self) -> np.ndarray:
+        return self.mean_by_word(self.beaten())
 
 
 @threadpool_limits.wrap(1, user_api="blas")
@@ -196,7 +203,9 @@ def _describe_words(learner: Learner, scores: _Signal) -> pd.DataFrame:
     ordered, sizes = scores.background()
     places = np.rint(np.maximum(sizes - 1, 0)[:, None] * _NULL_QUANTILES).astype(int)
     nulls = list(np.take_along_axis(ordered, places, axis=1))
-    learned = pd.DataFrame({"auc": scores.aucs(), "null": nulls}, index=learner.words)
+    beaten = scores.beaten()
+    auc, standout = (scores.mean_by_word(values) for values in (beaten, beaten > _STANDOUT))
+    learned = pd.DataFrame({"auc": auc, "standout": standout, "null": nulls}, index=learner.words)
     counted = {"tag": tags.words, "photos": tags.counts, "owners": learner.owner_counts}
     return pd.DataFrame(counted).join(learned)
 

@@ -17,6 +17,11 @@ _SHARE_OF_BEST = 0.8
 _BEST_QUANTILE = 0.9
 _LEAST_AUC = 0.6
 _STANDARD_ERRORS = 3
+# A word far noisier than the rest has a low AUC too, but many of its uses still stand out.
+_LEAST_STANDOUT = 0.35
+# From this auto score a photo is more like those with the tag than those without. Such a tag is
+# kept whatever the thresholds, or a clean collection would lose the whole stated share.
+_PLAUSIBLE = 0.5
 
 
 @dataclass(frozen=True)
@@ -46,16 +51,17 @@ def _chance_error(words: pd.DataFrame) -> pd.Series:
 
 def reasons_unknown(words: pd.DataFrame, tags: TagIndex, has_features: np.ndarray) -> np.ndarray:
     """For each pair, why pixels cannot judge it, or "" if they can."""
-    needed = np.maximum(visual_cut(words), 0.5 + _STANDARD_ERRORS * _chance_error(words))
+    predictable = words["auc"] >= visual_cut(words)
+    certain = words["auc"] >= 0.5 + _STANDARD_ERRORS * _chance_error(words)
+    stands_out = words["standout"] >= _LEAST_STANDOUT + _STANDARD_ERRORS * _chance_error(words)
     of_words = np.select(
         [
             (words["owners"] == 1) & (words["photos"] > 1),
-            words["auc"].isna(),
-            words["auc"] < visual_cut(words),
-            words["auc"] < needed,
+            (predictable & certain) | stands_out,
+            words["auc"].isna() | predictable,
         ],
-        ["one owner", "too rare", "not visual", "too rare"],
-        "",
+        ["one owner", "", "too rare"],
+        "not visual",
     ).astype(object)
     return np.where(has_features[tags.rows], of_words[tags.ids], "featureless photo")
 
@@ -112,33 +118,33 @@ def pooled_nulls(words: pd.DataFrame, ids: np.ndarray) -> np.ndarray:
     return np.concatenate([[], *(null[1:-1] for null in words["null"].to_numpy()[spaced])])
 
 
-def decide(
-    scores: np.ndarray, unknown: np.ndarray, thresholds: Thresholds, judged: pd.DataFrame
-) -> pd.DataFrame:
-    """`verdict` and `reason` for each pair. People's judgements overrule the scores."""
-    cases = [unknown != "", scores < thresholds.remove, scores < thresholds.review]
-    verdict = np.select(cases, ["unknown", "remove", "review"], "keep").astype(object)
-    reason = np.select(cases, [unknown, "low score", "borderline score"], "good score")
-    outcomes = [judged["contested"].to_numpy(bool), judged["relevant"].to_numpy(bool)]
-    pairs = judged["pair"].to_numpy(int)
-    verdict[pairs] = np.select(outcomes, ["review", "keep"], "remove")
-    reason[pairs] = np.select(outcomes, ["judges disagree", "judged right"], "judged wrong")
-    return pd.DataFrame({"verdict": verdict, "reason": reason}, dtype="str")
-
-
 def give_verdicts(
-    scores: np.ndarray,
+    auto_scores: np.ndarray,
     words: pd.DataFrame,
     tags: TagIndex,
     has_features: np.ndarray,
-    judged: pd.DataFrame,
+    marks: pd.DataFrame,
     loss: float,
-    auto_scores: bool = True,
+    other_scores: np.ndarray | None = None,
 ) -> tuple[pd.DataFrame, Thresholds]:
-    """`words` is the auto method's account of them; only its own scores have known nulls."""
+    """Each pair's `verdict`, `reason` and `score`, and whether it is `judgeable` and `removable`.
+
+    The thresholds are on `other_scores` if given. People's `marks` overrule them.
+    """
+    scores = auto_scores if other_scores is None else other_scores
     unknown = reasons_unknown(words, tags, has_features)
     judgeable = unknown == ""
-    good = judged.loc[judged["blind"] & judged["relevant"], "pair"].to_numpy(int)
-    nulls = pooled_nulls(words, tags.ids[judgeable]) if auto_scores else None
+    good = marks.loc[marks["blind"] & marks["relevant"], "pair"].to_numpy(int)
+    nulls = pooled_nulls(words, tags.ids[judgeable]) if other_scores is None else None
     thresholds = choose_thresholds(scores[judgeable], scores[good[judgeable[good]]], nulls, loss)
-    return decide(scores, unknown, thresholds, judged), thresholds
+
+    removable = judgeable & (auto_scores < _PLAUSIBLE)
+    low = [removable & (scores < cut) for cut in (thresholds.remove, thresholds.review)]
+    verdict = np.select([~judgeable, *low], ["unknown", "remove", "review"], "keep").astype(object)
+    reason = np.select([~judgeable, *low], [unknown, "low score", "borderline score"], "good score")
+    outcomes = [marks["contested"].to_numpy(bool), marks["relevant"].to_numpy(bool)]
+    pairs = marks["pair"].to_numpy(int)
+    verdict[pairs] = np.select(outcomes, ["review", "keep"], "remove")
+    reason[pairs] = np.select(outcomes, ["judges disagree", "judged right"], "judged wrong")
+    table = pd.DataFrame({"verdict": verdict, "reason": reason}, dtype="str")
+    return table.assign(score=scores, judgeable=judgeable, removable=removable), thresholds

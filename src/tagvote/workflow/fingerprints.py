@@ -2,10 +2,11 @@
 
 import ast
 import hashlib
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+
+from tagvote.collection.photo_files import list_files
 
 _ROOT = Path(__file__).parents[2]
 
@@ -66,11 +67,7 @@ def files_fingerprint(paths: Iterable[str | Path], ignore: Iterable[str | Path] 
     return digest.hexdigest()[:16]
 
 
-def _files(path: Path, skipped: set[str]) -> Iterator[Path]:
+def _files(path: Path, skipped: set[str]) -> list[Path]:
     if not path.is_dir():
-        yield path
-    for folder, folders, names in os.walk(path):
-        folders[:] = sorted(
-            f for f in folders if f[0] != "." and str(Path(folder, f)) not in skipped
-        )
-        yield from (Path(folder, name) for name in sorted(names) if name[0] != ".")
+        return [path]
+    return [path / name for name in list_files(path, *skipped) if Path(name).name[0] != "."]

@@ -17,7 +17,7 @@ class Paths:
         tables = ("photos", "tags", "skipped")
         self.listing = self._folder("listing", *tables, extra="about.json")
         self.collection = self._folder("collection", *tables, extra="about.json")
-        self.truth = self._folder("truth", "judged", "concepts", "queries")
+        self.truth = self._folder("truth", "judged", "marks", "concepts", "queries")
         self.categories = [results / "source/categories.csv"] * (
             plan.simulated and not plan.categories
         )

@@ -9,7 +9,7 @@ const REASONS = new Map([
   ["low score", "The photo looks unlike those that carry this tag."],
   ["borderline score", "The photo looks only a little like those that carry this tag."],
   ["good score", "The photo looks like others that carry this tag."],
-  ["not visual", "Photos with this tag do not look alike, so pixels cannot judge it."],
+  ["not visual", "The pixels do not predict this tag well enough to judge it."],
   ["too rare", "Too few photos carry this tag to learn what it looks like."],
   ["one owner", "Only one owner uses this tag, so nobody can confirm it."],
   ["featureless photo", "The photo has too little detail to compare."],

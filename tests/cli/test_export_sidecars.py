@@ -86,6 +86,13 @@ def test_an_empty_list_overrules_the_embedded_keywords(root, finished_run, tagvo
     assert read_back(root, tmp_path / "new") == {"b.jpg": ["cat"]}
 
 
+def test_an_emptied_list_holds_no_blank_keyword(root, finished_run, tagvote, tmp_path):
+    photo(root / "a.jpg", "-XMP:Subject=cat")
+    photo(root / "b.jpg", "-XMP:Subject=cat")
+    tagvote("export", finished_run(root, {("a.jpg", "cat"): WRONG}), "--out", tmp_path / "new")
+    assert not properties(tmp_path / "new/a.jpg.xmp").get("Subject")
+
+
 def test_a_sidecar_keeps_its_name_and_properties_unless_it_is_shared(
     root, finished_run, tagvote, tmp_path
 ):

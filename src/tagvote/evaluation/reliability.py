@@ -75,7 +75,8 @@ def evaluate_pairs(
             confirmed = np.isfinite(truth.nearest_witness(kept))
             for method, part in (("user_tags", np.ones(len(photos), bool)), (rule, confirmed)):
                 sums = np.bincount(photos, relevant & part), np.bincount(photos, part)
-                measured[method, name, "precision"] = bootstrap.ratio(*sums)
+                if part.sum() >= FEWEST_PER_QUERY:  # resampling a handful feigns certainty
+                    measured[method, name, "precision"] = bootstrap.ratio(*sums)
             user, better = truth.precision_by_query(kept).to_numpy().T
             measured[rule, name, "precision_gain"] = bootstrap.mean(better / user - 1)
             measured[rule, name, "queries_improved"] = bootstrap.mean(better > user)

@@ -54,7 +54,8 @@ def lee_example(results: Results) -> Figure:
             text = f"{weight:.2f}" if weight else "·"
             table.text(rank + 2.5, line, text, ha="center", va="center", color=color)
         total = vote.weights.sum()
-        sum_text = f"{total:.2f} − {total - vote.score:.2f} = {vote.score:.2f}".replace("-", "−")
+        sum_text = f"{total:.2f} − {total - vote.score:.2f} = {vote.score:.2f}"
+        sum_text = sum_text.replace("− -", "+ ").replace("-", "−")
         table.text(columns - 0.02, line, sum_text, ha="right", va="center", color=color, size=8)
     return figure
 

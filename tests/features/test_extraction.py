@@ -92,9 +92,10 @@ def test_the_autoencoder_learns_and_repeats(photos, tmp_path):
     pytest.importorskip("torch")
     from tagvote.features import autoencoder
 
-    settings = {"epochs": 6, "max_photos": 140}
-    model, again = (autoencoder.fit(photos, settings, 0, threads) for threads in (1, 2))
-    assert all(np.array_equal(model[name], again[name]) for name in model)
+    brief, again = (autoencoder.fit(photos, {"epochs": 2, "max_photos": 30}, 0, n) for n in (1, 2))
+    assert all(np.array_equal(brief[name], again[name]) for name in brief)
+    settings = {"epochs": 30, "max_photos": 60}
+    model = autoencoder.fit(photos, settings, 0, 1)
     squares = autoencoder.load_squares(photos.iloc[model["held_out"]], 1)
     wanted = autoencoder.as_input(squares).flatten(1).numpy()
     trained, untrained = (

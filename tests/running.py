@@ -25,4 +25,4 @@ def snakemake(folder, *arguments, succeeds=True, **options):
 
 
 def rules_in(printed):
-    return set(re.findall(r"^(?:local)?rule (\w+):", printed, re.MULTILINE))
+    return set(re.findall(r"^ *(?:local)?rule (\w+):", printed, re.MULTILINE))

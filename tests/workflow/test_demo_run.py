@@ -126,14 +126,12 @@ def test_a_killed_sharded_run_on_one_core_ends_with_the_same_bytes(finished, tmp
         "extraction={photos_per_job: 250}",
     )
     arguments = ("lee_table2", "lee_fig4", *SMALL, *shards)
-    process = subprocess.Popen(command(*arguments, cores=1), cwd=tmp_path, start_new_session=True)
-    while process.poll() is None and not (
-        done := list(tmp_path.glob("results/demo/neighbors/*/*/*.npy"))
-    ):
-        time.sleep(0.1)
-    time.sleep(1.5)  # into the next job
-    os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+    options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    with subprocess.Popen(command(*arguments, cores=1), cwd=tmp_path, **options) as process:
+        assert any("(Rule: merge_neighbors)" in line for line in process.stderr)
+        done = list(tmp_path.glob("results/demo/neighbors/scd/photos/[01].npy"))
+        time.sleep(0.5)  # into the next job
+        os.killpg(process.pid, signal.SIGKILL)
     made = done[0].stat().st_mtime_ns
     assert "--unlock" in snakemake(tmp_path, *arguments, succeeds=False)
     snakemake(tmp_path, "--unlock", *SMALL, *shards)

@@ -10,7 +10,8 @@ min_version("9.27")
 
 # The code beside this file is what runs, here and in the scripts, whatever else is installed.
 sys.path.insert(0, str(Path(workflow.basedir, "src")))
-os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [sys.path[0], os.getenv("PYTHONPATH")]))
+search_path = filter(None, [sys.path[0], os.getenv("PYTHONPATH")])
+os.environ.update(PYTHONPATH=os.pathsep.join(search_path))
 
 
 configfile: Path(workflow.basedir, "config.yaml")

@@ -4,6 +4,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.cpython.unsafe.numbers import trailing_zeros as lowest_set_bit
+
+__all__ = ["kernel", "lowest_set_bit"]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -64,6 +64,16 @@ def test_shards_and_memory_change_no_bit(tmp_path, sample, with_owners):
     assert np.array_equal(all_keys(read_table(merged)), whole[query_rows(len(vectors), sample, 0)])
 
 
+@pytest.mark.parametrize("with_owners", [False, True])
+def test_a_symmetric_search_in_little_room_changes_no_bit_and_can_be_read_twice(with_owners):
+    vectors, owners = crowded()
+    rules, points = OwnerRules(owners if with_owners else None), Points.of(vectors)
+    one_sided = all_keys(search(Points.of(vectors), points, 120, rules))
+    table = search(points, points, 120, rules, threads=2, memory_mb=4)  # 227 keys a photo
+    assert np.array_equal(all_keys(table), one_sided)
+    assert np.array_equal(all_keys(table), one_sided)
+
+
 def test_products_at_the_largest_norm_are_exact():
     points = Points.of(to_grid(np.random.default_rng(0).random((300, 500))))
     exact = points.vectors.astype(np.int64) @ points.vectors.T.astype(np.int64)

@@ -2,6 +2,7 @@ import naive
 import numpy as np
 import pytest
 
+import tagvote
 from tagvote import arguments
 from tagvote.collection.tags import TagIndex
 from tagvote.neighbors.search import search
@@ -35,6 +36,16 @@ def test_the_sampled_prior_of_algorithm_1_has_the_equations_as_its_mean(voters):
         assert errors.max() < 4.5
     again = score_pairs(*voters, ["visual"], [5, 20], sampling_seed=0)
     assert np.array_equal(again["visual"], drawn[0]["visual"])
+
+
+def test_photos_with_more_tags_than_one_pass_takes_agree_with_the_equation():
+    rng = np.random.default_rng(0)
+    vectors = rng.integers(-9, 10, (12, 3))
+    tags = [[f"w{word}" for word in rng.permutation(80)[:size]] for size in (31, 32, 33, 70) * 3]
+    scores = tagvote.score_tags(vectors, tags, method="rank", k=5)
+    pairs = scores[["image", "tag"]].to_numpy()
+    expected = [naive.relevance(vectors, tags, row, word, 5, "rank") for row, word in pairs]
+    assert scores["score"].tolist() == pytest.approx(expected)
 
 
 def test_k_follows_the_size_of_the_collection():

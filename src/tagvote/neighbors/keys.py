@@ -7,10 +7,10 @@ same in whatever order, blocks or shards the candidates arrive.
 
 import numpy as np
 
-from tagvote.compiled import kernel
+from tagvote.compiled import kernel, lowest_set_bit
 
 EMPTY = np.iinfo(np.int64).max  # sorts last, and its low half reads as row -1
-STRIDE = 32  # candidates that are tested, and mostly dismissed, together
+STRIDE = 64  # candidates that are tested, and mostly dismissed, together
 _SLACK = 1e-5  # covers the rounding of the float32 test
 
 
@@ -40,35 +40,32 @@ def unpack(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def _move_smallest_to_front(keys: np.ndarray, k: int) -> None:
-    """Quickselect without branches on the data: `keys[k - 1]` ends as the kth smallest."""
-    low, high, draw = 0, len(keys) - 1, 1
+def _bound_of_smallest(keys: np.ndarray, k: int, most: int) -> int:
+    """A value that between k and `most` keys do not exceed.
+
+    Counting is vectorised and moves nothing, so bisection is faster than quickselect.
+    """
+    low, high = EMPTY, -EMPTY
+    for place in range(len(keys)):
+        low, high = min(low, keys[place]), max(high, keys[place])
     while low < high:
-        draw = (draw * 48271) % 2147483647
-        chosen = low + draw % (high - low + 1)
-        pivot = keys[chosen]
-        keys[chosen] = keys[high]
-        boundary = np.uint64(low)
-        for place in range(np.uint64(low), np.uint64(high)):
-            key = keys[place]
-            keys[place] = keys[boundary]
-            keys[boundary] = key
-            boundary += np.uint64(key < pivot)
-        split = int(np.int64(boundary))
-        keys[high] = keys[split]
-        keys[split] = pivot
-        if split == k - 1:
-            return
-        if split < k - 1:
-            low = split + 1
-        else:
-            high = split - 1
+        middle = (low & high) + ((low ^ high) >> 1)  # their mean, without overflow
+        count = 0
+        for place in range(len(keys)):
+            count += keys[place] <= middle
+        if k <= count <= most:
+            return middle
+        low, high = (middle + 1, high) if count < k else (low, middle)
+    return low
 
 
 @kernel
-def _thin(keys: np.ndarray, k: int, owners: np.ndarray, nearest: np.ndarray) -> int:
-    """Move the k best keys to the front, one per owner if owners are given, and count them.
+def _thin(
+    keys: np.ndarray, k: int, most: int, owners: np.ndarray, nearest: np.ndarray
+) -> tuple[int, int]:
+    """Move the best k to `most` keys to the front, one per owner if owners are given.
 
+    Returns how many there are, and the cutoff that a key must beat to join them.
     `nearest` is scratch space with a place per owner, EMPTY before and after.
     """
     count = len(keys)
@@ -83,9 +80,35 @@ def _thin(keys: np.ndarray, k: int, owners: np.ndarray, nearest: np.ndarray) -> 
             keys[count] = key
             count += wins
             nearest[owner] = EMPTY if wins else nearest[owner]
-    if count >= k:
-        _move_smallest_to_front(keys[:count], k)
-    return min(count, k)
+    if count <= most:
+        return count, keys[:count].max() if count >= k else EMPTY
+    cutoff, place = _bound_of_smallest(keys[:count], k, most), np.uint64(0)
+    for key in keys[:count]:
+        keys[place] = key
+        place += np.uint64(key <= cutoff)
+    return int(np.int64(place)), cutoff
+
+
+@kernel
+def _flag_promising(
+    products: np.ndarray, inverse_norms: np.ndarray, least: float, flags: np.ndarray
+) -> bool:
+    """Flag the candidates that may reach `least`, and tell if there are any."""
+    anywhere = False
+    for column in range(len(products)):
+        flags[column] = reaches = products[column] * inverse_norms[column] >= least
+        anywhere |= reaches
+    return anywhere
+
+
+@kernel
+def _as_bits(octets: np.ndarray, stride: int) -> np.uint64:
+    """One stride of flags, read eight at a time. The product gathers their bits in its top byte."""
+    bits = np.uint64(0)
+    for place in range(STRIDE // 8):
+        gathered = octets[stride, place] * np.uint64(0x0102040810204080)
+        bits |= gathered >> np.uint64(56) << np.uint64(8 * place)
+    return bits
 
 
 @kernel
@@ -105,37 +128,32 @@ def collect(
 ) -> None:
     """Offer a tile of dot products to its queries, except from a query's own group.
 
-    A query's candidates pile up in its row of `kept`. When that is full it is thinned to k, and
-    the kth key becomes the cutoff that later candidates must beat.
+    A query's candidates pile up in its row of `kept`. When that is full it is thinned to about
+    k, which sets a cutoff that later candidates must beat.
     """
-    width = products.shape[1]
+    width, most = products.shape[1], k + (kept.shape[1] - STRIDE - k) // 8
     inverse_norms = (1 / np.maximum(norms, 1)).astype(np.float32)
-    offered = np.empty(STRIDE, np.int64)
+    flags = np.zeros(width + -width % STRIDE, np.bool_)
+    octets = flags.view(np.uint64).reshape(-1, STRIDE // 8)
     for query in range(len(products)):
         query_norm, group = query_norms[query], query_groups[query]
         if query_norm == 0:
             continue
         line, mine, count, cutoff = products[query], kept[query], counts[query], cutoffs[query]
-        for start in range(0, width, STRIDE):
-            first, size = np.uint64(start), np.uint64(min(STRIDE, width - start))
-            if cutoff != EMPTY and size == STRIDE:
-                bar = np.float32((similarity_of(cutoff) - _SLACK) * query_norm)
-                promising = False
-                for step in range(STRIDE):
-                    column = first + np.uint64(step)
-                    promising |= line[column] * inverse_norms[column] >= bar
-                if not promising:
-                    continue
-            for offset in range(size):
-                column = first + offset
+        least = -np.inf if cutoff == EMPTY else (similarity_of(cutoff) - _SLACK) * query_norm
+        if not _flag_promising(line, inverse_norms, np.float32(least), flags):
+            continue
+        for stride in range(len(octets)):
+            bits = _as_bits(octets, np.uint64(stride))
+            while bits:
+                column = np.uint64(stride * STRIDE) + lowest_set_bit(bits)
+                bits &= bits - np.uint64(1)
                 key = pack(line[column] / (query_norm * norms[column]), rows[column])
-                offered[offset] = key if (groups[column] != group) & (norms[column] > 0) else EMPTY
-            for offset in range(size):
-                mine[np.uint64(count)] = offered[offset]
-                count += offered[offset] < cutoff
+                if key < cutoff and groups[column] != group and norms[column] > 0:
+                    mine[np.uint64(count)] = key
+                    count += 1
             if count > len(mine) - STRIDE:
-                count = _thin(mine[:count], k, owners, nearest)
-                cutoff = mine[k - 1] if count == k else EMPTY
+                count, cutoff = _thin(mine[:count], k, most, owners, nearest)
         counts[query], cutoffs[query] = count, cutoff
 
 
@@ -143,12 +161,14 @@ def collect(
 def best_keys(
     kept: np.ndarray, counts: np.ndarray, k: int, owners: np.ndarray, nearest: np.ndarray
 ) -> np.ndarray:
-    """The k best among the first `counts[i]` keys of each row, unsorted, padded with EMPTY."""
-    best = np.full((len(kept), k), EMPTY)
+    """Thin the first `counts[i]` keys of each row in place, and copy them out padded with EMPTY."""
+    best = np.empty((len(kept), k), np.int64)
     for query in range(len(kept)):
-        mine = kept[query]
-        for rank in range(_thin(mine[: counts[query]], k, owners, nearest)):
-            best[query, rank] = mine[rank]
+        mine, copy = kept[query], best[query]
+        counts[query] = count = _thin(mine[: counts[query]], k, k, owners, nearest)[0]
+        for rank in range(count):
+            copy[rank] = mine[rank]
+        copy[count:] = EMPTY
     return best
 
 

@@ -116,3 +116,8 @@ class Block:
 
 
 Table = Sequence[Block]
+
+
+def block_size(k: int) -> int:
+    """How many queries make a block whose keys stay in the processor's cache."""
+    return min(max(2**18 // k, 16), 4096)

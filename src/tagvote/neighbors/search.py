@@ -3,12 +3,11 @@
 import threading
 from collections.abc import Sequence
 from functools import partial
-from itertools import combinations_with_replacement
 
 import numpy as np
 
 from tagvote.neighbors import keys as key_loops
-from tagvote.neighbors.points import NO_RULES, Block, OwnerRules, Points, Table
+from tagvote.neighbors.points import NO_RULES, Block, OwnerRules, Points, Table, block_size
 from tagvote.parallel import blocks, thread_map
 
 DEFAULT_MEMORY_MB = 1024
@@ -24,25 +23,26 @@ def search(
     memory_mb: int = DEFAULT_MEMORY_MB,
 ) -> Table:
     """The k nearest voters of each query. `memory_mb` bounds the candidates held at a time."""
-    queries_that_fit = memory_mb * 2**20 // (8 * _capacity(k))
-    if queries is database and len(queries) <= queries_that_fit:
-        return _search_self(database, k, rules, threads)
+    keys_that_fit = memory_mb * 2**20 // 8
+    roomy, tight = (k + spare + key_loops.STRIDE for spare in (k, k // 4))
+    if queries is database and (capacity := min(roomy, keys_that_fit // len(queries))) >= tight:
+        return _search_self(database, k, capacity, rules, threads)
 
     def search_block(block: range) -> np.ndarray:
-        candidates = _Candidates(queries[block], k, rules)
+        candidates = _Candidates(queries[block], k, roomy, rules)
         for tile in blocks(len(database), 2 * _TILE):
             part = database[tile]
             candidates.offer(_products(candidates.queries, part), part)
         return candidates.best()
 
-    size = min(_TILE, max(1, queries_that_fit // (4 * threads)))
+    size = min(_TILE, max(1, keys_that_fit // (4 * threads * roomy)))
     return [Block(block, partial(search_block, block)) for block in blocks(len(queries), size)]
 
 
-def _search_self(points: Points, k: int, rules: OwnerRules, threads: int) -> Table:
+def _search_self(points: Points, k: int, capacity: int, rules: OwnerRules, threads: int) -> Table:
     """Similarity is symmetric, so each tile serves its rows and its columns: half the products."""
     parts = blocks(len(points), _TILE)
-    candidates = [_Candidates(points[part], k, rules) for part in parts]
+    candidates = [_Candidates(points[part], k, capacity, rules) for part in parts]
 
     def share_tile(pair: tuple[_Candidates, _Candidates]) -> None:
         first, second = pair
@@ -51,9 +51,17 @@ def _search_self(points: Points, k: int, rules: OwnerRules, threads: int) -> Tab
         if first is not second:
             second.offer(key_loops.transposed(products), first.queries)
 
-    for _ in thread_map(share_tile, combinations_with_replacement(candidates, 2), threads):
+    # Along the diagonals, so that threads seldom wait for the same candidates.
+    pairs = (
+        p for gap in range(len(parts)) for p in zip(candidates, candidates[gap:], strict=False)
+    )
+    for _ in thread_map(share_tile, pairs, threads):
         pass
-    return [Block(part, found.best) for part, found in zip(parts, candidates, strict=True)]
+    return [
+        Block(part[block.start : block.stop], partial(found.best, slice(block.start, block.stop)))
+        for part, found in zip(parts, candidates, strict=True)
+        for block in blocks(len(part), block_size(k))
+    ]
 
 
 def merge(tables: Sequence[np.ndarray], k: int, rules: OwnerRules = NO_RULES) -> np.ndarray:
@@ -72,18 +80,14 @@ def _products(queries: Points, database: Points) -> np.ndarray:
     return queries.vectors.astype(np.float32) @ database.vectors.astype(np.float32).T
 
 
-def _capacity(k: int) -> int:
-    return 2 * k + key_loops.STRIDE
-
-
 class _Candidates:
     """The best keys so far for a block of queries."""
 
-    def __init__(self, queries: Points, k: int, rules: OwnerRules) -> None:
+    def __init__(self, queries: Points, k: int, capacity: int, rules: OwnerRules) -> None:
         self.queries = queries
         self._k = k
         self._rules = rules
-        self._kept = np.empty((len(queries), _capacity(k)), np.int64)
+        self._kept = np.empty((len(queries), capacity), np.int64)
         self._counts = np.zeros(len(queries), np.int64)
         self._cutoffs = np.full(len(queries), key_loops.EMPTY)
         self._lock = threading.Lock()
@@ -106,6 +110,5 @@ class _Candidates:
                 self._cutoffs,
             )
 
-    def best(self) -> np.ndarray:
-        # Thinning works in place, and a block may be loaded more than once.
-        return _sorted_best(self._kept.copy(), self._counts, self._k, self._rules)
+    def best(self, part: slice = slice(None)) -> np.ndarray:
+        return _sorted_best(self._kept[part], self._counts[part], self._k, self._rules)

@@ -7,12 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from tagvote.files import write_rows
-from tagvote.neighbors.points import Block, OwnerRules, Table
+from tagvote.neighbors.points import Block, OwnerRules, Table, block_size
 from tagvote.neighbors.search import merge
 from tagvote.parallel import blocks, thread_map
 from tagvote.progress import with_progress
-
-_BLOCK = 512
 
 
 def write_table(path: str, table: Table, threads: int) -> None:
@@ -25,7 +23,8 @@ def read_table(paths: Sequence[str]) -> Table:
     table: list[Block] = []
     for path in paths:
         offset = table[-1].queries.stop if table else 0
-        for block in blocks(len(np.load(path, mmap_mode="r")), _BLOCK):
+        size, k = np.load(path, mmap_mode="r").shape
+        for block in blocks(size, block_size(k)):
             queries = range(offset + block.start, offset + block.stop)
             table.append(Block(queries, partial(_read_keys, Path(path), block)))
     return table

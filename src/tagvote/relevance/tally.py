@@ -2,38 +2,45 @@
 
 import numpy as np
 
-from tagvote.compiled import kernel
+from tagvote.compiled import kernel, lowest_set_bit
+
+_BITS = 32  # tags of a seed that are looked for in one pass
 
 
 @kernel
 def find_votes(
     neighbors: np.ndarray, first: int, starts: np.ndarray, ids: np.ndarray, counts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each case of a neighbour carrying a tag of its seed, as (pair, rank), by seed and rank.
+    """Each case of a neighbour carrying a tag of its seed, as (pair, rank), a pair's by rank.
 
     The seeds are the photos from row `first` on, and pairs are counted from its first.
     """
     origin = starts[first]
-    most = 1
+    most = 0
     for pair in range(origin, starts[first + len(neighbors)]):
         most += min(counts[ids[pair]], neighbors.shape[1])
     pairs, ranks = np.empty(most, np.int32), np.empty(most, np.int32)
-    pair_of_word = np.full(len(counts), -1, np.int32)
-    found = 0
+    bit_of_word = np.zeros(len(counts), np.uint32)
+    shared = np.empty(neighbors.shape[1], np.uint32)
+    found = np.uint64(0)
     for seed in range(first, first + len(neighbors)):
-        if starts[seed] == starts[seed + 1]:
-            continue
-        for pair in range(starts[seed], starts[seed + 1]):
-            pair_of_word[ids[pair]] = pair - origin
-        for rank, row in enumerate(neighbors[seed - first]):
-            if row < 0:
-                break
-            for place in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-                pair = pair_of_word[np.uint32(ids[place])]
-                pairs[np.uint64(found)], ranks[np.uint64(found)] = pair, rank
-                found += pair >= 0
-        for pair in range(starts[seed], starts[seed + 1]):
-            pair_of_word[ids[pair]] = -1
+        for base in range(starts[seed], starts[seed + 1], _BITS):
+            own = ids[base : min(base + _BITS, starts[seed + 1])]
+            for bit, word in enumerate(own):
+                bit_of_word[word] = 1 << bit
+            # Looking up apart from listing lets the processor overlap its waits for memory.
+            for rank, row in enumerate(neighbors[seed - first]):
+                bits = np.uint32(0)
+                if row >= 0:
+                    for place in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+                        bits |= bit_of_word[np.uint32(ids[place])]
+                shared[rank] = bits
+            for rank, bits in enumerate(shared):
+                while bits:
+                    pairs[found], ranks[found] = base - origin + lowest_set_bit(bits), rank
+                    bits &= bits - np.uint32(1)
+                    found += np.uint64(1)
+            bit_of_word[own] = 0
     return pairs[:found], ranks[:found]
 
 

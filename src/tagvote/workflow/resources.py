@@ -41,7 +41,7 @@ class Needs:
     def search_memory(self, wildcards: Any, attempt: int) -> int:
         queries, database = self._search_size(wildcards)
         search, k = self._plan.settings.search, self._plan.tables[wildcards.table].k
-        candidates = min(search.memory_mb, 32 * queries * (k + 16) / 2**20)
+        candidates = min(search.memory_mb, 32 * queries * (k + 32) / 2**20)
         vectors = (queries + database) / self._photos
         return self.memory(0.1, vectors, candidates + 200)(wildcards, attempt)
 

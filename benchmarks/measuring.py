@@ -1,6 +1,7 @@
 """Timing and reporting, shared by the benchmarks."""
 
 import platform
+import sys
 import time
 from pathlib import Path
 
@@ -26,6 +27,7 @@ def report(title, headings, rows):
     print(f"\n### {title}\n\n| {' | '.join(headings)} |\n|{'---|' * len(headings)}")
     for row in rows:
         print(f"| {' | '.join(f'{c:.3f}' if isinstance(c, float) else str(c) for c in row)} |")
+    sys.stdout.flush()
 
 
 def report_times(title, times, peer):

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from measuring import hardware
 
-# `exact` is first because the peak memory of its jobs would include a grown parent's.
 MODULES = {
-    "exact": "scale",
     "voting": "speed",
     "extraction": "speed",
+    "exact": "scale",
     "approximate": "scale",
     "kennedy": "scale",
     "cleanlab": "quality",

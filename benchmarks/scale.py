@@ -1,17 +1,16 @@
 """Large collections: the workflow at 250,000 photos, a million by index, and Kennedy's DAG."""
 
-import json
-import os
+import cProfile
+import pstats
 import re
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from measuring import CORES, best_times, report, simulated
+from threadpoolctl import threadpool_limits
+from watching import run_workflow
 
 from tagvote.collection import mirflickr
 from tagvote.collection.pixels import decode, read_bytes
@@ -19,81 +18,47 @@ from tagvote.collection.source import Source
 from tagvote.features.bovw import opponent_sift
 from tagvote.features.grid import to_grid
 from tagvote.neighbors.approximate import search_approximately
+from tagvote.neighbors.keys import EMPTY
 from tagvote.neighbors.points import NO_RULES, Points
 from tagvote.neighbors.search import search
 from tagvote.parallel import thread_map
 
-SNAKEFILE = Path(__file__).parents[1] / "Snakefile"
-
-
-def snakemake(folder, settings, *arguments):
-    """Seconds, the largest process's peak memory in MB, and what was printed."""
-    Path(folder, "settings.json").write_text(
-        json.dumps({"collection": "table", "source": ".", **settings})
-    )
-    command = [
-        sys.executable,
-        "-m",
-        "snakemake",
-        "-s",
-        SNAKEFILE,
-        "--cores",
-        str(CORES),
-        *arguments,
-    ]
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [*command, "--configfile", "settings.json"],
-        cwd=folder,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    )
-    printed = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(printed)
-    return time.perf_counter() - start, usage.ru_maxrss / 1024, printed
-
-
-def write_collection(folder, photos, words):
-    vectors, tags = simulated(photos, 384, words)
-    np.save(Path(folder, "embeddings.npy"), vectors)
-    pd.DataFrame({"image": range(photos), "tags": tags}).to_parquet(Path(folder, "photos.parquet"))
-
 
 def exact(data):
-    """Each stage at 25,000 and at 250,000 photos × 384, with 0.8 words a photo and k = 1000."""
-    stages = {
-        "read and convert": lambda photos: ["features/embeddings.npy"],
-        "search": lambda photos: [
-            f"neighbors/embeddings/photos/{n}.npy" for n in range(-(-photos // 50_000))
-        ],
-        "vote": lambda photos: ["relevance/embeddings/visual/k1000.parquet"],
-        "auto": lambda photos: ["relevance/embeddings/auto/k1000.parquet"],
-    }
-    measured = {stage: [] for stage in stages}
-    for photos in (25_000, 250_000):
+    """Every job of the workflow on 384-D vectors, with 0.8 words a photo and k = 1000."""
+    runs, blocks = {}, []
+    # The smallest size shows what starting a job costs. Its first run compiles the kernels.
+    for photos in (2500, 2500, 25_000, 250_000):
+        vectors, tags = simulated(photos, 384, photos * 4 // 5)
         with tempfile.TemporaryDirectory() as folder:
-            # In a process of its own, since a child's peak memory starts at its parent's.
-            code = f"import scale; scale.write_collection({folder!r}, {photos}, {photos * 4 // 5})"
-            subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parent, check=True)
-            for stage, targets in stages.items():
-                files = [f"results/table/{target}" for target in targets(photos)]
-                measured[stage].append(snakemake(folder, {"k_values": [1000]}, *files)[:2])
-    rows = [
-        (
-            stage,
-            f"{small:.0f}",
-            f"{large:.0f}",
-            f"{large / small:.1f}",
-            f"{small_mb:.0f}",
-            f"{large_mb:.0f}",
-        )
-        for stage, ((small, small_mb), (large, large_mb)) in measured.items()
-    ]
-    headings = ["Stage", "25,000: s", "250,000: s", "Ratio", "25,000: peak MB", "250,000: peak MB"]
-    report("The workflow, exact, k = 1000", headings, rows)
+            np.save(Path(folder, "embeddings.npy"), vectors)
+            table = pd.DataFrame({"image": range(photos), "tags": tags})
+            table.to_parquet(Path(folder, "photos.parquet"))
+            runs[photos] = run_workflow(folder, {"k_values": [1000]}, "all", "review")
+        if photos > 2500:
+            blocks.append((f"{photos:,}", *profile_of_search(Points.of(to_grid(vectors)))))
+    largest, asked = runs[250_000], runs[250_000].asked_mb()
+    seconds = pd.DataFrame({photos: run.scripts["core_seconds"] for photos, run in runs.items()})
+    report(
+        f"The workflow, exact, k = 1000; at 250,000 photos it took {largest.seconds:.0f} s",
+        ["Step", *(f"{photos:,}: core-s" for photos in runs), "250,000: peak MB", "MB asked"],
+        [
+            (step, *(f"{s:.1f}" for s in seconds.loc[step]), f"{peak:.0f}", asked[step])
+            for step, peak in largest.scripts["peak_mb"].items()
+        ],
+    )
+    report("Inside the search: core-ms a query", ["Photos", "Product", "The rest"], blocks)
+
+
+def profile_of_search(points):
+    profile, queries = cProfile.Profile(), points[range(2048)]
+    with threadpool_limits(1):
+        for block in search(queries, points, 1000):
+            block.keys()  # warms the kernels and the heap
+            profile.runcall(block.keys)
+    found = pstats.Stats(profile).get_stats_profile()
+    product = found.func_profiles["_products"].cumtime
+    return [1000 * part / len(queries) for part in (product, found.total_tt - product)]
 
 
 def approximate(data):
@@ -103,39 +68,35 @@ def approximate(data):
     def descriptors(place):
         return opponent_sift(decode(read_bytes(*place), 128), 16)[:40, 256:].astype(np.int16)
 
-    vectors = np.vstack(
-        list(thread_map(descriptors, photos[["archive", "path"]].to_numpy(), CORES))
-    )
-    points = Points.of(vectors)
-    sample = points[np.random.default_rng(0).permutation(len(points))[:8192]]
-    recalls = []
+    places = photos[["archive", "path"]].to_numpy()
+    points = Points.of(np.vstack(list(thread_map(descriptors, places, CORES))))
+    shuffled = np.random.default_rng(1).permutation(len(points))
+    sample, tenth, found = points[shuffled[:8192]], points[shuffled[::10]], {}
 
-    def by_index():
-        table, recall = search_approximately(points, points, 20, NO_RULES, 0.95, 0, CORES)
-        recalls.append(recall)
-        run(table)
+    def by_index(points):
+        table, found["own"] = search_approximately(points, points, 20, NO_RULES, 0.95, 0, CORES)
+        found["index"] = all_keys(table)
 
+    by_index(sample)  # compiles the kernels
     times = best_times(
-        1, index=by_index, exact=lambda: run(search(sample, points, 20, threads=CORES))
+        1,
+        index=lambda: by_index(points),
+        sample=lambda: found.update(exact=all_keys(search(sample, points, 20, threads=CORES))),
+        tenth=lambda: all_keys(search(tenth, tenth, 20, threads=CORES)),
     )
-    whole = times["exact"] * len(points) / len(sample)
+    whole = {
+        "approximate: training, tuning and all queries": times["index"],
+        "exact, extrapolated from 8,192 queries": times["sample"] * len(points) / len(sample),
+        "exact and symmetric, extrapolated from a tenth of the photos": times["tenth"] * 100,
+    }
     report(
-        f"{len(points):,} × 128, k = 20: {recalls[0]}",
-        [
-            "Approximate, all steps: s",
-            "Exact, extrapolated from 8,192 queries: s",
-            "Speed-up",
-            "Recall",
-        ],
-        [
-            (
-                f"{times['index']:.0f}",
-                f"{whole:.0f}",
-                f"{whole / times['index']:.1f}",
-                recalls[0].value,
-            )
-        ],
+        f"{len(points):,} × 128, k = 20",
+        ["", "Seconds", "Ratio"],
+        [(name, f"{s:.0f}", f"{s / times['index']:.1f}") for name, s in whole.items()],
     )
+    pairs = zip(found["exact"], found["index"][sample.rows], strict=True)
+    recall = np.concatenate([np.isin(exact[exact != EMPTY], ours) for exact, ours in pairs]).mean()
+    print(f"\nRecall on those 8,192 queries: {recall:.3f}. Its own report: {found['own']}")
 
 
 def kennedy(data):
@@ -143,7 +104,9 @@ def kennedy(data):
     rng = np.random.default_rng(0)
     database = Points.of(np.tile(to_grid(rng.standard_normal((50_000, 1024), np.float32)), (2, 1)))
     queries = database[range(2048)]
-    seconds = best_times(2, job=lambda: run(search(queries, database, 20, threads=CORES)))["job"]
+    seconds = best_times(2, job=lambda: all_keys(search(queries, database, 20, threads=CORES)))[
+        "job"
+    ]
     per_core = len(queries) * len(database) / (seconds * CORES)
     photos, searched = 19_600_000, 1_000_000
     with tempfile.TemporaryDirectory() as folder:
@@ -156,10 +119,9 @@ def kennedy(data):
             "kennedy": {"queries": searched},
             "collections": {"table": {"studies": ["kennedy"]}},
         }
-        dry_seconds, _, printed = snakemake(folder, settings, "all", "--dry-run")
-    jobs = re.findall(r"^(search_neighbors|merge_neighbors|total) +(\d+)$", printed, re.MULTILINE)
-    memory = re.findall(r"^rule (\w+):.*?mem_mb=(\d+)", printed, re.MULTILINE | re.DOTALL)
-    requests = {rule: int(mb) for rule, mb in memory}
+        dry = run_workflow(folder, settings, "all", "--dry-run")
+    jobs = re.findall(r"^(search_neighbors|merge_neighbors|total) +(\d+)$", dry.printed, re.M)
+    requests = dry.asked_mb()
     report(
         "Kennedy's job: 19.6 million × 1,024, a million queries",
         ["", ""],
@@ -169,11 +131,10 @@ def kennedy(data):
             ("Jobs", dict(jobs)),
             ("MB asked by a search job", requests["search_neighbors"]),
             ("MB asked by the largest job", max(requests.values())),
-            ("Dry run, s", f"{dry_seconds:.1f}"),
+            ("Dry run, s", f"{dry.seconds:.1f}"),
         ],
     )
 
 
-def run(table):
-    for _ in thread_map(lambda block: block.keys(), table, CORES):
-        pass
+def all_keys(table):
+    return np.vstack(list(thread_map(lambda block: block.keys(), table, CORES)))

@@ -106,6 +106,17 @@ def test_approximate_search_reports_the_recall_that_it_has(with_owners):
     assert (rows[7] == -1).all() and 7 not in rows and not (np.arange(4000) == rows.T).any()
 
 
+def test_tuning_widens_what_limits_the_recall_and_ends_when_nothing_is_left():
+    pytest.importorskip("faiss")
+    from tagvote.neighbors.approximate import _cheapest_setting
+
+    bounds = {"least": (1, 10), "most": (50, 1000)}
+    # Probes go 1, 2, 3, 5, 8, 12, and candidates 10, 15, 23, 35.
+    assert _cheapest_setting(lambda probes, _: probes / 10, 0.9, **bounds) == (12, 10)
+    assert _cheapest_setting(lambda _, candidates: candidates / 30, 0.9, **bounds) == (1, 35)
+    assert _cheapest_setting(lambda *_: 0.5, 0.9, **bounds) == (50, 1000)
+
+
 def test_the_padding_of_faiss_is_no_neighbour():
     pytest.importorskip("faiss")
     from tagvote.neighbors.approximate import _Index

@@ -38,3 +38,7 @@ def parts(name: str) -> list[str]:
 
 def label(name: str) -> str:
     return " + ".join(FEATURES[part].label if part in FEATURES else part for part in parts(name))
+
+
+def all_parts(names: list[str]) -> set[str]:
+    return {part for name in names for part in parts(name)}

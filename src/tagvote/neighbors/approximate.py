@@ -1,5 +1,6 @@
 """Approximate search: faiss proposes candidates, and exact similarities rank them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,6 +16,9 @@ from tagvote.parallel import blocks, thread_map
 _SAMPLE = 500
 _BLOCK = 2048
 _MARGIN = 0.01  # tuning aims above the target, because it sees only a sample
+_CODES_PER_CANDIDATE = 150  # that faiss scans in the time it takes to keep and rank one candidate
+
+_Setting = tuple[int, int]  # lists probed, and candidates ranked exactly
 
 
 @dataclass(frozen=True)
@@ -47,23 +51,38 @@ def search_approximately(
         return np.vstack([block.keys() for block in search(sample, database, k, rules)])
 
     wanted, held_back = thread_map(exact_keys, (tuning, measuring), threads)
-    lists, photos = index.lists, len(database)
-    probes, candidates = 1, min(2 * k + 1, photos)
-    recall = _recall(index.keys(tuning, probes, candidates), wanted)
-    while recall < min(target_recall + _MARGIN, 1) and (probes, candidates) != (lists, photos):
-        wider = {
-            (min(probes + (probes + 1) // 2, lists), candidates),
-            (probes, min(candidates + (candidates + 1) // 2, photos)),
-        } - {(probes, candidates)}
-        recall, probes, candidates = max(
-            (_recall(index.keys(tuning, *option), wanted), *option) for option in wider
-        )
+    probes, candidates = _cheapest_setting(
+        lambda *setting: _recall(index.keys(tuning, *setting), wanted),
+        min(target_recall + _MARGIN, 1),
+        least=(1, min(2 * k + 1, len(database))),
+        most=(index.lists, len(database)),
+    )
     measured = _recall(index.keys(measuring, probes, candidates), held_back)
     table = [
         Block(block, partial(index.keys, queries[block], probes, candidates))
         for block in blocks(len(queries), max(1, min(_BLOCK, 2**22 // candidates)))
     ]
-    return table, Recall(measured, len(measuring), lists, probes, candidates)
+    return table, Recall(measured, len(measuring), index.lists, probes, candidates)
+
+
+def _cheapest_setting(
+    recall_at: Callable[[int, int], float], target: float, least: _Setting, most: _Setting
+) -> _Setting:
+    """Raise the probes or the candidates by half, whichever buys more recall for its cost."""
+    lists, photos = most
+    setting, recall = least, recall_at(*least)
+    while recall < target and setting != most:
+        probes, candidates = setting
+        more_probes = min((probes + 1) // 2, lists - probes)
+        more_candidates = min((candidates + 1) // 2, photos - candidates)
+        costs = {
+            (probes + more_probes, candidates): more_probes * photos / lists,
+            (probes, candidates + more_candidates): more_candidates * _CODES_PER_CANDIDATE,
+        }
+        recalls = {wider: recall_at(*wider) for wider, cost in costs.items() if cost}
+        _, setting = max(((recalls[wider] - recall) / costs[wider], wider) for wider in recalls)
+        recall = recalls[setting]
+    return setting
 
 
 def _recall(found: np.ndarray, exact: np.ndarray) -> float:
@@ -73,17 +92,21 @@ def _recall(found: np.ndarray, exact: np.ndarray) -> float:
 
 
 class _Index:
-    """An inverted file of 4-bit product codes: a quarter of a byte per dimension."""
+    """An inverted file of 4-bit product codes: a quarter of a byte per dimension.
+
+    The codes are of the vectors, not of their residuals, so one lookup table serves all of a
+    query's lists. That takes more candidates, and a third of the time.
+    """
 
     def __init__(
         self, database: Points, k: int, rules: OwnerRules, rng: np.random.Generator, threads: int
     ) -> None:
         self._database, self._k, self._rules = database, k, rules
-        self.lists = max(1, min(round(len(database) ** 0.5), len(database) // 40))
+        self.lists = max(1, min(round(2 * len(database) ** 0.5), len(database) // 40))
         faiss.omp_set_num_threads(threads)
         sample = _unit_of_even_width(database[rng.permutation(len(database))[: 64 * self.lists]])
         width = sample.shape[1]
-        self._faiss = faiss.index_factory(width, f"IVF{self.lists},PQ{width // 2}x4fsr")
+        self._faiss = faiss.index_factory(width, f"IVF{self.lists},PQ{width // 2}x4fs")
         self._faiss.train(sample)
         for block in blocks(len(database), 65536):
             self._faiss.add(_unit_of_even_width(database[block]))

@@ -91,7 +91,7 @@ def _thin(
 
 @kernel
 def _flag_promising(
-    products: np.ndarray, inverse_norms: np.ndarray, least: float, flags: np.ndarray
+    products: np.ndarray, inverse_norms: np.ndarray, least: np.float32, flags: np.ndarray
 ) -> bool:
     """Flag the candidates that may reach `least`, and tell if there are any."""
     anywhere = False
@@ -102,7 +102,7 @@ def _flag_promising(
 
 
 @kernel
-def _as_bits(octets: np.ndarray, stride: int) -> np.uint64:
+def _as_bits(octets: np.ndarray, stride: np.uint64) -> np.uint64:
     """One stride of flags, read eight at a time. The product gathers their bits in its top byte."""
     bits = np.uint64(0)
     for place in range(STRIDE // 8):

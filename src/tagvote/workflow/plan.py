@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tagvote.errors import InputError
-from tagvote.features.registry import FEATURES, parts
+from tagvote.features.registry import FEATURES, all_parts
 from tagvote.relevance.methods import AUTO, METHODS
 from tagvote.relevance.sizing import default_k, default_sweep
 from tagvote.workflow.fingerprints import files_fingerprint
@@ -134,8 +134,9 @@ class Plan:
 
     def effective_settings(self) -> dict[str, Any]:
         """What shaped the results, without any path of this machine."""
-        used = {part for name in self.features for part in parts(name)}
-        unused = {"demo", "mirflickr", *FEATURES} - used - {self.collection.reader}
+        unused = (
+            {"demo", "mirflickr", *FEATURES} - all_parts(self.features) - {self.collection.reader}
+        )
         local = {"source", "cache", "collections", "extraction"}
         settings = self.settings.model_dump(exclude=unused | local)
         settings["kennedy"] |= {
@@ -155,8 +156,7 @@ class Plan:
         if names is None:
             names = _PAPER_FEATURES if self.survey.has_pixels else []
         names = [name.lower() if name.lower() in FEATURES else name for name in names]
-        used = {part for name in names for part in parts(name)}
-        for name in sorted(used - embeddings.keys()):
+        for name in sorted(all_parts(names) - embeddings.keys()):
             if name not in FEATURES:
                 known = ", ".join([*FEATURES, *embeddings])
                 raise InputError(

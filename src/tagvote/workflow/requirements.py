@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 from tagvote.errors import InputError
-from tagvote.features.registry import FEATURES, parts
+from tagvote.features.registry import FEATURES, all_parts
 from tagvote.workflow.plan import Plan
 
 
@@ -12,7 +12,7 @@ def has_deep() -> bool:
 
 
 def require_extras(plan: Plan) -> None:
-    used = {part for name in plan.features for part in parts(name)}
+    used = all_parts(plan.features)
     deep = sorted(name for name in used & FEATURES.keys() if FEATURES[name].needs_torch)
     if deep and not has_deep():
         raise InputError(_missing(f"The feature {deep[0]}", "deep"))

@@ -1,0 +1,67 @@
+"""Running the workflow on a table, and watching what its jobs use. Needs Linux."""
+
+import json
+import re
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import psutil
+from measuring import CORES
+
+SNAKEFILE = Path(__file__).parents[1] / "Snakefile"
+POLL_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Run:
+    """`scripts` has, by script, the `core_seconds` of all its jobs and the `peak_mb` of any."""
+
+    seconds: float
+    printed: str
+    scripts: pd.DataFrame
+
+    def asked_mb(self):
+        """By rule, the most memory that a job asked for."""
+        asked = defaultdict(int)
+        for rule, job in re.findall(r"^(?:local)?rule (\w+):\n((?: .*\n)+)", self.printed, re.M):
+            asked[rule] = max([asked[rule], *map(int, re.findall(r"mem_mb=(\d+)", job))])
+        return asked
+
+
+def run_workflow(folder, settings, *arguments):
+    Path(folder, "settings.json").write_text(
+        json.dumps({"collection": "table", "source": ".", **settings})
+    )
+    command = [sys.executable, "-m", "snakemake", "-s", SNAKEFILE, "--cores", str(CORES)]
+    command += [*arguments, "--configfile", "settings.json"]
+    log, jobs, start = Path(folder, "printed.txt"), {}, time.perf_counter()
+    with log.open("w") as output:
+        process = psutil.Popen(command, cwd=folder, stdout=output, stderr=output)
+        while process.poll() is None:
+            jobs |= running_jobs(process)
+            time.sleep(POLL_SECONDS)
+    if process.returncode:
+        sys.exit(log.read_text())
+    used = pd.DataFrame(jobs.values(), columns=["script", "core_seconds", "peak_mb"])
+    scripts = used.groupby("script", sort=False).agg({"core_seconds": "sum", "peak_mb": "max"})
+    return Run(time.perf_counter() - start, log.read_text(), scripts)
+
+
+def running_jobs(snakemake):
+    """What each has used so far. The kernel keeps the peak, so none is missed between looks."""
+    jobs = {}
+    for child in snakemake.children(recursive=True):
+        with suppress(psutil.Error, OSError):  # it may end at any moment
+            script = re.fullmatch(
+                r".*python\S* \S*/scripts/\w+\.(\w+)\.py", " ".join(child.cmdline())
+            )
+            peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{child.pid}/status").read_text())
+            if script and peak:
+                jobs[child] = (script[1], sum(child.cpu_times()[:2]), int(peak[1]) / 1024)
+    return jobs

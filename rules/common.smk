@@ -1,11 +1,13 @@
 # The plan of this run, and the functions that name each rule's files.
 
+import atexit
 from dataclasses import asdict
 
 from tagvote.collection.readers import READERS
 from tagvote.errors import InputError
 from tagvote.features.registry import FEATURES, parts
 from tagvote.relevance.methods import METHODS
+from tagvote.workflow.disk import report_lack_of_space
 from tagvote.workflow.fingerprints import code_fingerprint, module_file
 from tagvote.workflow.items import ALIASES, ITEMS
 from tagvote.workflow.job import ERROR_PREFIX, NOTICE_PREFIX
@@ -14,6 +16,8 @@ from tagvote.workflow.paths import Paths
 from tagvote.workflow.plan import Plan
 from tagvote.workflow.requirements import require_extras
 from tagvote.workflow.resources import Needs
+
+atexit.register(report_lack_of_space, Path.cwd())
 
 try:
     plan = Plan(config, workflow.config_settings.config)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tagvote.cli.bars import Bars
 from tagvote.errors import InputError
+from tagvote.workflow.disk import lack_of_space
 from tagvote.workflow.job import ERROR_PREFIX, NOTICE_PREFIX
 
 _PACKAGE = Path(__file__).parents[1]
@@ -51,7 +52,8 @@ def run_workflow(work: Path, arguments: Sequence[str]) -> None:
                     os.killpg(process.pid, signal.SIGKILL)
     if process.returncode:
         raise InputError(
-            f"The work stopped{bars.failure()}. If memory ran out, try fewer --cores. The same "
+            lack_of_space(work)  # which kept the cause out of the log
+            or f"The work stopped{bars.failure()}. If memory ran out, try fewer --cores. The same "
             f"command goes on from there. The details are in {log}."
         )
 

@@ -1,0 +1,67 @@
+"""The workflow on a small table of embeddings: approximate search, and a full disk."""
+
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+from running import rules_in, snakemake
+
+from tagvote.files import read_json
+
+
+@pytest.fixture
+def table(tmp_path):
+    """The settings that name it."""
+    rng, source = np.random.default_rng(0), tmp_path / "source"
+    source.mkdir()
+    np.save(source / "embeddings.npy", rng.standard_normal((1200, 24)))
+    tags = [f"word{word}" for word in rng.integers(30, size=1200)]
+    pd.DataFrame({"image": range(1200), "tags": tags}).to_csv(source / "photos.csv", index=False)
+    return "--config", "collection=table", f"source={source}", "bootstrap=20"
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", disk]
+    if not shutil.which("mount") or subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("mounting a small disk needs root")
+    yield disk
+    subprocess.run(["umount", disk], check=True)
+
+
+def test_the_report_prints_the_recall_of_approximate_search(table, tmp_path):
+    pytest.importorskip("faiss")
+    settings = (
+        "search={mode: approximate, recall: 0.8}",
+        "collections={table: {studies: [kennedy]}}",
+    )
+    snakemake(tmp_path, "all", *table, *settings)
+    [measured] = map(read_json, tmp_path.glob("results/table/neighbors/*/*/0.json"))
+    page = (tmp_path / "reports/table/index.html").read_text(encoding="utf-8")
+    assert 0.75 < measured["value"] < 1
+    assert f"found {measured['value']:.1%} of the exact 20 neighbours" in page
+
+
+def test_a_full_disk_is_named_and_finished_shards_are_kept(table, small_disk, tmp_path):
+    shards = [f"results/table/neighbors/embeddings/photos/{shard}.npy" for shard in (0, 1)]
+    settings = *table, "k_values=[400]", "search={queries_per_job: 600}"
+    snakemake(tmp_path, *shards, *settings)
+    snakemake(small_disk, shards[0], *settings)
+    made, ballast = (small_disk / shards[0]).stat(), small_disk / "ballast"
+
+    for room in (made.st_size // 2, 0):  # the job's write fails, and then Snakemake's own
+        ballast.unlink(missing_ok=True)
+        ballast.write_bytes(bytes(shutil.disk_usage(small_disk).free - room))
+        printed = snakemake(small_disk, *shards, *settings, succeeds=False)
+        assert re.search("^tagvote error: .*No space left on device", printed, re.MULTILINE)
+
+    ballast.unlink()
+    assert rules_in(snakemake(small_disk, *shards, *settings)) == {"search_neighbors"}
+    assert (small_disk / shards[0]).stat().st_mtime_ns == made.st_mtime_ns
+    assert (small_disk / shards[1]).read_bytes() == (tmp_path / shards[1]).read_bytes()
+    assert not list(small_disk.rglob(".partial-*"))

@@ -87,7 +87,7 @@ rule evaluate_pairs:
         "../envs/base.yaml"
     threads: 1
     resources:
-        mem_mb=needs.memory(tables=3),
+        mem_mb=needs.memory(pairs=3),
     params:
         kennedy=settings.kennedy.model_dump(include={"neighbors", "queries"}),
         truths=paths.pair_truths,

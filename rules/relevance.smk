@@ -41,7 +41,7 @@ rule score_automatically:
         "../envs/base.yaml"
     threads: needs.threads
     resources:
-        mem_mb=needs.memory(tables=3, vectors=1, extra_mb=600),
+        mem_mb=needs.memory(tables=5, vectors=1, extra_mb=400),
     params:
         k=plan.auto_k,
         seed=settings.seed,

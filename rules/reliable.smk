@@ -14,7 +14,7 @@ rule mine_pairs:
         "../envs/base.yaml"
     threads: 1
     resources:
-        mem_mb=needs.memory(tables=3),
+        mem_mb=needs.memory(pairs=2),
     params:
         kennedy=settings.kennedy.model_dump(
             include={"neighbors", "queries", "max_distance", "rare_share", "rare_count"}
@@ -39,7 +39,7 @@ rule sample_study:
         "../envs/base.yaml"
     threads: 1
     resources:
-        mem_mb=needs.memory(tables=2),
+        mem_mb=needs.memory(pairs=2),
     params:
         size=settings.kennedy.study_pairs,
         seed=settings.seed,
@@ -111,7 +111,7 @@ rule evaluate_study:
         "../envs/base.yaml"
     threads: 1
     resources:
-        mem_mb=needs.memory(tables=2),
+        mem_mb=needs.memory(pairs=2),
     params:
         players=verbatim(plan.user_files(*plan.players)),
         categories=verbatim(plan.user_files(plan.categories)),

@@ -23,7 +23,7 @@ rule plot_figure:
         "../envs/report.yaml"
     threads: 1
     resources:
-        mem_mb=needs.memory(tables=2),
+        mem_mb=needs.item_memory,
     params:
         item=lambda wildcards: asdict(ITEMS[wildcards.item]),
         context=lambda wildcards: paths.context(wildcards.item),

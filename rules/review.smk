@@ -48,7 +48,7 @@ rule write_owner_tables:
         "../envs/base.yaml"
     threads: 1
     resources:
-        mem_mb=needs.memory(tables=8),
+        mem_mb=needs.memory(tables=4, pairs=3),
     params:
         source=verbatim(asdict(origin.source)),
         has_embeddings=bool(origin.embeddings),
@@ -96,7 +96,7 @@ rule write_review_page:
         "../envs/report.yaml"
     threads: 1
     resources:
-        mem_mb=needs.memory(tables=8),
+        mem_mb=needs.memory(tables=4, pairs=3),
     params:
         name=verbatim(Path(origin.source.images or origin.given or plan.name).name),
         feature=plan.verdict_feature,

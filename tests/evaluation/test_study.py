@@ -44,3 +44,20 @@ def test_categories_as_people_type_them(tmp_path):
     path.write_text("tag,category\nbee,insects\n")
     with pytest.raises(InputError, match="line 2: the category 'insects'"):
         study.read_categories([str(path)])
+
+
+def test_two_photos_count_once_and_under_their_rarest_tag():
+    pairs = pd.DataFrame(
+        [
+            (0, 1, "sky", 90, 0.2),
+            (1, 0, "sky", 90, 0.2),
+            (1, 0, "ibis", 3, 0.2),
+            (0, 1, "ibis", 3, 0.2),
+            (1, 0, "heron", 5, 0.2),
+            (0, 2, "sky", 90, 0.1),
+            (2, 1, "heron", 5, 0.4),
+        ],
+        columns=["row", "neighbor", "tag", "tag_photos", "distance"],
+    )
+    rare = study.rare_pairs(pairs.assign(rare=pairs["tag_photos"] < 10, reliable=True), {})
+    assert rare[["row", "neighbor", "tag"]].to_numpy().tolist() == [[0, 1, "ibis"], [2, 1, "heron"]]

@@ -2,11 +2,13 @@ import numpy as np
 import pytest
 import yaml
 from running import ROOT
+from snakemake.iocontainers import Wildcards
 
 from tagvote.errors import InputError
 from tagvote.workflow.fingerprints import files_fingerprint
 from tagvote.workflow.paths import Paths
 from tagvote.workflow.plan import NeighborTable, Plan
+from tagvote.workflow.resources import Needs
 
 
 @pytest.fixture(autouse=True)
@@ -99,3 +101,17 @@ def test_a_change_behind_a_linked_folder_is_noticed(table, tmp_path):
     before = files_fingerprint([table])
     (tmp_path / "elsewhere/new.jpg").touch()
     assert files_fingerprint([table]) != before
+
+
+def test_memory_follows_the_pairs_that_a_job_reads():
+    def asked(item, attempt=1, **kennedy):
+        needs = Needs(plan(demo={"photos": 50_000}, kennedy=kennedy))
+        return needs.item_memory(Wildcards(fromdict={"item": item}), attempt)
+
+    without = asked("lee_fig3")
+    assert asked("lee_fig3", neighbors=40) == without == asked("lee_fig3", attempt=2) / 2
+    for item in ("kennedy_fig1", "kennedy_fig4"):
+        for_pairs = asked(item) - without
+        assert for_pairs > 300
+        assert asked(item, neighbors=40) - without == pytest.approx(2 * for_pairs, abs=2)
+        assert asked(item, queries=25_000) - without == pytest.approx(for_pairs / 2, abs=2)

@@ -6,6 +6,7 @@ import pandas as pd
 from tagvote.collection.truth import GroundTruth
 from tagvote.evaluation.estimates import Bootstrap, Estimate, Estimates, Key
 from tagvote.evaluation.scores import FEWEST_PER_QUERY
+from tagvote.relevance.mining import photo_pair_ids
 
 QUERIES = "queries"  # the name of the truth that judges photos as a whole
 # Each rule, as the columns of a mined pair that must all be true.
@@ -65,8 +66,7 @@ def evaluate_pairs(
     measured: dict[tuple[str, str, str], Estimate] = {}
     for rule in RULES:
         kept = under_rule(pairs, rule)
-        ends = np.unique(np.sort(kept[["row", "neighbor"]].to_numpy(), axis=1), axis=0)
-        measured[rule, "none", "pairs"] = Estimate.exact(len(ends))
+        measured[rule, "none", "pairs"] = Estimate.exact(photo_pair_ids(kept).nunique())
         measured[rule, "none", "photos"] = Estimate.exact(matched := kept["row"].nunique())
         measured[rule, "none", "yield"] = bootstrap.share(matched, len(searched))
         for name, truth in truths.items():

@@ -46,8 +46,7 @@ def read_categories(paths: Sequence[str]) -> dict[str, str]:
 
 def rare_pairs(pairs: pd.DataFrame, categories: dict[str, str]) -> pd.DataFrame:
     """The reliable pairs whose rarest shared tag is rare, with that tag's `category`."""
-    rarest = rarest_first(pairs)
-    rare = rarest[rarest["rare"]]
+    rare = rarest_first(pairs[pairs["rare"]])
     return rare.assign(category=[categories.get(tag, UNCATEGORIZED) for tag in rare["tag"]])
 
 

@@ -49,8 +49,13 @@ def rarest_first(pairs: pd.DataFrame) -> pd.DataFrame:
     """Each reliable pair of photos once, under the rarest tag that they share."""
     reliable = pairs[pairs["reliable"]]
     ordered = reliable.sort_values(["tag_photos", "distance", "tag", "row", "neighbor"])
-    ends = np.sort(ordered[["row", "neighbor"]].to_numpy(), axis=1)
-    return ordered[~pd.DataFrame(ends).duplicated().to_numpy()].reset_index(drop=True)
+    return ordered[~photo_pair_ids(ordered).duplicated()].reset_index(drop=True)
+
+
+def photo_pair_ids(pairs: pd.DataFrame) -> pd.Series:
+    """One number for the two photos, whichever of them was the query."""
+    ends = pairs["row"].to_numpy(np.int64), pairs["neighbor"].to_numpy(np.int64)
+    return pd.Series(np.minimum(*ends) << 32 | np.maximum(*ends), pairs.index)
 
 
 def _copies(collection: Collection, pairs: pd.DataFrame) -> np.ndarray:

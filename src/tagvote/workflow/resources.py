@@ -6,11 +6,13 @@ from functools import cache
 from typing import Any
 
 from tagvote.features.registry import parts
+from tagvote.workflow.items import ITEMS
 from tagvote.workflow.plan import Plan
 
 _BASE_MB = 600  # Python and its libraries
 _TORCH_MB = 1200
 _TABLE_BYTES_PER_PHOTO = 1500  # its row, and about ten tags
+_PAIR_BYTES_PER_NEIGHBOR = 130  # about two shared tags
 _GFLOPS_PER_CORE = 20  # a third of what a current core does
 _DIMENSIONS = {"scd": 256, "autoencoder": 1024, "dinov2": 768}
 
@@ -24,8 +26,13 @@ class Needs:
         # Small jobs are mostly start-up time, so they are better run side by side.
         self.threads = 1 if self._photos < 5000 else 4
 
-    def memory(self, tables: float = 1, vectors: float = 0, extra_mb: float = 0) -> Request:
-        """Room for that many copies of the collection's tables and of the job's feature."""
+    def memory(
+        self, tables: float = 1, vectors: float = 0, pairs: float = 0, extra_mb: float = 0
+    ) -> Request:
+        """Room for that many copies of the tables, the job's feature, and Kennedy's pairs."""
+        kennedy = self._plan.settings.kennedy
+        neighbors = min(kennedy.queries or self._photos, self._photos) * kennedy.neighbors
+        extra_mb += pairs * neighbors * _PAIR_BYTES_PER_NEIGHBOR / 2**20
 
         def request(wildcards: Any, attempt: int) -> int:
             feature = wildcards.get("feature", self._plan.verdict_feature)
@@ -38,12 +45,17 @@ class Needs:
         torch = wildcards.feature in ("autoencoder", "dinov2")
         return self.memory(extra_mb=400 + _TORCH_MB * torch)(wildcards, attempt)
 
+    def item_memory(self, wildcards: Any, attempt: int) -> int:
+        inputs, features = ITEMS[wildcards.item].inputs, len(self._plan.single_features)
+        pairs = 3 if "pairs" in inputs else (features + 1) * ("all_pairs" in inputs)
+        return self.memory(tables=2, pairs=pairs)(wildcards, attempt)
+
     def search_memory(self, wildcards: Any, attempt: int) -> int:
         queries, database = self._search_size(wildcards)
         search, k = self._plan.settings.search, self._plan.tables[wildcards.table].k
         candidates = min(search.memory_mb, 32 * queries * (k + 32) / 2**20)
         vectors = (queries + database) / self._photos
-        return self.memory(0.1, vectors, candidates + 200)(wildcards, attempt)
+        return self.memory(0.1, vectors, extra_mb=candidates + 200)(wildcards, attempt)
 
     def search_minutes(self, wildcards: Any, attempt: int, threads: int) -> int:
         queries, database = self._search_size(wildcards)

@@ -37,22 +37,22 @@ def voting(data):
         peer = {
             "faiss.knn": lambda k=k: faiss.knn(vectors, vectors, k + 1, faiss.METRIC_INNER_PRODUCT)
         }
-        times = best_times(2, **ours, **peer, **{"bare product": product})
+        times = best_times(3, **ours, **peer, **{"bare product": product})
         slow = NearestNeighbors(n_neighbors=k + 1, algorithm="brute").fit(vectors).kneighbors
         times |= best_times(1, **{"scikit-learn": lambda slow=slow: slow(vectors)})
         report_times(f"25,000 × 500, k = {k} (the peers only search)", times, "faiss.knn")
 
     points = arguments.as_points(vectors, "vectors")
     index = TagIndex.from_table(arguments.as_tag_table(tags, len(tags)), len(tags))
+    table = search(points, points, 3000, threads=CORES)  # shared, and so left out of the times
 
     def vote(methods, ks):
-        table = search(points, points, 3000, threads=CORES)
         return lambda: score_pairs(Folksonomy(points, index), table, methods, ks, CORES)
 
     sweep = best_times(
-        2, sweep=vote(LEE_METHODS, default_sweep(25_000)), one=vote(["visual"], [3000])
+        3, sweep=vote(LEE_METHODS, default_sweep(25_000)), one=vote(["visual"], [3000])
     )
-    report_times("Three methods at eight k, against visual at k = 3000", sweep, "one")
+    report_times("Voting alone: three methods at eight k, and visual at k = 3000", sweep, "one")
     methods = {
         m: lambda m=m: tagvote.score_tags(vectors, tags, method=m) for m in ("auto", "visual")
     }

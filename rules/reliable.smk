@@ -64,6 +64,7 @@ rule write_study_page:
     threads: 1
     resources:
         mem_mb=needs.memory(),
+        runtime=needs.item_minutes,
     params:
         code=code("write_study_page"),
     script:

@@ -24,6 +24,7 @@ rule plot_figure:
     threads: 1
     resources:
         mem_mb=needs.item_memory,
+        runtime=needs.item_minutes,
     params:
         item=lambda wildcards: asdict(ITEMS[wildcards.item]),
         context=lambda wildcards: paths.context(wildcards.item),
@@ -56,7 +57,8 @@ rule write_table:
         "../envs/report.yaml"
     threads: 1
     resources:
-        mem_mb=needs.memory(tables=2),
+        mem_mb=needs.item_memory,
+        runtime=needs.item_minutes,
     params:
         item=lambda wildcards: asdict(ITEMS[wildcards.item]),
         context=lambda wildcards: paths.context(wildcards.item),

@@ -1,6 +1,7 @@
 # snakemake --profile profiles/slurm all        (needs the extra `slurm`)
 executor: slurm
 jobs: 100
+cores: 4 # the most for one job; without it the figures' job asks for a core per figure
 local-cores: 2
 retries: 2 # each asks for more memory and time
 latency-wait: 60
@@ -10,4 +11,4 @@ group-components: [report=30] # figures and tables share one job
 slurm-status-command: squeue
 slurm-no-account: true
 default-resources:
-  runtime: 120 * attempt # minutes; the search works out its own
+  runtime: 120 * attempt # minutes; searches and figures work out their own

@@ -108,8 +108,9 @@ def test_memory_follows_the_pairs_that_a_job_reads():
         needs = Needs(plan(demo={"photos": 50_000}, kennedy=kennedy))
         return needs.item_memory(Wildcards(fromdict={"item": item}), attempt)
 
-    without = asked("lee_fig3")
-    assert asked("lee_fig3", neighbors=40) == without == asked("lee_fig3", attempt=2) / 2
+    without = asked("lee_fig5")
+    assert asked("lee_fig5", neighbors=40) == without == asked("lee_fig5", attempt=2) / 2
+    assert asked("lee_fig3") < without
     for item in ("kennedy_fig1", "kennedy_fig4"):
         for_pairs = asked(item) - without
         assert for_pairs > 300

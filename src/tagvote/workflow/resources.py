@@ -48,7 +48,12 @@ class Needs:
     def item_memory(self, wildcards: Any, attempt: int) -> int:
         inputs, features = ITEMS[wildcards.item].inputs, len(self._plan.single_features)
         pairs = 3 if "pairs" in inputs else (features + 1) * ("all_pairs" in inputs)
-        return self.memory(tables=2, pairs=pairs)(wildcards, attempt)
+        only_estimates = all(name.endswith("_estimates") for name in inputs)
+        return self.memory(0 if only_estimates else 2, pairs=pairs)(wildcards, attempt)
+
+    def item_minutes(self, wildcards: Any, attempt: int) -> int:
+        """Short, because the job that figures and tables share asks for the sum."""
+        return attempt * (5 + self._photos // 500_000)
 
     def search_memory(self, wildcards: Any, attempt: int) -> int:
         queries, database = self._search_size(wildcards)

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tagvote.files import atomic
+from tagvote.report.layout import SteadyLayout
 
 _PALETTE = sns.color_palette("colorblind")
 BLUE, ORANGE, GREEN, RED, PURPLE = _PALETTE[:5]
@@ -71,6 +72,7 @@ def plain_log_axis(axes: Axes, *names: str) -> None:
 
 def save_figure(figure: Figure, stamp: str, paths: Sequence[str]) -> None:
     figure.supxlabel(f"Data: {stamp}", x=0.995, ha="right", fontsize=7, color=GREY)
+    figure.set_layout_engine(SteadyLayout())
     for path in paths:
         metadata = {"CreationDate": None} if path.endswith(".pdf") else None
         with atomic(path) as partial:

@@ -206,7 +206,7 @@ ITEMS = {
     "autoencoder": _table(
         "kennedy_tables",
         "kennedy",
-        "Did the autoencoder learn?",
+        "What the autoencoder learned",
         "On photos held out from training: the squared error per pixel value, and the Jaccard "
         "overlap of a photo's tags and concepts with those of its 20 nearest among them.",
         "autoencoder_estimates",

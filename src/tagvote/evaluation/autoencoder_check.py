@@ -1,4 +1,4 @@
-"""What the autoencoder learned It is compared with itself untrained, on photos that it never saw."""
+"""Did the autoencoder learn? It is compared with itself untrained, on photos that it never saw."""
 
 import numpy as np
 import torch

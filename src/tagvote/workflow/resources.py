@@ -49,7 +49,7 @@ class Needs:
         inputs, features = ITEMS[wildcards.item].inputs, len(self._plan.single_features)
         pairs = 3 if "pairs" in inputs else (features + 1) * ("all_pairs" in inputs)
         only_estimates = all(name.endswith("_estimates") for name in inputs)
-        return self.memory(0 if only_estimates else 2, pairs=pairs)(wildcards, attempt)
+        return self.memory(0 if only_estimates else 1, pairs=pairs)(wildcards, attempt)
 
     def item_minutes(self, wildcards: Any, attempt: int) -> int:
         """Short, because the job that figures and tables share asks for the sum."""

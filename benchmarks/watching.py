@@ -53,7 +53,7 @@ def run_workflow(folder, settings, *arguments):
 
 
 def running_jobs(snakemake):
-    """What each has used so far. The kernel keeps the peak, so none is missed between looks."""
+    """What each has used so far. The kernel keeps the peak, so only the last moment is missed."""
     jobs = {}
     for child in snakemake.children(recursive=True):
         with suppress(psutil.Error, OSError):  # it may end at any moment

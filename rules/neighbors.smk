@@ -22,6 +22,7 @@ if plan.approximate:
         threads: 16
         resources:
             mem_mb=needs.memory(0.1, vectors=1.5, extra_mb=1000),
+            runtime=needs.search_minutes,
         params:
             table=table_settings,
             recall=settings.search.recall,

@@ -6,13 +6,14 @@ from tagvote.neighbors.sharding import shard_points
 from tagvote.neighbors.store import write_table
 from tagvote.workflow.job import job
 from tagvote.workflow.loading import load_vectors
-from tagvote.workflow.voters import owner_rules
+from tagvote.workflow.voters import notice_few_voters, owner_rules
 
 with job(snakemake):
     params, threads = snakemake.params, snakemake.threads
     vectors, k = load_vectors(snakemake.input.vectors), params.table["k"]
     queries, database = shard_points(vectors, params.table["queries"], params.seed)
     rules = owner_rules(snakemake.input.collection, params.table)
+    notice_few_voters(database, rules, k)
     table, recall = search_approximately(
         queries, database, k, rules, params.recall, params.seed, threads
     )

@@ -15,7 +15,7 @@ with job(snakemake):
         (int(wildcards.get("part", 0)), params.parts),
     )
     rules = owner_rules(snakemake.input.collection, params.table)
-    if queries is database and params.parts == 1:
+    if int(wildcards.shard) == 0 and params.parts == 1:
         notice_few_voters(database, rules, params.table["k"])
     memory_mb = snakemake.resources.candidates_mb
     table = search(queries, database, params.table["k"], rules, threads, memory_mb)

@@ -116,6 +116,36 @@ def test_tuning_widens_what_limits_the_recall_and_ends_when_nothing_is_left():
     assert _cheapest_setting(lambda _, candidates: candidates / 30, 0.9, **bounds) == (1, 35)
     assert _cheapest_setting(lambda *_: 0.5, 0.9, **bounds) == (50, 1000)
 
+    # A probe buys a fifth of what five candidates do, but for a fortieth of their cost.
+    def helped_by_both(probes, candidates):
+        return 0.875 + probes / 1000 + candidates / 1000
+
+    assert _cheapest_setting(helped_by_both, 0.8895, **bounds) == (5, 10)
+
+
+def test_zero_vectors_do_not_widen_an_approximate_search():
+    pytest.importorskip("faiss")
+    from tagvote.neighbors.approximate import search_approximately
+
+    vectors = to_grid(np.random.default_rng(0).standard_normal((2000, 64)))
+    vectors[::4] = 0
+    points = Points.of(vectors)
+    table, recall = search_approximately(points[range(1, 2)], points, 10, NO_RULES, 0.9, 0, 1)
+    assert recall.candidates < 100 and recall.value > 0.85
+    assert np.isin(all_keys(table), all_keys(search(points[range(1, 2)], points, 10))).mean() > 0.5
+
+
+@pytest.mark.parametrize("described", [0, 1, 3])
+def test_approximate_search_among_nearly_only_zero_vectors_is_exact(described):
+    pytest.importorskip("faiss")
+    from tagvote.neighbors.approximate import search_approximately
+
+    vectors = to_grid(np.random.default_rng(0).standard_normal((20, 4)))
+    vectors[described:] = 0
+    points = Points.of(vectors)
+    table, _ = search_approximately(points, points, 5, NO_RULES, 0.95, 0, 1)
+    assert np.array_equal(all_keys(table), all_keys(search(points, points, 5)))
+
 
 def test_the_padding_of_faiss_is_no_neighbour():
     pytest.importorskip("faiss")

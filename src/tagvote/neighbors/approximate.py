@@ -41,11 +41,11 @@ def search_approximately(
     seed: int,
     threads: int,
 ) -> tuple[Table, Recall]:
-    """Search ever more widely until a sample of the queries reaches `target_recall`."""
+    """Search ever more widely until a sample of the photos reaches `target_recall`."""
     rng = np.random.default_rng(seed)
     index = _Index(database, k, rules, rng, threads)
-    chosen = rng.permutation(np.flatnonzero(queries.norms > 0))[: 2 * _SAMPLE]
-    tuning, measuring = (queries[half] for half in np.array_split(chosen, 2))
+    chosen = rng.permutation(len(database))[: 2 * _SAMPLE]  # the queries may be too few
+    tuning, measuring = (database[half] for half in np.array_split(chosen, 2))
 
     def exact_keys(sample: Points) -> np.ndarray:
         return np.vstack([block.keys() for block in search(sample, database, k, rules)])
@@ -108,8 +108,11 @@ class _Index:
         width = sample.shape[1]
         self._faiss = faiss.index_factory(width, f"IVF{self.lists},PQ{width // 2}x4fs")
         self._faiss.train(sample)
-        for block in blocks(len(database), 65536):
-            self._faiss.add(_unit_of_even_width(database[block]))
+        # A zero vector is nearer than any photo with a cosine below a half, and would crowd it out.
+        nonzero = np.flatnonzero(database.norms > 0)
+        for block in blocks(len(nonzero), 65536):
+            places = nonzero[block.start : block.stop]
+            self._faiss.add_with_ids(_unit_of_even_width(database[places]), places)
 
     def keys(self, queries: Points, probes: int, candidates: int) -> np.ndarray:
         faiss.omp_set_num_threads(1)  # blocks are spread over threads instead
@@ -142,7 +145,7 @@ def _exact_keys(
     for query in range(len(places)):
         for rank, place in enumerate(places[query]):
             # faiss pads a short list with -1, which as an index would mean the last photo.
-            if place >= 0 and query_norms[query] > 0 and norms[place] > 0:
+            if place >= 0 and query_norms[query] > 0:
                 product = np.int32(0)
                 for axis in range(vectors.shape[1]):
                     product = np.int32(product + queries[query, axis] * vectors[place, axis])

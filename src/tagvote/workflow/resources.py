@@ -14,6 +14,7 @@ _TORCH_MB = 1200
 _TABLE_BYTES_PER_PHOTO = 1500  # its row, and about ten tags
 _PAIR_BYTES_PER_NEIGHBOR = 130  # about two shared tags
 _GFLOPS_PER_CORE = 20  # a third of what a current core does
+_APPROXIMATE_SHARE = 0.1  # of the time of an exact search
 _DIMENSIONS = {"scd": 256, "autoencoder": 1024, "dinov2": 768}
 
 Request = Callable[..., int]
@@ -64,7 +65,8 @@ class Needs:
 
     def search_minutes(self, wildcards: Any, attempt: int, threads: int) -> int:
         queries, database = self._search_size(wildcards)
-        operations = 2 * queries * database * self._dimensions(wildcards.feature)
+        operations = 2.0 * queries * database * self._dimensions(wildcards.feature)
+        operations *= _APPROXIMATE_SHARE if self._plan.approximate else 1
         return attempt * math.ceil(10 + operations / (60e9 * _GFLOPS_PER_CORE * threads))
 
     def _search_size(self, wildcards: Any) -> tuple[float, float]:

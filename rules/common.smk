@@ -16,6 +16,7 @@ from tagvote.workflow.paths import Paths
 from tagvote.workflow.plan import Plan
 from tagvote.workflow.requirements import require_extras
 from tagvote.workflow.resources import Needs
+from tagvote.workflow.submission import record_jobs_at_submission
 
 atexit.register(report_lack_of_space, Path.cwd())
 
@@ -43,6 +44,8 @@ wildcard_constraints:
 
 
 onstart:
+    if workflow.non_local_exec:
+        record_jobs_at_submission(workflow.persistence)
     origin.remember(RESULTS / "source.json")
     for notice in plan.notices:
         print(f"{NOTICE_PREFIX}{notice}", file=sys.stderr)

@@ -65,6 +65,7 @@ rule write_study_page:
     resources:
         mem_mb=needs.memory(),
         runtime=needs.item_minutes,
+        report_items=1,
     params:
         code=code("write_study_page"),
     script:

@@ -25,6 +25,7 @@ rule plot_figure:
     resources:
         mem_mb=needs.item_memory,
         runtime=needs.item_minutes,
+        report_items=1,
     params:
         item=lambda wildcards: asdict(ITEMS[wildcards.item]),
         context=lambda wildcards: paths.context(wildcards.item),
@@ -59,6 +60,7 @@ rule write_table:
     resources:
         mem_mb=needs.item_memory,
         runtime=needs.item_minutes,
+        report_items=1,
     params:
         item=lambda wildcards: asdict(ITEMS[wildcards.item]),
         context=lambda wildcards: paths.context(wildcards.item),

@@ -13,10 +13,11 @@ cluster-generic-status-cmd: >-
   COMPLETED) echo success;; PENDING|CONFIGURING|RUNNING|COMPLETING|SUSPENDED) echo running;;
   *) echo failed;; esac'
 jobs: 100
-cores: 4 # the most for one job; without it the figures' job asks for a core per figure
+cores: 4 # the most for one job
 local-cores: 2
 retries: 2 # each asks for more memory and time
 latency-wait: 60
-group-components: [report=30] # figures and tables share one job
+group-components: [report=30] # figures and tables share one job,
+resources: [report_items=2] # which makes two at a time, and asks for their sum
 default-resources:
   runtime: 120 * attempt # minutes; searches and figures work out their own

@@ -1,11 +1,12 @@
 # snakemake --profile profiles/slurm all        (needs the extra `slurm`)
 executor: slurm
 jobs: 100
-cores: 4 # the most for one job; without it the figures' job asks for a core per figure
+cores: 4 # the most for one job
 local-cores: 2
 retries: 2 # each asks for more memory and time
 latency-wait: 60
-group-components: [report=30] # figures and tables share one job
+group-components: [report=30] # figures and tables share one job,
+resources: [report_items=2] # which makes two at a time, and asks for their sum
 # These two suit a cluster without an accounting database. With one, remove them and add
 # slurm_account (and slurm_partition, if the default will not do) to default-resources.
 slurm-status-command: squeue

@@ -1,13 +1,15 @@
-"""The workflow on a small table of embeddings: approximate search, and a full disk."""
+"""The workflow on a small table of embeddings: approximate search, clusters and faults."""
 
 import re
 import shutil
 import subprocess
+import time
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
 import pytest
-from running import rules_in, snakemake
+from running import ROOT, command, rules_in, snakemake
 
 from tagvote.files import read_json
 
@@ -44,7 +46,7 @@ def test_the_report_prints_the_recall_of_approximate_search(table, tmp_path):
     [measured] = map(read_json, tmp_path.glob("results/table/neighbors/*/*/0.json"))
     page = (tmp_path / "reports/table/index.html").read_text(encoding="utf-8")
     assert 0.75 < measured["value"] < 1
-    assert f"found {measured['value']:.1%} of the exact 20 neighbours" in page
+    assert f"found {measured['value']:.1%} of the exact neighbours at k = 20" in page
 
 
 def test_a_full_disk_is_named_and_finished_shards_are_kept(table, small_disk, tmp_path):
@@ -65,3 +67,42 @@ def test_a_full_disk_is_named_and_finished_shards_are_kept(table, small_disk, tm
     assert (small_disk / shards[0]).stat().st_mtime_ns == made.st_mtime_ns
     assert (small_disk / shards[1]).read_bytes() == (tmp_path / shards[1]).read_bytes()
     assert not list(small_disk.rglob(".partial-*"))
+
+
+def test_a_job_that_outlives_snakemake_is_kept_until_a_setting_changes(table, tmp_path):
+    pytest.importorskip("snakemake_executor_plugin_cluster_generic")
+    neighbors = "results/table/neighbors/embeddings/photos/0.npy"
+    snakemake(tmp_path, "results/table/features/embeddings.npy", *table)
+    with submitting(tmp_path, neighbors, *table, "k_values=[30]"):
+        while not list(tmp_path.glob(".snakemake/incomplete/*")):
+            time.sleep(0.1)
+    subprocess.run(["sh", "queued.sh"], cwd=tmp_path, capture_output=True, check=True)
+    snakemake(tmp_path, "--unlock", *table)
+    assert "Nothing to be done" in snakemake(tmp_path, neighbors, *table, "k_values=[30]")
+    snakemake(tmp_path, neighbors, *table, "k_values=[40]")
+    assert np.load(tmp_path / neighbors).shape == (1200, 40)
+
+
+def test_figures_and_tables_ask_for_two_cores_however_many_are_allowed(table, tmp_path):
+    pytest.importorskip("snakemake_executor_plugin_cluster_generic")
+    inputs = "estimates/voting_recommendations/embeddings.parquet", "collection/about.json"
+    snakemake(tmp_path, *(f"results/table/{name}" for name in inputs), *table)
+    with submitting(tmp_path, "lee_table4", "lee_table5", "kennedy_fig5", *table):
+        assert (tmp_path / "cores").read_text() == "2\n"
+
+
+@contextmanager
+def submitting(folder, *arguments):
+    """Snakemake, from its first submission to a queue that runs nothing, until it is killed."""
+    cluster = ["--profile", ROOT / "profiles/cluster-generic"]
+    cluster += ["--cluster-generic-status-cmd", "sh -c 'echo running'"]
+    submit = """sh -c 'echo {threads} > cores; cp "$0" queued.sh; echo 1'"""
+    cluster += ["--cluster-generic-submit-cmd", submit]
+    with subprocess.Popen(
+        command(*cluster, *arguments, cores=16), cwd=folder, stderr=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            assert any("with external jobid" in line for line in process.stderr)
+            yield
+        finally:
+            process.kill()

@@ -27,6 +27,11 @@ collections:
     kennedy: { rare_count: 50 }
   table: # your own table of photos, tags and owners
     reader: table
+  folder: # your own photos, as `tagvote run` treats them; the target is `review`
+    reader: folder
+    features: [dinov2]
+    studies: [review]
+    scd: { max_side: 512 }
   nuswide:
     reader: nuswide
 

@@ -11,11 +11,11 @@ import pandas as pd
 from measuring import CORES, report
 
 import tagvote
-from tagvote.collection import demo
+from tagvote.readers import demo
 from tagvote.collection.assembly import assemble
-from tagvote.collection.demo_simulation import simulate
-from tagvote.collection.inspection import inspect_photos
-from tagvote.collection.model import Collection
+from tagvote.readers.demo_simulation import simulate
+from tagvote.features.inspection import inspect_photos
+from tagvote.collection.photos import Collection
 from tagvote.collection.source import Source
 from tagvote.collection.tags import normalize
 from tagvote.collection.truth import GroundTruth, join_truth
@@ -27,11 +27,11 @@ from tagvote.features.fusion import fuse
 from tagvote.neighbors.approximate import search_approximately
 from tagvote.neighbors.points import NO_RULES, Points
 from tagvote.neighbors.search import search
-from tagvote.relevance.auto import score_automatically
-from tagvote.relevance.learner import Learner
-from tagvote.relevance.sizing import default_k
-from tagvote.relevance.verdicts import give_verdicts
-from tagvote.relevance.voting import Folksonomy, score_pairs
+from tagvote.methods.auto.assessment import score_automatically
+from tagvote.methods.auto.learner import Learner
+from tagvote.methods.sizing import default_k
+from tagvote.verdicts.deciding import give_verdicts
+from tagvote.methods.voting import Folksonomy, score_pairs
 
 RESULTS = Path("results/mirflickr25k")
 BOOTSTRAP = Bootstrap(1000, 0)

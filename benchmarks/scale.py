@@ -12,8 +12,8 @@ from measuring import CORES, best_times, report, simulated
 from threadpoolctl import threadpool_limits
 from watching import run_workflow
 
-from tagvote.collection import mirflickr
-from tagvote.collection.pixels import decode, read_bytes
+from tagvote.readers import mirflickr
+from tagvote.io.images import decode, read_bytes
 from tagvote.collection.source import Source
 from tagvote.features.bovw import opponent_sift
 from tagvote.features.grid import to_grid

@@ -12,14 +12,14 @@ from PIL import Image
 from sklearn.neighbors import NearestNeighbors
 
 import tagvote
-from tagvote import arguments
+from tagvote.api import arguments
 from tagvote.collection.tags import TagIndex
 from tagvote.features import scd
 from tagvote.features.extraction import extract, fit_model
 from tagvote.neighbors.search import search
-from tagvote.relevance.methods import LEE_METHODS
-from tagvote.relevance.sizing import default_sweep
-from tagvote.relevance.voting import Folksonomy, score_pairs
+from tagvote.methods.registry import LEE_METHODS
+from tagvote.methods.sizing import default_sweep
+from tagvote.methods.voting import Folksonomy, score_pairs
 
 
 def voting(data):

@@ -54,7 +54,7 @@ rule list_photos:
     input:
         source=source_files,
     output:
-        listing=paths.listing,
+        listing=files.listing,
     log:
         LOGS / "list_photos.log",
     conda:
@@ -63,17 +63,17 @@ rule list_photos:
     resources:
         mem_mb=needs.memory(tables=3),
     params:
-        source=verbatim(asdict(origin.source)),
-        fingerprint=origin.fingerprints["listing"],
-        code=code("list_photos", READERS[origin.source.reader]),
+        source=verbatim(asdict(located.source)),
+        fingerprint=located.fingerprints["listing"],
+        code=code("list_photos", READERS[located.source.reader].module),
     script:
         "../scripts/list_photos.py"
 
 
 rule inspect_photos:
-    """Decode a shard of the photos once, to find the unreadable ones."""
+    """Decode a shard of the photos once, to find the unreadable ones, and for the review page."""
     input:
-        listing=paths.listing,
+        listing=files.listing,
     output:
         inspected=RESULTS / "inspection/{shard}.parquet",
     log:
@@ -86,6 +86,7 @@ rule inspect_photos:
     params:
         shards=plan.photo_shards,
         cache=verbatim(settings.cache),
+        thumbnails=verbatim(str(REVIEW / THUMBNAILS) if "review" in plan.studies else None),
         code=code("inspect_photos"),
     script:
         "../scripts/inspect_photos.py"
@@ -94,10 +95,10 @@ rule inspect_photos:
 rule assemble_collection:
     """Keep the readable photos, and normalise their tags."""
     input:
-        listing=paths.listing,
+        listing=files.listing,
         inspected=inspections,
     output:
-        collection=paths.collection,
+        collection=files.collection,
     log:
         LOGS / "assemble_collection.log",
     conda:
@@ -106,8 +107,8 @@ rule assemble_collection:
     resources:
         mem_mb=needs.memory(tables=3),
     params:
-        reader=origin.source.reader,
-        code=code("assemble_collection"),
+        reader=located.source.reader,
+        code=code("assemble_collection", READERS[located.source.reader].module),
     script:
         "../scripts/assemble_collection.py"
 
@@ -116,9 +117,9 @@ rule read_truth:
     """Join ground truth and judgements to the collection. Only evaluation and verdicts read them."""
     input:
         source=source_files,
-        collection=paths.collection,
+        collection=files.collection,
     output:
-        truth=paths.truth,
+        truth=files.truth,
     log:
         LOGS / "read_truth.log",
     conda:
@@ -127,10 +128,10 @@ rule read_truth:
     resources:
         mem_mb=needs.memory(tables=3),
     params:
-        source=verbatim(asdict(origin.source)),
+        source=verbatim(asdict(located.source)),
         has_truth=bool(plan.survey.truths or plan.survey.has_queries),
-        fingerprint=origin.fingerprints["truth"],
+        fingerprint=located.fingerprints["truth"],
         judgements=verbatim(plan.user_files(*plan.judgements)),
-        code=code("read_truth", READERS[origin.source.reader]),
+        code=code("read_truth", READERS[located.source.reader].module),
     script:
         "../scripts/read_truth.py"

@@ -1,60 +1,59 @@
 # The plan of this run, and the functions that name each rule's files.
 
 import atexit
+import re
 from dataclasses import asdict
 
-from tagvote.collection.readers import READERS
 from tagvote.errors import InputError
-from tagvote.features.registry import FEATURES, parts
-from tagvote.relevance.methods import METHODS
-from tagvote.workflow.disk import report_lack_of_space
+from tagvote.features.registry import ENCODERS, parts
+from tagvote.methods.registry import AUTO, METHODS, families
+from tagvote.papers.catalogue import ALIASES, ITEMS
+from tagvote.readers.registry import READERS
+from tagvote.review.layout import RECORD, TABLES_AND_PAGE, THUMBNAILS
 from tagvote.workflow.fingerprints import code_fingerprint, module_file
-from tagvote.workflow.items import ALIASES, ITEMS
+from tagvote.workflow.full_disk import report_lack_of_space
 from tagvote.workflow.job import ERROR_PREFIX, NOTICE_PREFIX
-from tagvote.workflow.origin import DOWNLOADS
-from tagvote.workflow.paths import Paths
+from tagvote.workflow.located_source import DOWNLOADS
 from tagvote.workflow.plan import Plan
-from tagvote.workflow.requirements import require_extras
 from tagvote.workflow.resources import Needs
-from tagvote.workflow.submission import record_jobs_at_submission
+from tagvote.workflow.run_files import RunFiles
 
 atexit.register(report_lack_of_space, Path.cwd())
 
 try:
     plan = Plan(config, workflow.config_settings.config)
     if not workflow.deployment_settings.deployment_method:
-        require_extras(plan)
+        plan.require_extras()
 except InputError as error:
     sys.exit(f"{ERROR_PREFIX}{error}")
 
-settings, origin = plan.settings, plan.origin
-paths, needs = Paths(plan), Needs(plan)
+settings, located = plan.settings, plan.located
+files, needs = RunFiles(plan), Needs(plan)
 config["mirflickr"] = settings.mirflickr.model_dump()  # with the collection's overrides
 RESULTS, REPORTS, LOGS = plan.results, plan.reports, plan.logs
 BOOTSTRAP = {"replicates": settings.bootstrap, "seed": settings.seed}
-METHOD_FAMILIES = {"voting": list(METHODS), "auto": ["auto"]}
+REVIEW = Path(plan.collection.review_folder or REPORTS / "owner")
+FAMILIES = families()
 
 
 wildcard_constraints:
     feature=r"[\w+-]+",
     table=r"\w+",
-    family="voting|auto",
+    family="|".join(map(re.escape, FAMILIES)),
     shard=r"\d+",
     part=r"\d+",
 
 
 onstart:
-    if workflow.non_local_exec:
-        record_jobs_at_submission(workflow.persistence)
-    origin.remember(RESULTS / "source.json")
+    located.remember(RESULTS / "source.json")
     for notice in plan.notices:
         print(f"{NOTICE_PREFIX}{notice}", file=sys.stderr)
 
 
 def code(script, *modules):
     """Changes with the code that a script runs, and with no other."""
-    files = [Path(workflow.basedir, "scripts", f"{script}.py"), *map(module_file, modules)]
-    return code_fingerprint(files)
+    own = Path(workflow.basedir, "scripts", f"{script}.py")
+    return code_fingerprint([own, *map(module_file, modules)])
 
 
 def verbatim(value):
@@ -67,12 +66,12 @@ def any_of(names):
 
 
 def feature_env(wildcards):
-    return "../envs/deep.yaml" if FEATURES[wildcards.feature].needs_torch else "../envs/vision.yaml"
+    return f"../envs/{ENCODERS[wildcards.feature].extra or 'vision'}.yaml"
 
 
 def source_files(wildcards):
     """What the workflow itself must make or fetch before the source can be read."""
-    if origin.given:
+    if located.given:
         return []
     if plan.simulated:
         return rules.simulate_demo.output
@@ -85,79 +84,87 @@ def inspections(wildcards):
 
 
 def feature_model(wildcards):
-    if wildcards.feature == "dinov2":
-        return rules.fetch_dinov2.output
-    return RESULTS / f"models/{wildcards.feature}.npz" if FEATURES[wildcards.feature].fitted else []
+    encoder = ENCODERS[wildcards.feature]
+    if encoder.pretrained:
+        return DOWNLOADS / wildcards.feature
+    return RESULTS / f"models/{wildcards.feature}.npz" if encoder.learns else []
 
 
 def neighbors_of(table, feature=None):
-    return lambda wildcards: paths.neighbors(feature or wildcards.feature, table)
+    return lambda wildcards: files.neighbors(feature or wildcards.feature, table)
 
 
 def owners_if_needed(wildcards):
     table = plan.tables[wildcards.table]
-    return paths.collection if table.exclude_own or table.one_vote_each else []
+    return files.collection if table.exclude_own or table.one_vote_each else []
 
 
 def table_settings(wildcards):
     return asdict(plan.tables[wildcards.table])
 
 
-def family_ks(family):
-    return plan.ks if family == "voting" else [plan.auto_k]
-
-
-def family_rules(wildcards):
-    return asdict(
-        plan.tables[plan.lee_table if wildcards.family == "voting" else plan.auto_table]
-    ) | {"k": None}
+def family_modules(family):
+    return [METHODS[name].module for name in FAMILIES[family]]
 
 
 def relevance_files(family, feature="{feature}"):
     return [
         RESULTS / "relevance" / feature / method / f"k{k}.parquet"
-        for method in METHOD_FAMILIES[family]
-        for k in family_ks(family)
+        for method in FAMILIES[family]
+        for k in plan.ks_of(family)
     ]
 
 
+def model_files(wildcards):
+    """The model that gives the verdicts."""
+    feature = plan.verdict_feature
+    return {
+        "collection": files.collection,
+        "vectors": RESULTS / f"features/{feature}.npy",
+        "neighbors": files.neighbors(feature, plan.auto_table),
+        "learned": RESULTS / f"auto/{feature}/learned.zip",
+    }
+
+
 def item_names(kind):
-    return any_of(name for name in paths.items if ITEMS[name].kind == kind)
+    return any_of(name for name in files.items if ITEMS[name].kind == kind)
 
 
 def item_files(name):
-    def files(wildcards):
-        if name in paths.left_out:
-            sys.exit(f"{ERROR_PREFIX}{plan.name} has no {name}. {paths.left_out[name]}")
-        return paths.outputs(name)
+    def outputs(wildcards):
+        if name in files.left_out:
+            sys.exit(f"{ERROR_PREFIX}{plan.name} has no {name}. {files.left_out[name]}")
+        return files.outputs(name)
 
-    return files
+    return outputs
 
 
 def everything(wildcards):
     """Beside the report: each figure and table in every format, and the scores behind them."""
-    files = [RESULTS / "metrics.csv", *(f for name in paths.items for f in paths.outputs(name))]
-    for feature in plan.features:
-        files += paths.when("lee", relevance_files("voting", feature))
-        files += paths.when("auto", relevance_files("auto", feature))
-    files += paths.when("kennedy", [RESULTS / "reliable/rare_tags.csv"])
-    return files + paths.when("kennedy pixels", [REPORTS / "study.html"])
+    made = [RESULTS / "metrics.csv", *(f for name in files.items for f in files.outputs(name))]
+    for family in plan.families:
+        made += [f for feature in plan.features for f in relevance_files(family, feature)]
+    if "kennedy" in plan.studies:
+        made.append(RESULTS / "reliable/rare_tags.csv")
+        if plan.survey.has_pixels:
+            made.append(REPORTS / "study.html")
+    return made
 
 
 def shown_file(name):
     """An item as the report's page takes it."""
     return (
-        paths.outputs(name)[0] if ITEMS[name].kind == "figure" else RESULTS / f"tables/{name}.json"
+        files.outputs(name)[0] if ITEMS[name].kind == "figure" else RESULTS / f"tables/{name}.json"
     )
 
 
 def recall_files(wildcards):
     used = [(plan.lee_table, plan.features, "lee"), (plan.auto_table, plan.features, "auto")]
     used.append((plan.pair_table, plan.single_features, "kennedy"))
-    files = {
-        paths.neighbors(feature, table)[0].with_suffix(".json")
+    measured = {
+        files.neighbors(feature, table)[0].with_suffix(".json")
         for table, features, study in used
         for feature in features
         if plan.approximate and study in plan.studies
     }
-    return sorted(files)
+    return sorted(measured)

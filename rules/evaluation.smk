@@ -4,10 +4,12 @@
 rule evaluate_scores:
     """Relevance, refinement and retrieval, for each method, k and truth."""
     input:
-        collection=paths.collection,
-        truth=paths.truth,
+        collection=files.collection,
+        truth=files.truth,
         scores=lambda wildcards: relevance_files(wildcards.family, wildcards.feature),
-        evidence=branch(evaluate("{family} == 'auto'"), RESULTS / "auto/{feature}/evidence.parquet"),
+        ablations=branch(
+            lambda wildcards: wildcards.family == AUTO, rules.fit_model.output.ablations
+        ),
     output:
         estimates=RESULTS / "estimates/{family}_scores/{feature}.parquet",
     log:
@@ -27,7 +29,7 @@ rule evaluate_scores:
 rule evaluate_recommendation:
     """Recommend tags for test photos that are taken out of the collection."""
     input:
-        collection=paths.collection,
+        collection=files.collection,
         vectors=RESULTS / "features/{feature}.npy",
     output:
         recommended=RESULTS / "recommendations/{family}/{feature}.parquet",
@@ -40,12 +42,12 @@ rule evaluate_recommendation:
     resources:
         mem_mb=needs.memory(tables=2, vectors=6, extra_mb=400),
     params:
-        methods=lambda wildcards: METHOD_FAMILIES[wildcards.family],
-        ks=lambda wildcards: family_ks(wildcards.family),
-        rules=family_rules,
+        methods=lambda wildcards: FAMILIES[wildcards.family],
+        ks=lambda wildcards: plan.ks_of(wildcards.family),
+        rules=lambda wildcards: plan.rules_of(wildcards.family),
         test_photos=settings.lee.test_photos,
         bootstrap=BOOTSTRAP,
-        code=code("evaluate_recommendation"),
+        code=lambda wildcards: code("evaluate_recommendation", *family_modules(wildcards.family)),
     script:
         "../scripts/evaluate_recommendation.py"
 
@@ -53,8 +55,8 @@ rule evaluate_recommendation:
 rule measure_search_curves:
     """Rank the whole collection for a sample of judged tags, and fit Lee's model."""
     input:
-        collection=paths.collection,
-        truth=paths.truth,
+        collection=files.collection,
+        truth=files.truth,
         vectors=RESULTS / "features/{feature}.npy",
     output:
         curves=RESULTS / "theory/{feature}.parquet",
@@ -76,8 +78,8 @@ rule measure_search_curves:
 rule evaluate_pairs:
     """Yield and precision under each of Kennedy's rules."""
     input:
-        collection=paths.collection,
-        truth=paths.truth,
+        collection=files.collection,
+        truth=files.truth,
         pairs=RESULTS / "reliable/{feature}.parquet",
     output:
         estimates=RESULTS / "estimates/reliable/{feature}.parquet",
@@ -90,7 +92,7 @@ rule evaluate_pairs:
         mem_mb=needs.memory(pairs=3),
     params:
         kennedy=settings.kennedy.model_dump(include={"neighbors", "queries"}),
-        truths=paths.pair_truths,
+        truths=files.pair_truths,
         bootstrap=BOOTSTRAP,
         code=code("evaluate_pairs"),
     script:
@@ -100,8 +102,8 @@ rule evaluate_pairs:
 rule check_autoencoder:
     """Compare the trained network with the untrained one."""
     input:
-        collection=paths.collection,
-        truth=paths.truth,
+        collection=files.collection,
+        truth=files.truth,
         model=RESULTS / "models/autoencoder.npz",
     output:
         estimates=RESULTS / "estimates/autoencoder.parquet",
@@ -122,7 +124,7 @@ rule check_autoencoder:
 rule check_verdicts:
     """What the verdicts catch and lose, by the ground truth."""
     input:
-        truth=paths.truth,
+        truth=files.truth,
         verdicts=rules.give_verdicts.output.verdicts,
     output:
         estimates=RESULTS / "estimates/verdicts.parquet",
@@ -146,8 +148,8 @@ rule check_verdicts:
 rule collect_metrics:
     """Every estimate and its interval, in one table."""
     input:
-        about=paths.collection[-1],
-        estimates=paths.item_inputs["all_estimates"],
+        about=files.collection[-1],
+        estimates=files.item_inputs["all_estimates"],
     output:
         metrics=RESULTS / "metrics.csv",
     log:

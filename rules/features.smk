@@ -1,12 +1,14 @@
 # One vector per photo, on the integer grid.
 
 
-rule fetch_dinov2:
-    """Fetch the pretrained network, or copy it from a local folder."""
+rule fetch_network:
+    """Fetch a pretrained network, or copy it from a local folder."""
     output:
-        folder=directory(DOWNLOADS / "dinov2"),
+        folder=directory(DOWNLOADS / "{feature}"),
     log:
-        LOGS / "fetch_dinov2.log",
+        LOGS / "fetch_network/{feature}.log",
+    wildcard_constraints:
+        feature=any_of(name for name, encoder in ENCODERS.items() if encoder.pretrained),
     localrule: True
     conda:
         "../envs/deep.yaml"
@@ -14,17 +16,16 @@ rule fetch_dinov2:
     resources:
         mem_mb=1000,
     params:
-        model=verbatim(settings.dinov2.model),
-        revision=settings.dinov2.revision,
-        local=verbatim(plan.user_files(settings.dinov2.model)["fingerprint"]),
+        network=lambda wildcards: plan.network(wildcards.feature),
+        local=lambda wildcards: plan.user_files(plan.network(wildcards.feature)[0])["fingerprint"],
     script:
-        "../scripts/fetch_dinov2.py"
+        "../scripts/fetch_network.py"
 
 
 rule fit_feature:
     """Learn a vocabulary or a network from the collection's pixels."""
     input:
-        collection=paths.collection,
+        collection=files.collection,
     output:
         model=RESULTS / "models/{feature}.npz",
     log:
@@ -39,7 +40,7 @@ rule fit_feature:
         seed=settings.seed,
         cache=verbatim(settings.cache),
         collection=plan.name,
-        code=lambda wildcards: code("fit_feature", FEATURES[wildcards.feature].module),
+        code=lambda wildcards: code("fit_feature", ENCODERS[wildcards.feature].module),
     script:
         "../scripts/fit_feature.py"
 
@@ -47,7 +48,7 @@ rule fit_feature:
 rule extract_features:
     """Describe a shard of the photos."""
     input:
-        collection=paths.collection,
+        collection=files.collection,
         model=feature_model,
     output:
         vectors=RESULTS / "features/{feature}/{shard}.npy",
@@ -62,7 +63,7 @@ rule extract_features:
         settings=lambda wildcards: plan.feature_settings(wildcards.feature),
         shards=plan.photo_shards,
         cache=verbatim(settings.cache),
-        code=lambda wildcards: code("extract_features", FEATURES[wildcards.feature].module),
+        code=lambda wildcards: code("extract_features", ENCODERS[wildcards.feature].module),
     script:
         "../scripts/extract_features.py"
 
@@ -76,7 +77,7 @@ rule join_features:
     log:
         LOGS / "join_features/{feature}.log",
     wildcard_constraints:
-        feature=any_of(FEATURES),
+        feature=any_of(ENCODERS),
     localrule: True
     conda:
         "../envs/base.yaml"
@@ -92,22 +93,22 @@ rule join_features:
 rule load_embeddings:
     """Check a user's own vectors, and put them on the grid."""
     input:
-        listing=paths.listing,
-        collection=paths.collection,
+        listing=files.listing,
+        collection=files.collection,
     output:
         vectors=RESULTS / "features/{feature}.npy",
     log:
         LOGS / "load_embeddings/{feature}.log",
     wildcard_constraints:
-        feature=any_of(origin.embeddings),
+        feature=any_of(located.embeddings),
     conda:
         "../envs/base.yaml"
     threads: 1
     resources:
         mem_mb=needs.memory(),
     params:
-        path=lambda wildcards: origin.embeddings[wildcards.feature],
-        fingerprint=lambda wildcards: origin.fingerprints[f"embeddings {wildcards.feature}"],
+        path=lambda wildcards: located.embeddings[wildcards.feature],
+        fingerprint=lambda wildcards: located.fingerprints[f"embeddings {wildcards.feature}"],
         code=code("load_embeddings"),
     script:
         "../scripts/load_embeddings.py"

@@ -1,64 +1,66 @@
 # A score for every tag, by each method and k, and a verdict.
 
 
-rule score_tags:
-    """One pass over the neighbours gives every voting method at every k."""
+rule fit_model:
+    """The auto method, and all that verdicts and suggestions need. No truth is among its inputs."""
     input:
-        collection=paths.collection,
-        vectors=RESULTS / "features/{feature}.npy",
-        neighbors=neighbors_of(plan.lee_table),
-    output:
-        scores=relevance_files("voting"),
-    log:
-        LOGS / "score_tags/{feature}.log",
-    conda:
-        "../envs/base.yaml"
-    threads: needs.threads
-    resources:
-        mem_mb=needs.memory(tables=3, vectors=5),
-    params:
-        ks=plan.ks,
-        sampling_seed=settings.seed if settings.lee.prior == "sampled" else None,
-        code=code("score_tags"),
-    script:
-        "../scripts/score_tags.py"
-
-
-rule score_automatically:
-    """The auto method. No truth is among its inputs."""
-    input:
-        collection=paths.collection,
+        collection=files.collection,
         vectors=RESULTS / "features/{feature}.npy",
         neighbors=neighbors_of(plan.auto_table),
     output:
-        scores=relevance_files("auto"),
-        evidence=RESULTS / "auto/{feature}/evidence.parquet",
-        words=RESULTS / "auto/{feature}/words.parquet",
+        scores=relevance_files(AUTO),
+        learned=RESULTS / "auto/{feature}/learned.zip",
+        ablations=RESULTS / "auto/{feature}/ablations.parquet",
         choices=RESULTS / "auto/{feature}/choices.json",
     log:
-        LOGS / "score_automatically/{feature}.log",
+        LOGS / "fit_model/{feature}.log",
     conda:
         "../envs/base.yaml"
     threads: needs.threads
     resources:
-        mem_mb=needs.memory(tables=5, vectors=1, extra_mb=400),
+        mem_mb=needs.memory(tables=5, vectors=1, extra_mb=600),
     params:
-        k=plan.auto_k,
-        seed=settings.seed,
-        code=code("score_automatically"),
+        model=plan.model_settings(AUTO),
+        code=code("fit_model"),
     script:
-        "../scripts/score_automatically.py"
+        "../scripts/fit_model.py"
+
+
+# Snakemake must know a rule's outputs beforehand, so each family of methods has its own.
+for family in [name for name in FAMILIES if name != AUTO]:
+
+    rule:
+        name:
+            f"score_tags_{family}"
+        input:
+            collection=files.collection,
+            vectors=RESULTS / "features/{feature}.npy",
+            neighbors=neighbors_of(plan.table_of(family)) if any(plan.ks_of(family)) else [],
+        output:
+            scores=relevance_files(family),
+        log:
+            LOGS / "score_tags" / family / "{feature}.log",
+        conda:
+            "../envs/base.yaml"
+        threads: needs.threads
+        resources:
+            mem_mb=needs.memory(tables=3, vectors=5),
+        params:
+            methods=FAMILIES[family],
+            ks=plan.ks_of(family),
+            rules=plan.rules_of(family),
+            seed=settings.seed,
+            samples_prior=settings.lee.prior == "sampled",
+            code=code("score_tags", *family_modules(family)),
+        script:
+            "../scripts/score_tags.py"
 
 
 rule give_verdicts:
     """Keep, review, remove or unknown, for every tag."""
     input:
-        collection=paths.collection,
-        truth=paths.truth,
-        vectors=RESULTS / f"features/{plan.verdict_feature}.npy",
-        neighbors=neighbors_of(plan.auto_table, plan.verdict_feature),
-        evidence=RESULTS / f"auto/{plan.verdict_feature}/evidence.parquet",
-        words=RESULTS / f"auto/{plan.verdict_feature}/words.parquet",
+        unpack(model_files),
+        truth=files.truth,
     output:
         verdicts=RESULTS / "verdicts/verdicts.parquet",
         thresholds=RESULTS / "verdicts/thresholds.json",
@@ -70,9 +72,8 @@ rule give_verdicts:
     resources:
         mem_mb=needs.memory(tables=3, vectors=5),
     params:
-        method=settings.verdicts.method,
-        k=plan.auto_k,
+        model=plan.model_settings(settings.verdicts.method),
         loss=settings.verdicts.loss,
-        code=code("give_verdicts"),
+        code=code("give_verdicts", METHODS[settings.verdicts.method].module),
     script:
         "../scripts/give_verdicts.py"

@@ -4,7 +4,7 @@
 rule mine_pairs:
     """Find the tags that photos share with their nearest neighbours."""
     input:
-        collection=paths.collection,
+        collection=files.collection,
         neighbors=neighbors_of(plan.pair_table),
     output:
         pairs=RESULTS / "reliable/{feature}.parquet",
@@ -28,8 +28,8 @@ rule mine_pairs:
 rule sample_study:
     """Draw the study's photos, and list the rare tags for someone to categorise."""
     input:
-        collection=paths.collection,
-        pairs=paths.item_inputs["pairs"],
+        collection=files.collection,
+        pairs=files.item_inputs["pairs"],
     output:
         sample=RESULTS / "study/sample.parquet",
         rare_tags=RESULTS / "reliable/rare_tags.csv",
@@ -51,7 +51,7 @@ rule sample_study:
 rule write_study_page:
     """The offline page on which a player tags the sampled photos."""
     input:
-        collection=paths.collection,
+        collection=files.collection,
         sample=rules.sample_study.output.sample,
     output:
         page=REPORTS / "study.html",
@@ -72,15 +72,15 @@ rule write_study_page:
         "../scripts/write_study_page.py"
 
 
-if paths.players:
+if files.players:
 
     rule simulate_players:
         """Only the demo has made-up players."""
         input:
-            truth=paths.truth,
+            truth=files.truth,
             sample=rules.sample_study.output.sample,
         output:
-            answers=paths.players,
+            answers=files.players,
         log:
             LOGS / "simulate_players.log",
         localrule: True
@@ -99,11 +99,11 @@ if paths.players:
 rule evaluate_study:
     """Agreement and specificity, from the two players' files."""
     input:
-        collection=paths.collection,
-        pairs=paths.item_inputs["pairs"],
+        collection=files.collection,
+        pairs=files.item_inputs["pairs"],
         sample=rules.sample_study.output.sample,
-        players=paths.players,
-        categories=paths.categories,
+        players=files.players,
+        categories=files.categories,
     output:
         tags=RESULTS / "study/tags.parquet",
         estimates=RESULTS / "estimates/study.parquet",

@@ -4,7 +4,7 @@
 rule plot_figure:
     """Draw one figure."""
     input:
-        unpack(lambda wildcards: paths.inputs(wildcards.item)),
+        unpack(lambda wildcards: files.inputs(wildcards.item)),
     output:
         png=report(
             REPORTS / "figures/{item}.png",
@@ -28,7 +28,7 @@ rule plot_figure:
         report_items=1,
     params:
         item=lambda wildcards: asdict(ITEMS[wildcards.item]),
-        context=lambda wildcards: paths.context(wildcards.item),
+        context=lambda wildcards: files.context(wildcards.item),
         code=lambda wildcards: code("plot_figure", ITEMS[wildcards.item].module),
     script:
         "../scripts/plot_figure.py"
@@ -37,7 +37,7 @@ rule plot_figure:
 rule write_table:
     """Write one table, for programs, for reading and for LaTeX."""
     input:
-        unpack(lambda wildcards: paths.inputs(wildcards.item)),
+        unpack(lambda wildcards: files.inputs(wildcards.item)),
     output:
         csv=report(
             REPORTS / "tables/{item}.csv",
@@ -63,7 +63,7 @@ rule write_table:
         report_items=1,
     params:
         item=lambda wildcards: asdict(ITEMS[wildcards.item]),
-        context=lambda wildcards: paths.context(wildcards.item),
+        context=lambda wildcards: files.context(wildcards.item),
         code=lambda wildcards: code("write_table", ITEMS[wildcards.item].module),
     script:
         "../scripts/write_table.py"
@@ -73,7 +73,7 @@ rule record_provenance:
     """Settings, versions and input checksums."""
     input:
         source=source_files,
-        collection=paths.collection,
+        collection=files.collection,
         vectors=expand(RESULTS / "features/{feature}.npy", feature=plan.features),
         recall=recall_files,
     output:
@@ -96,9 +96,9 @@ rule record_provenance:
 rule write_report:
     """One self-contained page: claims, figures, departures and provenance."""
     input:
-        collection=paths.collection,
+        collection=files.collection,
         provenance=rules.record_provenance.output.provenance,
-        shown=[shown_file(name) for name in paths.items],
+        shown=[shown_file(name) for name in files.items],
     output:
         page=report(REPORTS / "index.html", category="Report", labels={"page": "index"}),
     log:
@@ -110,7 +110,7 @@ rule write_report:
         mem_mb=needs.memory(),
     params:
         catalogue=verbatim({name: asdict(item) for name, item in ITEMS.items()}),
-        left_out=verbatim(paths.left_out),
+        left_out=verbatim(files.left_out),
         code=code("write_report"),
     script:
         "../scripts/write_report.py"
@@ -119,11 +119,11 @@ rule write_report:
 rule copy_reference:
     """Copy what shows no photo to reports/reference, which no rule has as an output."""
     input:
-        about=paths.collection[-1],
+        about=files.collection[-1],
         provenance=rules.record_provenance.output.provenance,
         metrics=rules.collect_metrics.output.metrics,
         shown=[
-            f for name in paths.items if not ITEMS[name].shows_photos for f in paths.outputs(name)
+            f for name in files.items if not ITEMS[name].shows_photos for f in files.outputs(name)
         ],
     output:
         temp(touch(LOGS / "copy_reference.done")),
@@ -138,7 +138,7 @@ rule copy_reference:
     params:
         folder=f"reports/reference/{plan.name}",
         catalogue=verbatim({name: asdict(item) for name, item in ITEMS.items()}),
-        left_out=verbatim(paths.left_out),
+        left_out=verbatim(files.left_out),
     script:
         "../scripts/copy_reference.py"
 

@@ -1,17 +1,16 @@
 import pandas as pd
 
-from tagvote.collection.truth import GroundTruth
 from tagvote.evaluation.estimates import Bootstrap, Key, to_frame
 from tagvote.evaluation.verdict_check import check_verdicts
-from tagvote.files import write_parquet
+from tagvote.io.files import write_parquet
 from tagvote.workflow.job import job
-from tagvote.workflow.loading import folder_of
+from tagvote.workflow.job_inputs import load_truth
 
 with job(snakemake):
     params = snakemake.params
     measured = check_verdicts(
         pd.read_parquet(snakemake.input.verdicts),
-        GroundTruth.load(folder_of(snakemake.input.truth)).judged,
+        load_truth(snakemake.input.truth).judged,
         params.loss,
         Bootstrap(**params.bootstrap),
     )

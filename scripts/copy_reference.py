@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from tagvote.files import read_json
-from tagvote.report.reference import copy_reference
+from tagvote.io.files import read_json
+from tagvote.papers.reference import copy_reference
 from tagvote.workflow.job import job
 
 with job(snakemake):

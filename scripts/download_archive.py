@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from tagvote.collection.download import download
+from tagvote.io.download import download
 from tagvote.workflow.job import job
 
 with job(snakemake):

@@ -1,16 +1,15 @@
 import pandas as pd
 
-from tagvote.collection.truth import GroundTruth
 from tagvote.evaluation.estimates import Bootstrap, to_frame
 from tagvote.evaluation.reliability import Judgements, evaluate_pairs
-from tagvote.files import read_json, write_parquet
+from tagvote.io.files import read_json, write_parquet
 from tagvote.neighbors.sharding import query_rows
 from tagvote.workflow.job import job
-from tagvote.workflow.loading import folder_of
+from tagvote.workflow.job_inputs import load_truth
 
 with job(snakemake):
     files, params = snakemake.input, snakemake.params
-    bootstrap, truth = Bootstrap(**params.bootstrap), GroundTruth.load(folder_of(files.truth))
+    bootstrap, truth = Bootstrap(**params.bootstrap), load_truth(files.truth)
     photos = read_json(files.collection[-1])["photos"]
     searched = query_rows(photos, params.kennedy["queries"], bootstrap.seed)
     estimates = evaluate_pairs(

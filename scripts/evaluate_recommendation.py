@@ -1,9 +1,9 @@
 from tagvote.evaluation import recommendation
 from tagvote.evaluation.estimates import Bootstrap, to_frame
-from tagvote.files import write_parquet
+from tagvote.io.files import write_parquet
 from tagvote.workflow.job import job
-from tagvote.workflow.loading import load_collection, load_vectors
-from tagvote.workflow.voters import owner_rules
+from tagvote.workflow.job_inputs import load_collection, load_vectors
+from tagvote.workflow.job_voters import owner_rules
 
 with job(snakemake):
     files, params = snakemake.input, snakemake.params

@@ -1,10 +1,10 @@
 import pandas as pd
 
-from tagvote.evaluation import study
 from tagvote.evaluation.estimates import Bootstrap, to_frame
-from tagvote.files import write_parquet
+from tagvote.io.files import write_parquet
+from tagvote.papers import study
 from tagvote.workflow.job import job
-from tagvote.workflow.loading import load_collection
+from tagvote.workflow.job_inputs import load_collection
 
 with job(snakemake):
     files, params = snakemake.input, snakemake.params

@@ -1,8 +1,8 @@
 from tagvote.features.extraction import extract
-from tagvote.files import write_rows
+from tagvote.io.files import write_rows
 from tagvote.parallel import shard
 from tagvote.workflow.job import job
-from tagvote.workflow.loading import load_collection
+from tagvote.workflow.job_inputs import load_collection
 
 with job(snakemake):
     params = snakemake.params

@@ -1,17 +1,17 @@
+import shutil
+
 from tagvote.features.extraction import fit_model, kept_model
+from tagvote.io.files import atomic
 from tagvote.workflow.job import job
-from tagvote.workflow.loading import load_collection
+from tagvote.workflow.job_inputs import load_collection
 
 with job(snakemake):
-    feature, params = snakemake.wildcards.feature, snakemake.params
-    photos = load_collection(snakemake.input.collection).photos
-    kept = kept_model(params.cache, params.collection, feature, params.settings, params.seed)
-    fit_model(
-        feature,
-        photos,
-        params.settings,
-        params.seed,
-        snakemake.threads,
-        snakemake.output.model,
-        kept,
-    )
+    feature, params, model = snakemake.wildcards.feature, snakemake.params, snakemake.output.model
+    recipe = params.settings, params.seed
+    kept = params.cache and kept_model(params.cache, params.collection, feature, *recipe)
+    if not (kept and kept.exists()):
+        photos = load_collection(snakemake.input.collection).photos
+        fit_model(feature, photos, *recipe, snakemake.threads, kept or model)
+    if kept:
+        with atomic(model) as partial:
+            shutil.copyfile(kept, partial)

@@ -1,7 +1,7 @@
 from tagvote.features.fusion import fuse
-from tagvote.files import write_rows
+from tagvote.io.files import write_rows
 from tagvote.workflow.job import job
-from tagvote.workflow.loading import load_vectors
+from tagvote.workflow.job_inputs import load_vectors
 
 with job(snakemake):
     features = [load_vectors(path) for path in snakemake.input.parts]

@@ -1,12 +1,17 @@
 import pandas as pd
 
-from tagvote.collection.inspection import inspect_photos
-from tagvote.files import write_parquet
+from tagvote.features.inspection import inspect_photos
+from tagvote.io.files import write_parquet
 from tagvote.parallel import shard
+from tagvote.review.thumbnails import make_thumbnails
 from tagvote.workflow.job import job
 
 with job(snakemake):
-    photos = pd.read_parquet(snakemake.input.listing[0], columns=["archive", "path"])
-    rows = shard(len(photos), int(snakemake.wildcards.shard), snakemake.params.shards)
-    inspected = inspect_photos(photos.iloc[rows], snakemake.params.cache, snakemake.threads)
+    params = snakemake.params
+    listed = pd.read_parquet(snakemake.input.listing[0], columns=["image", "archive", "path"])
+    rows = shard(len(listed), int(snakemake.wildcards.shard), params.shards)
+    photos = listed.iloc[rows].reset_index(drop=True)
+    inspected = inspect_photos(photos, params.cache, snakemake.threads)
+    if params.thumbnails:
+        make_thumbnails(photos.join(inspected), params.thumbnails, snakemake.threads)
     write_parquet(snakemake.output.inspected, inspected)

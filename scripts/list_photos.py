@@ -1,8 +1,9 @@
-from tagvote.collection.readers import reader
 from tagvote.collection.source import Source
+from tagvote.io.collection_files import write_listing
+from tagvote.readers.registry import READERS
 from tagvote.workflow.job import job
-from tagvote.workflow.loading import folder_of
+from tagvote.workflow.job_inputs import folder_of
 
 with job(snakemake):
     source = Source(**snakemake.params.source)
-    reader(source.reader).read(source).save(folder_of(snakemake.output.listing))
+    write_listing(folder_of(snakemake.output.listing), READERS[source.reader].read(source))

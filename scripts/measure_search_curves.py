@@ -1,13 +1,12 @@
-from tagvote.collection.truth import GroundTruth
-from tagvote.evaluation.theory import search_curves
-from tagvote.files import write_parquet
+from tagvote.io.files import write_parquet
 from tagvote.neighbors.points import Points
+from tagvote.papers.lee_model import search_curves
 from tagvote.workflow.job import job
-from tagvote.workflow.loading import folder_of, load_collection, load_vectors
+from tagvote.workflow.job_inputs import load_collection, load_truth, load_vectors
 
 with job(snakemake):
     files, params = snakemake.input, snakemake.params
-    truth = GroundTruth.load(folder_of(files.truth))
+    truth = load_truth(files.truth)
     judged, concepts = (
         table[table["truth"].isin(params.truth)] for table in (truth.judged, truth.concepts)
     )

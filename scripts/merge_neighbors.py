@@ -1,6 +1,6 @@
 from tagvote.neighbors.store import merge_tables, write_table
 from tagvote.workflow.job import job
-from tagvote.workflow.voters import owner_rules
+from tagvote.workflow.job_voters import owner_rules
 
 with job(snakemake):
     rules = owner_rules(snakemake.input.collection, snakemake.params.table)

@@ -1,9 +1,9 @@
-from tagvote.files import write_parquet
+from tagvote.io.files import write_parquet
+from tagvote.methods.reliable_pairs import mine_pairs, rare_limit
 from tagvote.neighbors.sharding import query_rows
 from tagvote.neighbors.store import read_table
-from tagvote.relevance.mining import mine_pairs, rare_limit
 from tagvote.workflow.job import job
-from tagvote.workflow.loading import load_collection
+from tagvote.workflow.job_inputs import load_collection
 
 with job(snakemake):
     collection, kennedy = load_collection(snakemake.input.collection), snakemake.params.kennedy

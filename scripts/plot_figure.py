@@ -1,5 +1,5 @@
-from tagvote.report.results import Results
-from tagvote.report.style import save_figure
+from tagvote.papers.results import Results
+from tagvote.papers.style import save_figure
 from tagvote.workflow.job import job
 
 with job(snakemake):

@@ -1,7 +1,7 @@
-from tagvote.files import write_json
-from tagvote.report.provenance import provenance
+from tagvote.io.files import write_json
+from tagvote.papers.provenance import provenance
 from tagvote.workflow.job import job
-from tagvote.workflow.loading import load_collection
+from tagvote.workflow.job_inputs import load_collection
 
 with job(snakemake):
     files, params = snakemake.input, snakemake.params

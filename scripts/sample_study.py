@@ -1,9 +1,9 @@
 import pandas as pd
 
-from tagvote.evaluation.study import rare_pairs, sample_study
-from tagvote.files import write_csv, write_parquet
+from tagvote.io.files import write_csv, write_parquet
+from tagvote.papers.study import rare_pairs, sample_study
 from tagvote.workflow.job import job
-from tagvote.workflow.loading import load_collection
+from tagvote.workflow.job_inputs import load_collection
 
 with job(snakemake):
     collection = load_collection(snakemake.input.collection)

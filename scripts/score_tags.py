@@ -1,17 +1,25 @@
+from tagvote.io.score_files import method_and_k, write_scores
+from tagvote.methods.folksonomy import Folksonomy
+from tagvote.methods.registry import METHODS
 from tagvote.neighbors.points import Points
 from tagvote.neighbors.store import read_table
-from tagvote.relevance.methods import METHODS
-from tagvote.relevance.score_files import method_and_k, write_scores
-from tagvote.relevance.voting import Folksonomy, score_pairs
 from tagvote.workflow.job import job
-from tagvote.workflow.loading import load_collection, load_vectors
+from tagvote.workflow.job_inputs import load_collection, load_vectors
+from tagvote.workflow.job_voters import owner_rules
 
 with job(snakemake):
-    collection, ks = load_collection(snakemake.input.collection), snakemake.params.ks
-    folksonomy = Folksonomy(Points.of(load_vectors(snakemake.input.vectors)), collection.index)
-    table = read_table(snakemake.input.neighbors)
-    scores = score_pairs(
-        folksonomy, table, list(METHODS), ks, snakemake.threads, snakemake.params.sampling_seed
+    files, params = snakemake.input, snakemake.params
+    collection = load_collection(files.collection)
+    folksonomy = Folksonomy(
+        Points.of(load_vectors(files.vectors)),
+        collection.index,
+        owner_rules(files.collection, params.rules),
+        seed=params.seed,
+        threads=snakemake.threads,
+        found=read_table(files.get("neighbors", [])),
+        samples_prior=params.samples_prior,
     )
+    family = [METHODS[name].load() for name in params.methods]
+    scores = dict(zip(params.methods, family[0].sweep(family, folksonomy, params.ks), strict=True))
     wanted = {path: method_and_k(path) for path in snakemake.output.scores}
-    write_scores(collection, {path: scores[m][:, ks.index(k)] for path, (m, k) in wanted.items()})
+    write_scores(collection, {p: scores[m][:, params.ks.index(k)] for p, (m, k) in wanted.items()})

@@ -1,12 +1,12 @@
 from dataclasses import asdict
 
-from tagvote.files import write_json
+from tagvote.io.files import write_json
 from tagvote.neighbors.approximate import search_approximately
 from tagvote.neighbors.sharding import shard_points
 from tagvote.neighbors.store import write_table
 from tagvote.workflow.job import job
-from tagvote.workflow.loading import load_vectors
-from tagvote.workflow.voters import notice_few_voters, owner_rules
+from tagvote.workflow.job_inputs import load_vectors
+from tagvote.workflow.job_voters import notice_few_voters, owner_rules
 
 with job(snakemake):
     params, threads = snakemake.params, snakemake.threads

@@ -2,8 +2,8 @@ from tagvote.neighbors.search import search
 from tagvote.neighbors.sharding import shard_points
 from tagvote.neighbors.store import write_table
 from tagvote.workflow.job import job
-from tagvote.workflow.loading import load_vectors
-from tagvote.workflow.voters import notice_few_voters, owner_rules
+from tagvote.workflow.job_inputs import load_vectors
+from tagvote.workflow.job_voters import notice_few_voters, owner_rules
 
 with job(snakemake):
     params, wildcards, threads = snakemake.params, snakemake.wildcards, snakemake.threads

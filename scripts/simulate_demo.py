@@ -1,6 +1,6 @@
-from tagvote.collection.demo_simulation import simulate
+from tagvote.readers.demo_simulation import simulate
 from tagvote.workflow.job import job
-from tagvote.workflow.loading import folder_of
+from tagvote.workflow.job_inputs import folder_of
 
 with job(snakemake):
     simulate(folder_of(snakemake.output), **snakemake.params.demo, seed=snakemake.params.seed)

@@ -1,7 +1,7 @@
-from tagvote.files import read_json, write_text
-from tagvote.report.report_page import report_page
+from tagvote.io.files import read_json, write_text
+from tagvote.papers.report_page import report_page
 from tagvote.workflow.job import job
-from tagvote.workflow.loading import load_collection
+from tagvote.workflow.job_inputs import load_collection
 
 with job(snakemake):
     files, params = snakemake.input, snakemake.params

@@ -1,9 +1,9 @@
 import pandas as pd
 
-from tagvote.files import write_text
-from tagvote.report.study_page import study_page
+from tagvote.io.files import write_text
+from tagvote.papers.study_page import study_page
 from tagvote.workflow.job import job
-from tagvote.workflow.loading import load_collection
+from tagvote.workflow.job_inputs import load_collection
 
 with job(snakemake):
     collection = load_collection(snakemake.input.collection)

@@ -1,5 +1,5 @@
-from tagvote.report.results import Results
-from tagvote.report.tables import save_table
+from tagvote.papers.results import Results
+from tagvote.papers.tables import save_table
 from tagvote.workflow.job import job
 
 with job(snakemake):

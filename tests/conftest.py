@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tagvote.cli.main import main
+from tagvote.io import images
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -14,3 +17,22 @@ def real_data():
     if not os.environ.get("TAGVOTE_DATA"):
         pytest.skip("TAGVOTE_DATA is not set")
     return Path(os.environ["TAGVOTE_DATA"]).resolve()
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    """Grows by one whenever a photo's pixels are decoded."""
+    calls, as_rgb = [], images._as_rgb
+    monkeypatch.setattr(images, "_as_rgb", lambda image: calls.append(image.size) or as_rgb(image))
+    return calls
+
+
+@pytest.fixture
+def command(capsys):
+    """Call the command in this process. Returns all that it printed."""
+
+    def call(*words, status=0):
+        assert main(list(map(str, words))) == status, capsys.readouterr()
+        return "".join(capsys.readouterr())
+
+    return call

@@ -4,12 +4,18 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from tagvote.borrowing import Borrowed
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# Blocks are spread over threads instead, so that their number cannot change the order of any sum.
+one_blas_thread = Borrowed(partial(threadpool_limits, 1, user_api="blas"), renew=True)
 
 
 def available_cores() -> int:
@@ -28,8 +34,9 @@ def shard(total: int, number: int, shards: int) -> range:
 def thread_map(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
-    """Like `map`, with few results waiting at a time and one BLAS thread per worker."""
-    with threadpool_limits(1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
+    """Like `map`, with few results waiting at a time. Meant to run under `one_blas_thread`."""
+    pool = ThreadPoolExecutor(threads)
+    try:
         waiting: deque[Future[Result]] = deque()
         for item in items:
             waiting.append(pool.submit(function, item))
@@ -37,3 +44,5 @@ def thread_map(
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

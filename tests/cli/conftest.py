@@ -1,25 +1,19 @@
 import pandas as pd
 import pytest
 
-from tagvote.cli.main import main
-from tagvote.cli.output_folder import OutputFolder
 from tagvote.collection.assembly import assemble
-from tagvote.collection.detect import detect_source
-from tagvote.collection.inspection import inspect_photos
-from tagvote.collection.readers import reader
-from tagvote.files import write_parquet
-from tagvote.report.owner_tables import record
+from tagvote.features.inspection import inspect_photos
+from tagvote.io.files import write_parquet
+from tagvote.pipeline.output_folder import OutputFolder
+from tagvote.readers.detection import detect_source
+from tagvote.readers.registry import READERS
+from tagvote.review.layout import RECORD
+from tagvote.review.tables import record
 
 
 @pytest.fixture
-def tagvote(capsys):
-    """Call the command in this process. Returns all that it printed."""
-
-    def call(*words, status=0):
-        assert main(list(map(str, words))) == status, capsys.readouterr()
-        return "".join(capsys.readouterr())
-
-    return call
+def tagvote(command):
+    return command
 
 
 @pytest.fixture
@@ -32,9 +26,10 @@ def finished_run(tmp_path, monkeypatch):
 
     def make(path, outcomes, **settings):
         source = detect_source(path, **settings)
-        listing = reader(source.reader).read(source)
+        reader = READERS[source.reader]
+        listing = reader.read(source)
         inspected = None if source.embeddings else inspect_photos(listing.photos)
-        collection = assemble(listing, inspected, source.reader)
+        collection = assemble(listing, inspected, reader.caveat)
         pairs = zip(
             collection.images(collection.tags["row"]), collection.tags["spelling"], strict=True
         )
@@ -44,7 +39,7 @@ def finished_run(tmp_path, monkeypatch):
         )
         folder = OutputFolder(tmp_path / "run")
         table = record(collection, verdicts, vars(source), bool(source.embeddings))
-        write_parquet(folder.results / "record.parquet", table)
+        write_parquet(folder.path / RECORD, table)
         return folder.path
 
     return make

@@ -4,10 +4,12 @@ import sys
 import pandas as pd
 import pytest
 
-from tagvote.cli import run
-from tagvote.cli.bars import Bars
-from tagvote.cli.output_folder import Memory, OutputFolder
-from tagvote.cli.summary import threshold_note, unknown_note
+import tagvote
+from tagvote.cli.main import main
+from tagvote.pipeline.choosing import choose_feature
+from tagvote.pipeline.memory import Memory
+from tagvote.pipeline.summary import threshold_note, unknown_note
+from tagvote.verdicts.thresholds import Thresholds
 
 
 @pytest.mark.parametrize(
@@ -22,36 +24,12 @@ from tagvote.cli.summary import threshold_note, unknown_note
     ],
 )
 def test_the_feature(monkeypatch, asked, embeddings, before, deep, expected):
-    monkeypatch.setattr(run, "has_deep", lambda: deep)
-    assert run.choose_feature(asked, embeddings, before) == expected
-
-
-def test_judgements_follow_their_file_and_are_dropped_aloud(tmp_path, capsys):
-    folder, file = OutputFolder(tmp_path / "out"), tmp_path / "marks.csv"
-    file.write_text("first")
-    before = Memory(judgements=run.choose_judgements([file], Memory(), folder))
-    file.write_text("edited")
-    (copy,) = run.choose_judgements(None, before, folder).values()
-    assert (folder.work / copy).read_text() == "edited"
-    assert run.choose_judgements([], before, folder) == {}
-    assert f"{file} are no longer used" in capsys.readouterr().out
-
-
-def test_a_step_is_done_when_all_its_jobs_are(tmp_path, capsys):
-    bars = Bars(tmp_path)
-    bars.read("extract_features         2")
-    for job in "12":
-        for line in ("localrule extract_features:", f"    log: {job}.log", f"    jobid: {job}"):
-            bars.read(line)
-    bars.draw()
-    bars.read("Finished jobid: 1 (Rule: extract_features)")
-    assert capsys.readouterr().err == ""
-    bars.read("Finished jobid: 2 (Rule: extract_features)")
-    assert capsys.readouterr().err.split() == ["Describing", "photos", "done"]
+    monkeypatch.setattr("tagvote.features.registry.has_extra", lambda extra: deep)
+    assert choose_feature(asked, embeddings, before) == expected
 
 
 def test_the_summary_says_what_can_be_relied_on():
-    calibrated = {"basis": "calibrated", "judgements": 120, "loss": 0.05}
+    calibrated = Thresholds(0, 0.1, "calibrated", 120, 0.05)
     assert "calibrated on 120 blind judgements, to remove at most 5%" in threshold_note(
         calibrated, True
     )
@@ -69,3 +47,9 @@ def test_reproduce_plans_the_papers_in_the_current_folder(tmp_path):
     command = [sys.executable, "-c", "from tagvote.cli.main import main; main()", "reproduce", "-n"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert "reports/demo/figures/lee_fig3.png" in done.stdout
+
+
+def test_version(capsys):
+    with pytest.raises(SystemExit):
+        main(["--version"])
+    assert capsys.readouterr().out == f"tagvote {tagvote.__version__}\n"

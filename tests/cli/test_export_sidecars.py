@@ -5,8 +5,8 @@ import subprocess
 import pytest
 from PIL import Image
 
-from tagvote.collection import folder
 from tagvote.collection.source import Source
+from tagvote.readers import folder
 
 pytestmark = pytest.mark.skipif(not shutil.which("exiftool"), reason="needs exiftool")
 

@@ -6,8 +6,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tagvote.collection import table as table_reader
 from tagvote.collection.source import Source
+from tagvote.readers import table as table_reader
 
 WRONG = (0.0, "remove", "judged wrong")
 LOW = (0.0, "remove", "low score")

@@ -1,13 +1,11 @@
-"""The real workflow, behind the real command, on a folder with an awkward name."""
+"""The real command, on a folder with an awkward name."""
 
 import csv
 import json
-import os
 import shutil
 import signal
 import subprocess
 import sys
-import time
 from types import SimpleNamespace
 from xml.sax.saxutils import escape
 
@@ -15,7 +13,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tagvote.cli.output_folder import OutputFolder
+from tagvote.pipeline.output_folder import OutputFolder
 
 COMMAND = [sys.executable, "-c", "from tagvote.cli.main import main; raise SystemExit(main())"]
 COLOURS = {"Deep Red": (200, 30, 30), "東京": (30, 200, 30), "=1+1": (30, 30, 200)}
@@ -79,12 +77,9 @@ def runs(tmp_path_factory):
     judgements.unlink()
     for number in (PHOTOS, PHOTOS + 1):
         add_photo(root, number)
-    log = out / ".tagvote/snakemake.log"
-    log.unlink()
-    with subprocess.Popen([*COMMAND, "run", root, "--out", out], stdout=subprocess.PIPE) as killed:
-        while killed.poll() is None and not (log.exists() and "jobid" in log.read_text()):
-            time.sleep(0.05)
-        os.kill(killed.pid, signal.SIGKILL)
+    with subprocess.Popen([*COMMAND, "run", root, "--out", out], stderr=subprocess.PIPE) as killed:
+        assert any(line.startswith(b"Checking photos") for line in killed.stderr)
+        killed.kill()
     second = run(root, "--out", out)
     return SimpleNamespace(root=root, out=out, first=first, tables=tables, second=second)
 
@@ -128,14 +123,13 @@ def test_the_summary_accounts_for_every_file(runs):
     assert "The folder stands in for the owner (26 distinct)" in runs.first
     assert "Too few judgements to calibrate it: 1 of the 44" in runs.first
     assert "Describing photos" in runs.first
-    assert "jobid" not in runs.first
 
 
 def test_a_rerun_after_a_kill_extracts_only_new_photos_with_the_same_feature(runs):
     assert "Feature: SCD." in runs.second
     assert "154 found = 153 used + 1 skipped" in runs.second  # and no thumbnail
-    log = runs.out / ".tagvote/logs/photos/extract_features/scd/0.log"
-    assert "extracting 2 of 153 photos" in log.read_text()
+    packs = runs.out.glob(".tagvote/cache/vectors-v1/*/*.npz")
+    assert sorted(len(np.load(pack)["digests"]) for pack in packs) == [2, PHOTOS]
     assert len(list(runs.out.glob("review/thumbnails/**/*.jpg"))) == 152
     assert (runs.out / "index.html").is_file()
 
@@ -151,7 +145,7 @@ def test_search_and_export_read_the_run(runs, tagvote):
 
 
 def test_another_output_folder_is_not_taken_for_photos(runs, tagvote, tmp_path, monkeypatch):
-    monkeypatch.setattr("tagvote.cli.run.run_workflow", lambda *_: signal.raise_signal(2))
+    monkeypatch.setattr("tagvote.pipeline.work.work", lambda *_: signal.raise_signal(2))
     said = tagvote("run", runs.root, "--out", tmp_path / "other", "--feature", "scd", status=130)
     assert "Found 154 photos" in said
     assert "Stopped. Run the same command" in said
@@ -188,6 +182,6 @@ def test_the_users_files_are_never_overwritten(runs, tagvote, tmp_path):
 
 def test_a_newer_folder_is_refused(runs, tagvote, tmp_path):
     (tmp_path / ".tagvote").mkdir()
-    (tmp_path / ".tagvote/run.json").write_text(json.dumps({"format": 2, "unheard of": 1}))
+    (tmp_path / ".tagvote/run.json").write_text(json.dumps({"format": 3, "unheard of": 1}))
     assert "newer tagvote" in tagvote("run", runs.root, "--out", tmp_path, status=1)
     assert "newer tagvote" in tagvote("search", tmp_path, "sea", status=1)

@@ -1,8 +1,9 @@
 import pandas as pd
 import pytest
 
-from tagvote.collection.judgements import read_judgements
+from tagvote.collection.judgements import combine, marks_on
 from tagvote.errors import InputError
+from tagvote.io.judgements import read_answers
 
 PHOTOS = pd.DataFrame({"image": ["a.jpg", "copy.jpg", "s/-b.jpg"], "digest": ["aa", "aa", "bb"]})
 
@@ -10,7 +11,9 @@ PHOTOS = pd.DataFrame({"image": ["a.jpg", "copy.jpg", "s/-b.jpg"], "digest": ["a
 def judge(tmp_path, *texts):
     for number, text in enumerate(texts):
         (tmp_path / f"{number}.csv").write_text(text)
-    pairs, notices = read_judgements([tmp_path / f"{n}.csv" for n in range(len(texts))], PHOTOS)
+    pairs, notices = combine(
+        read_answers([tmp_path / f"{n}.csv" for n in range(len(texts))]), PHOTOS
+    )
     assert pairs.columns.tolist() == ["row", "tag", "relevant", "blind", "contested"]
     return pairs.to_numpy().tolist(), notices
 
@@ -49,8 +52,8 @@ def test_photos_are_found_by_content_before_name(tmp_path):
     assert notices[0].startswith("1 of 5 judgements matched no photo")
 
 
-def test_no_files_give_no_judgements(tmp_path):
-    assert judge(tmp_path) == ([], [])
+def test_no_files_give_no_judgements():
+    assert marks_on(pd.DataFrame(), PHOTOS, read_answers([])).empty
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,16 @@
-import logging
-
 import numpy as np
 import pytest
 import skimage.data
 
-from tagvote.collection import demo
-from tagvote.collection.demo_simulation import simulate
-from tagvote.collection.inspection import inspect_photos
 from tagvote.collection.source import Source
 from tagvote.features import bovw
 from tagvote.features.extraction import extract, fit_model
 from tagvote.features.fusion import fuse
 from tagvote.features.grid import to_grid, unit_length
+from tagvote.features.inspection import inspect_photos
+from tagvote.io.images import StoredPhotos
+from tagvote.readers import demo
+from tagvote.readers.demo_simulation import simulate
 
 BOVW = {"words": 20, "step": 8, "max_side": 256}
 
@@ -76,15 +75,14 @@ def test_bovw_is_the_same_for_any_threads_and_shards(photos, tmp_path):
     assert set(whole.sum(axis=1)) == {11 * 11}
 
 
-def test_the_cache_spares_known_photos_but_not_other_settings(photos, tmp_path, caplog):
-    caplog.set_level(logging.INFO, "tagvote")
+def test_the_cache_spares_known_photos_but_not_other_settings(photos, tmp_path, decoded):
     settings, cache = {"max_side": None}, str(tmp_path)
     extract("scd", photos[:10], settings, cache_root=cache)
+    assert len(decoded) == 10
     cached = extract("scd", photos[:12], settings, cache_root=cache)
+    assert len(decoded) == 12
     extract("scd", photos[:12], {"max_side": 32}, cache_root=cache)
-    assert [m for m in caplog.messages if m.startswith("extracting")] == [
-        f"extracting {new} of {total} photos" for new, total in ((10, 10), (2, 12), (12, 12))
-    ]
+    assert len(decoded) == 24
     assert np.array_equal(cached, extract("scd", photos[:12], settings))
 
 
@@ -92,11 +90,13 @@ def test_the_autoencoder_learns_and_repeats(photos, tmp_path):
     pytest.importorskip("torch")
     from tagvote.features import autoencoder
 
-    brief, again = (autoencoder.fit(photos, {"epochs": 2, "max_photos": 30}, 0, n) for n in (1, 2))
+    brief, again = (
+        autoencoder.fit(StoredPhotos(photos), {"epochs": 2, "max_photos": 30}, 0, n) for n in (1, 2)
+    )
     assert all(np.array_equal(brief[name], again[name]) for name in brief)
     settings = {"epochs": 30, "max_photos": 60}
-    model = autoencoder.fit(photos, settings, 0, 1)
-    squares = autoencoder.load_squares(photos.iloc[model["held_out"]], 1)
+    model = autoencoder.fit(StoredPhotos(photos), settings, 0, 1)
+    squares = autoencoder.load_squares(StoredPhotos(photos), model["held_out"], 1)
     wanted = autoencoder.as_input(squares).flatten(1).numpy()
     trained, untrained = (
         np.square(autoencoder.run(network, squares) - wanted).mean()
@@ -112,12 +112,12 @@ def test_the_autoencoder_learns_and_repeats(photos, tmp_path):
 
 def test_dinov2_from_a_local_folder_joins_class_and_patch_tokens(photos, tmp_path):
     transformers = pytest.importorskip("transformers")
-    from tagvote.features.pretrained import fetch_model
+    from tagvote.features.pretrained import copy_network
 
     transformers.set_seed(0)
     config = transformers.Dinov2Config(hidden_size=16, num_hidden_layers=1, num_attention_heads=2)
     transformers.Dinov2Model(config).save_pretrained(tmp_path / "given")
-    fetch_model(str(tmp_path / "given"), "unused", tmp_path / "model")
+    copy_network(str(tmp_path / "given"), "unused", tmp_path / "model", "dinov2.model")
     one, two = (
         extract("dinov2", photos[:40], {"side": 28}, str(tmp_path / "model"), threads=threads)
         for threads in (1, 2)

@@ -11,9 +11,10 @@ import pandas as pd
 import pytest
 from running import ROOT, command, rules_in, snakemake
 
-from tagvote.collection.model import Collection
 from tagvote.collection.tags import normalize_all
-from tagvote.workflow.items import ITEMS
+from tagvote.io.collection_files import read_collection
+from tagvote.methods.registry import METHODS
+from tagvote.papers.catalogue import ITEMS
 
 SMALL = ("--config", "demo={photos: 500}", "bootstrap=50", "features=[scd]", "k_values=[10,20,60]")
 
@@ -65,7 +66,7 @@ def test_voting_beats_chance_and_auto_beats_voting(finished):
 
 def test_mining_recovers_landmarks_and_rejects_batches_and_copies(finished):
     results = finished / "results/demo"
-    collection = Collection.load(results / "collection")
+    collection = read_collection(results / "collection")
     planted = pd.read_csv(results / "source/tags.csv", dtype="str")
     planted["tag"] = normalize_all(planted["spelling"])
     pairs = pd.read_parquet(results / "reliable/scd.parquet")
@@ -96,13 +97,13 @@ def test_a_deleted_figure_is_all_that_reruns_and_has_the_same_bytes(run):
 def test_a_setting_reruns_what_it_affects(finished):
     rerun = rules_in(snakemake(finished, "all", "-n", *SMALL, "kennedy={max_distance: 0.5}"))
     assert {"mine_pairs", "evaluate_pairs", "write_report"} <= rerun
-    assert not {"search_neighbors", "score_tags", "evaluate_scores"} & rerun
+    assert not {"search_neighbors", "score_tags_voting", "evaluate_scores"} & rerun
 
 
 def test_code_reruns_what_it_affects(run, tmp_path):
     root = tmp_path / "checkout"
     shutil.copytree(ROOT, root, ignore=lambda at, names: [n for n in names if skipped(at, n)])
-    for module, line in (("features/scd", "# a comment"), ("evaluation/theory", "UNUSED = 1")):
+    for module, line in (("features/scd", "# a comment"), ("papers/lee_model", "UNUSED = 1")):
         with (root / f"src/tagvote/{module}.py").open("a") as file:
             file.write(f"{line}\n")
     printed = snakemake(run, "all", "-n", "--rerun-triggers", "params", *SMALL, root=root)
@@ -117,7 +118,7 @@ def skipped(folder, name):
 def test_auto_has_no_truth_among_what_it_is_made_from(finished):
     scores = "results/demo/relevance/scd/auto/k20.parquet"
     upstream = rules_in(snakemake(finished, scores, "-n", "--forceall", *SMALL))
-    assert "score_automatically" in upstream and "read_truth" not in upstream
+    assert "fit_model" in upstream and "read_truth" not in upstream
 
 
 def test_a_killed_sharded_run_on_one_core_ends_with_the_same_bytes(finished, tmp_path):
@@ -177,3 +178,11 @@ def test_the_study_pages_files_come_back_as_table_1(run):
 def test_a_mistake_stops_the_run_at_once_without_a_traceback(tmp_path):
     printed = snakemake(tmp_path, "all", "--config", "k_values=[0]", succeeds=False)
     assert "`k_values` cannot be '0'" in printed and "Traceback" not in printed
+
+
+def test_the_leaderboard_has_every_method_and_its_intervals(finished):
+    table = pd.read_csv(finished / "reports/demo/tables/leaderboard.csv").query("feature == 'SCD'")
+    assert set(table["method"]) == {method.label for method in METHODS.values()}
+    assert (table["caught_low"] < table["caught"]).all()
+    assert table["caught_high"].equals(table["caught_to"])
+    assert "[" not in (finished / "reports/demo/tables/leaderboard.md").read_text(encoding="utf-8")

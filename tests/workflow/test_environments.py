@@ -1,28 +1,25 @@
 """Checks that need no conda. `.ci/check_environments.py` tries the real environments."""
 
 import re
+import runpy
 import sys
 import tomllib
 
 import pytest
 import yaml
+from packaging.requirements import Requirement
 from running import ROOT
 
-from tagvote.collection.readers import READERS
-from tagvote.features.registry import FEATURES
+from tagvote.features.registry import ENCODERS
+from tagvote.methods.registry import METHODS
+from tagvote.papers.catalogue import ITEMS
+from tagvote.readers.registry import READERS
 from tagvote.workflow.fingerprints import imports, module_file, reachable
-from tagvote.workflow.items import ITEMS
 
-LAYERS = [
-    "collection",
-    "features",
-    "neighbors",
-    "relevance",
-    "evaluation",
-    "report",
-    "workflow",
-    "cli",
-]
+ROOMS = (
+    *("collection", "io", "readers", "features", "neighbors", "methods", "verdicts", "model"),
+    *("review", "pipeline", "edits", "evaluation", "papers", "workflow", "api", "cli"),
+)
 PACKAGES = {
     "PIL": "pillow",
     "cv2": "py-opencv",
@@ -53,11 +50,12 @@ def needed_imports(environment):
         f'"../envs/{environment}.yaml"',
         *["feature_env"] * (environment in ("vision", "deep")),
     }
+    methods = [method.module for method in METHODS.values()]
     registered = {
-        "base": READERS.values(),
-        "vision": [feature.module for feature in FEATURES.values() if not feature.needs_torch],
-        "deep": [feature.module for feature in FEATURES.values() if feature.needs_torch],
-        "report": [item.module for item in ITEMS.values()],
+        "base": [*(reader.module for reader in READERS.values()), *methods],
+        "vision": [encoder.module for encoder in ENCODERS.values() if not encoder.extra],
+        "deep": [encoder.module for encoder in ENCODERS.values() if encoder.extra],
+        "report": [*(item.module for item in ITEMS.values()), *methods],
     }
     files = [ROOT / script for name, script in used if name in names]
     assert files
@@ -73,19 +71,28 @@ def test_an_environment_pins_all_that_its_scripts_import(environment):
 
 
 @pytest.mark.parametrize("environment", ENVIRONMENTS)
-def test_conda_and_pip_pin_the_same_versions(environment):
+def test_an_environment_has_the_versions_of_the_constraints(environment):
+    script = runpy.run_path(str(ROOT / ".ci/pin_environments.py"))
+    text = (ROOT / f"envs/{environment}.yaml").read_text()
+    stale = re.sub(r"(numpy|pandas|opencv|torch-cpu)=[\d.]+", r"\1=0.1", text)
+    assert stale != text and script["repinned"](stale) == text
+
+
+def test_the_constraints_pin_the_package_within_its_ranges():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    specs = [*project["dependencies"], *project["optional-dependencies"]["deep"]]
-    pip = dict(spec.split("==") for spec in specs if "==" in spec)
-    renamed = {"py-opencv": "opencv-python-headless", "pytorch-cpu": "torch"}
-    for name, version in pins(environment).items():
-        if name not in ("python", "faiss-cpu"):
-            assert pip[renamed.get(name, name.removesuffix("-base"))].startswith(version), name
+    pinned = dict(re.findall(r"(?m)^([\w-]+)==(\S+)", (ROOT / "constraints.txt").read_text()))
+    for needed in map(
+        Requirement, project["dependencies"] + project["optional-dependencies"]["deep"]
+    ):
+        assert "==" not in str(needed.specifier)
+        if needed.name != "pydantic":  # which shapes no output
+            assert pinned[needed.name] in needed.specifier
 
 
-def test_subpackages_import_only_leftwards():
-    for place, layer in enumerate(LAYERS):
-        later = tuple(f"tagvote.{name}" for name in LAYERS[place + 1 :])
-        forbidden = (*later, *["snakemake"] * (layer != "cli"))
-        for path in (ROOT / "src/tagvote" / layer).rglob("*.py"):
-            assert not [name for name in imports(path) if name.startswith(forbidden)], path
+def test_each_room_imports_only_from_those_before_it():
+    package = ROOT / "src/tagvote"
+    assert set(ROOMS) == {path.parent.name for path in package.glob("*/__init__.py")}
+    for place, room in enumerate(ROOMS):
+        forbidden = ("snakemake.", *(f"tagvote.{name}." for name in ROOMS[place + 1 :]))
+        for path in (package / room).rglob("*.py"):
+            assert not [name for name in imports(path) if f"{name}.".startswith(forbidden)], path

@@ -5,10 +5,10 @@ from running import ROOT
 from snakemake.iocontainers import Wildcards
 
 from tagvote.errors import InputError
-from tagvote.workflow.fingerprints import files_fingerprint
-from tagvote.workflow.paths import Paths
+from tagvote.io.stamps import files_fingerprint
 from tagvote.workflow.plan import NeighborTable, Plan
 from tagvote.workflow.resources import Needs
+from tagvote.workflow.run_files import RunFiles
 
 
 @pytest.fixture(autouse=True)
@@ -73,18 +73,18 @@ def test_one_table_serves_both_papers_unless_owner_rules_differ():
 
 def test_a_source_is_remembered_even_after_it_is_gone(table):
     first = plan(collection="table", source=str(table))
-    first.origin.remember(first.results / "source.json")
-    assert plan(collection="table").origin == first.origin
+    first.located.remember(first.results / "source.json")
+    assert plan(collection="table").located == first.located
     (table / "photos.csv").write_text((table / "photos.csv").read_text() + "|c")
-    assert plan(collection="table").origin.fingerprints != first.origin.fingerprints
+    assert plan(collection="table").located.fingerprints != first.located.fingerprints
     table.rename("elsewhere")
-    assert plan(collection="table").origin == first.origin
+    assert plan(collection="table").located == first.located
     with pytest.raises(InputError, match="does not exist"):
         plan(collection="table", source=str(table))
 
 
 def test_items_that_need_pixels_or_truth_are_left_out_with_a_reason(table):
-    paths = Paths(plan(collection="table", source=str(table)))
+    paths = RunFiles(plan(collection="table", source=str(table)))
     assert "no photos" in paths.left_out["kennedy_fig1"]
     assert "judgements" in paths.left_out["lee_fig3"]
     assert {"lee_table4", "kennedy_fig5", "kennedy_table1", "claims"} <= set(paths.items)

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from running import ROOT, command, rules_in, snakemake
 
-from tagvote.files import read_json
+from tagvote.io.files import read_json
 
 
 @pytest.fixture
@@ -69,7 +69,9 @@ def test_a_full_disk_is_named_and_finished_shards_are_kept(table, small_disk, tm
     assert not list(small_disk.rglob(".partial-*"))
 
 
-def test_a_job_that_outlives_snakemake_is_kept_until_a_setting_changes(table, tmp_path):
+def test_a_job_that_outlives_snakemake_is_kept_and_once_touched_follows_the_settings(
+    table, tmp_path
+):
     pytest.importorskip("snakemake_executor_plugin_cluster_generic")
     neighbors = "results/table/neighbors/embeddings/photos/0.npy"
     snakemake(tmp_path, "results/table/features/embeddings.npy", *table)
@@ -79,6 +81,7 @@ def test_a_job_that_outlives_snakemake_is_kept_until_a_setting_changes(table, tm
     subprocess.run(["sh", "queued.sh"], cwd=tmp_path, capture_output=True, check=True)
     snakemake(tmp_path, "--unlock", *table)
     assert "Nothing to be done" in snakemake(tmp_path, neighbors, *table, "k_values=[30]")
+    snakemake(tmp_path, neighbors, "--touch", "--forceall", *table, "k_values=[30]")
     snakemake(tmp_path, neighbors, *table, "k_values=[40]")
     assert np.load(tmp_path / neighbors).shape == (1200, 40)
 

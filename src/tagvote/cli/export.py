@@ -4,12 +4,12 @@ from argparse import Namespace
 
 import pandas as pd
 
-from tagvote.cli import cleaned_table, sidecars
-from tagvote.cli.output_folder import OutputFolder, is_empty_folder
-from tagvote.cli.removals import choose_removals
 from tagvote.collection.source import Source
-from tagvote.collection.tabular import SUFFIXES
-from tagvote.errors import InputError
+from tagvote.edits import cleaned_table, sidecars
+from tagvote.edits.destination import check_destination, names_a_table
+from tagvote.edits.removals import choose_removals
+from tagvote.pipeline.output_folder import OutputFolder
+from tagvote.verdicts.names import Reason, Verdict
 
 _TAGS_SHOWN = 20
 _PHOTOS_SHOWN = 3
@@ -18,22 +18,16 @@ _PHOTOS_SHOWN = 3
 def main(arguments: Namespace) -> None:
     folder, out = OutputFolder(arguments.folder), arguments.out
     record = folder.record()
-    source = Source(**record.attrs["source"])
-    as_table = out and out.suffix.lower() in (*SUFFIXES, ".json", ".xls", ".ods")
-    if out and folder.overwrites(out):
-        raise InputError(f"{out} belongs to the run, which would overwrite it. Choose another.")
-    if out and out.exists() and (as_table or not is_empty_folder(out)):
-        raise InputError(f"{out} exists, and export overwrites nothing. Give --out a new name.")
-    if as_table and out.suffix.lower() not in cleaned_table.WRITERS:
-        raise InputError(f"A table is written as one of {', '.join(cleaned_table.WRITERS)}.")
-
-    tags, notices = choose_removals(
+    if out:
+        check_destination(folder, out)
+    tags = choose_removals(
         record, arguments.judgements or [], arguments.apply_verdicts, arguments.protect
     )
-    print(*notices, preview(tags), sep="\n")
+    print(preview(tags))
+    source = Source(**record.attrs["source"])
     if not out:
         print("Nothing was written. Add --out cleaned.csv for a table, or --out FOLDER for XMP.")
-    elif as_table:
+    elif names_a_table(out):
         cleaned_table.write(out, source, tags, record.attrs["has_embeddings"])
         print(f"Wrote {out}. Your originals are unchanged.")
     elif count := sidecars.write(out, source, tags):
@@ -44,7 +38,7 @@ def main(arguments: Namespace) -> None:
 
 def preview(tags: pd.DataFrame) -> str:
     removed, spared = tags[tags["removed"]], tags[tags["protected"] != ""]
-    by_people = int((removed["reason"] == "judged wrong").sum())
+    by_people = int((removed["reason"] == Reason.JUDGED_WRONG).sum())
     lines = [
         f"Tags to remove: {len(removed):,} of {(tags['tag'] != '').sum():,}, from "
         f"{removed['image'].nunique():,} photos ({by_people:,} marked wrong by a person, "
@@ -53,7 +47,9 @@ def preview(tags: pd.DataFrame) -> str:
     ]
     for why, kept in spared.groupby("protected"):
         lines += [f"Protected as {why}: {len(kept):,}.", *_by_tag(kept)]
-    if unapplied := int(((tags["verdict"] == "remove") & ~tags["removed"]).sum()) - len(spared):
+    if unapplied := int(((tags["verdict"] == Verdict.REMOVE) & ~tags["removed"]).sum()) - len(
+        spared
+    ):
         lines.append(f"Kept, without --apply-verdicts: {unapplied:,} with the verdict `remove`.")
     return "\n".join(lines)
 

@@ -1,6 +1,7 @@
 """The `tagvote` command: its arguments, and how it ends. Each subcommand loads when it is used."""
 
 import argparse
+import errno
 import os
 import signal
 import sys
@@ -8,7 +9,13 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
+from tagvote import __version__
+from tagvote.cli.terminal import Terminal
 from tagvote.errors import InputError
+from tagvote.features.registry import ENCODERS
+from tagvote.methods.registry import AUTO, METHODS
+from tagvote.progress import listening
+from tagvote.verdicts.names import MOST_LOSS
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -17,15 +24,23 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments = argparse.Namespace(command="reproduce", snakemake=words[1:])
     else:
         arguments = _parser().parse_args(words)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        import_module(f"tagvote.cli.{arguments.command}").main(arguments)
+        with listening(Terminal()):
+            import_module(f"tagvote.cli.{arguments.command}").main(arguments)
         sys.stdout.flush()
     except InputError as error:
         return _fail(str(error))
     except BrokenPipeError:  # as with `| head`. Python would try the pipe again when it exits
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
+    except MemoryError:
+        return _fail("Memory ran out. Try fewer --cores: the same command goes on from here.")
     except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            return _fail(
+                f"{os.strerror(error.errno)}. Free some, and run the same command to go on."
+            )
         return _fail(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.")
     except KeyboardInterrupt:
         print("\nStopped. Run the same command to go on.", file=sys.stderr)
@@ -42,9 +57,11 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "tagvote", description="Learn which of the tags on your photos can be trusted."
     )
+    parser.add_argument("--version", action="version", version=f"tagvote {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, purpose, add_arguments in (
         ("run", "score every tag, and write tables and a review page", _run),
+        ("update", "repeat the last run, with its source and options", _update),
         ("search", "rank the photos for one or more tags", _search),
         ("export", "write a cleaned table or XMP sidecars into a new place", _export),
         ("reproduce", "run the papers' experiments in the current folder", _reproduce),
@@ -59,18 +76,29 @@ def _parser() -> argparse.ArgumentParser:
 
 def _run(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("source", metavar="SOURCE", help="a folder of photos, a table, or a Flickr export")
+    add(
+        "source",
+        metavar="SOURCE",
+        type=_path,
+        help="a folder of photos, a table, or a Flickr export",
+    )
     add("--out", metavar="DIR", type=_path, required=True, help="a new folder, or an earlier run's")
-    add("--tags", metavar="TABLE", help="take the tags from a table, not from the photos")
-    add("--embeddings", metavar="FILE", help="your own vectors, a row for each photo")
-    _add_judgements(parser, "files saved from the review page; by default, the last run's")
+    add(
+        "--tags",
+        metavar="TABLE",
+        type=_path,
+        help="take the tags from a table, not from the photos",
+    )
+    add("--embeddings", metavar="FILE", type=_path, help="your own vectors, a row for each photo")
+    _add_judgements(
+        parser, "files saved from the review page; by default the last run's, which these replace"
+    )
     add(
         "--feature",
         metavar="NAME",
-        type=str.lower,
-        help="dinov2, scd, bovw, autoencoder or embeddings, or several joined by +",
+        help=f"{', '.join(ENCODERS)} or embeddings, or several joined by +",
     )
-    add("--method", metavar="NAME", help="auto (the default), visual, baseline, rank or knn")
+    add("--method", metavar="NAME", help=f"{', '.join(METHODS)} (default: {AUTO})")
     add("-k", metavar="N", type=_count, help="the most neighbours to ask (default: 4%% of photos)")
     add("--cores", metavar="N", type=_count, help="(default: all)")
     add(
@@ -89,6 +117,13 @@ def _run(parser: argparse.ArgumentParser) -> None:
     add("--tag-separator", metavar="TEXT", help="what separates the tags in a table's cell")
     add("--loss", metavar="SHARE", type=_share, help="of good tags that may be lost (default: 0.1)")
     add("--refit", action="store_true", help="learn the BoVW vocabulary or the autoencoder anew")
+
+
+def _update(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", metavar="DIR", type=_path, help="the output folder of a run")
+    _add_judgements(parser, "files saved from the review page; they join the earlier ones", "+")
+    add("--cores", metavar="N", type=_count, help="(default: all)")
 
 
 def _search(parser: argparse.ArgumentParser) -> None:
@@ -127,9 +162,9 @@ def _reproduce(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_judgements(parser: argparse.ArgumentParser, purpose: str) -> None:
+def _add_judgements(parser: argparse.ArgumentParser, purpose: str, count: str = "*") -> None:
     parser.add_argument(
-        "--judgements", metavar="FILE", type=_path, nargs="*", action="extend", help=purpose
+        "--judgements", metavar="FILE", type=_path, nargs=count, action="extend", help=purpose
     )
 
 
@@ -144,9 +179,9 @@ def _count(text: str) -> int:
 
 
 def _share(text: str) -> float:
-    if not text.replace(".", "", 1).isdecimal() or not 0 < float(text) <= 0.5:
+    if not text.replace(".", "", 1).isdecimal() or not 0 < float(text) <= MOST_LOSS:
         raise argparse.ArgumentTypeError(
-            f"give a share above 0 and up to 0.5, like 0.05, not {text!r}"
+            f"give a share above 0 and up to {MOST_LOSS}, like 0.05, not {text!r}"
         )
     return float(text)
 

@@ -1,1 +1,1 @@
-"""Readers that turn any source into one collection of photos, tags and owners."""
+"""Photos, tags, owners and judgements, whatever their source. No file formats."""

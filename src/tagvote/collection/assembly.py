@@ -1,22 +1,26 @@
 """From a listing and a look at its photos to a collection, and to an account of what it holds."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tagvote.collection.listing import Listing
-from tagvote.collection.model import Collection
+from tagvote.collection.photos import Collection
 from tagvote.collection.tags import tag_table
 from tagvote.errors import InputError
 
 FEWEST_PHOTOS = 20
 
-_OFFICIAL_MIRFLICKR = {"photos": 25_000, "tags": 223_535, "side": 500, "owners": 9862}
 
+def assemble(
+    listing: Listing, inspected: pd.DataFrame | None, caveat: Callable[[dict[str, Any]], str]
+) -> Collection:
+    """Leave out the unreadable photos. `inspected` is None for a source without pixels.
 
-def assemble(listing: Listing, inspected: pd.DataFrame | None, reader: str) -> Collection:
-    """Leave out the unreadable photos. `inspected` is None for a source without pixels."""
+    `caveat` is the reader's: from the collection's counts, what every output must say of it.
+    """
     listed = listing.photos.reset_index(drop=True).assign(source_row=np.arange(len(listing.photos)))
     if inspected is None:
         listed = listed.assign(digest="", width=0, height=0, sketch=b"", reason="")
@@ -35,7 +39,7 @@ def assemble(listing: Listing, inspected: pd.DataFrame | None, reader: str) -> C
         "skipped": len(skipped),
         "owner_basis": listing.owner_basis,
         "notes": list(listing.notes),
-        "caveat": _caveat(reader, facts),
+        "caveat": caveat(facts),
     }
     return Collection(photos, tags, skipped.sort_values("image", ignore_index=True), about)
 
@@ -63,19 +67,3 @@ def _facts(photos: pd.DataFrame, tags: pd.DataFrame) -> dict[str, Any]:
         "tagged_photos": tags["row"].nunique(),
         "owners": photos.loc[photos["owner"] != "", "owner"].nunique(),
     }
-
-
-def _caveat(reader: str, facts: dict[str, Any]) -> str:
-    """What every output must say, so that it cannot pass for a result on the papers' data."""
-    if reader == "demo":
-        return "simulated"
-    if reader != "mirflickr":
-        return ""
-    short = {
-        "photos": f"{facts['photos']:,} photos",
-        "side": f"{facts['side']} px",
-        "tags": f"{facts['tags']:,} tags",
-        "owners": f"{facts['owners'] or 'no'} owners",
-    }
-    lacks = [text for key, text in short.items() if facts[key] < 0.95 * _OFFICIAL_MIRFLICKR[key]]
-    return f"reduced copy: {', '.join(lacks)}" if lacks else ""

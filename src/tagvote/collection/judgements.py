@@ -1,34 +1,58 @@
 """People's judgements of tags, matched to a collection's photos and combined by majority."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import dataclass
 
 import pandas as pd
 
-from tagvote.collection.photo_files import name_key
-from tagvote.collection.tabular import parse_flags, place, read_text_columns
-from tagvote.collection.tags import normalize_all
+from tagvote.collection.names import name_key
 from tagvote.errors import InputError
+from tagvote.progress import listener
 
-FORMAT = 1
+_COMBINED = {"row": "int64", "tag": "str", "relevant": bool, "blind": bool, "contested": bool}
+NO_MARKS = pd.DataFrame(columns=["pair", *_COMBINED]).astype({"pair": "int64", **_COMBINED})
 
 
-def read_judgements(paths: Sequence[str], photos: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+class UnusableJudgements(InputError):
+    """They judge nothing, or nothing in this collection."""
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What each judge said: `image`, `digest`, `tag`, `relevant`, `judge` and `blind`."""
+
+    rows: pd.DataFrame
+    origin: str  # names them in messages
+
+    def __post_init__(self) -> None:
+        if self.rows.empty:
+            raise UnusableJudgements(
+                f"{self.origin}: nothing is judged. Fill in the column 'relevant' with 1 or 0."
+            )
+
+
+def marks_on(tags: pd.DataFrame, photos: pd.DataFrame, answers: Answers | None) -> pd.DataFrame:
+    """The combined answers about tags that the photos carry, each with its `pair` in `tags`."""
+    if answers is None:
+        return NO_MARKS
+    given, notices = combine(answers, photos)
+    marks = tags[["row", "tag"]].reset_index(names="pair").merge(given, on=["row", "tag"])
+    if len(marks) < len(given):
+        notices.append(f"{len(given) - len(marks):,} judged tags are not on their photos.")
+    for notice in notices:
+        listener().notice(notice)
+    return marks
+
+
+def combine(answers: Answers, photos: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """`row`, `tag`, `relevant`, `blind` and `contested` per judged pair, sorted, and notices.
 
     A tag is relevant if a strict majority of its judges says so, and contested on a tie.
     """
-    if not paths:
-        types = {"row": "int64", "tag": "str", "relevant": bool, "blind": bool, "contested": bool}
-        return pd.DataFrame(columns=list(types)).astype(types), []
-    votes = pd.concat(map(_read_file, dict.fromkeys(map(str, paths))), ignore_index=True)
-    names = ", ".join(Path(path).name for path in paths)
-    if votes.empty:
-        raise InputError(f"{names}: nothing is judged. Fill in the column 'relevant' with 1 or 0.")
+    votes, names = answers.rows.copy(), answers.origin
     votes["row"] = _photo_rows(votes, photos)
     lost = votes["image"][votes["row"].isna()]
     if len(lost) == len(votes):
-        raise InputError(
+        raise UnusableJudgements(
             f"{names}: no judgement matches a photo. The first names {lost.iloc[0]!r}, but photos "
             f"have names like {photos['image'].iloc[0]!r}. Check that it is for this collection."
         )
@@ -48,33 +72,6 @@ def read_judgements(paths: Sequence[str], photos: pd.DataFrame) -> tuple[pd.Data
     if ties := int(pairs["contested"].sum()):
         notices.append(f"The judges are tied on {ties:,} of {len(pairs):,} tags.")
     return pairs, notices
-
-
-def _read_file(path: str) -> pd.DataFrame:
-    rows = read_text_columns(
-        path, ["image", "tag", "relevant"], ["judge", "digest", "sample", "format"]
-    )
-    defaults = {"judge": "", "digest": "", "sample": "blind", "format": ""}
-    rows = rows.assign(**{name: value for name, value in defaults.items() if name not in rows})
-    judged, sample = rows["relevant"] != "", rows["sample"].str.lower()
-    version = pd.to_numeric(rows["format"].replace("", str(FORMAT)), errors="coerce")
-    faults = {
-        f"its format is newer than version {FORMAT}; upgrade tagvote to read it": version > FORMAT,
-        f"format should be {FORMAT}": version != FORMAT,
-        "sample should be 'blind' or 'browsed'": judged & ~sample.isin(["blind", "browsed", ""]),
-        "the tag is missing": judged & (rows["tag"] == ""),
-        "the image is missing": judged & (rows["image"] == "") & (rows["digest"] == ""),
-    }
-    for fault, at in faults.items():
-        if at.any():
-            raise InputError(f"{place(path, at.idxmax())}: {fault}.")
-    return rows.assign(
-        tag=normalize_all(rows["tag"]),
-        relevant=parse_flags(path, rows["relevant"]),
-        judge=rows["judge"].replace("", str(Path(path).resolve())),
-        digest=rows["digest"].str.lower(),
-        blind=sample == "blind",
-    )[judged]
 
 
 def _photo_rows(votes: pd.DataFrame, photos: pd.DataFrame) -> pd.Series:

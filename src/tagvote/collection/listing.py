@@ -2,14 +2,8 @@
 
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
-from typing import Self
 
 import pandas as pd
-
-from tagvote.files import read_json, write_json, write_parquet
-
-_TABLES = ("photos", "tags", "skipped")
 
 
 def _no_rows(*columns: str) -> pd.DataFrame:
@@ -32,17 +26,6 @@ class Listing:
     skipped: pd.DataFrame = field(default_factory=partial(_no_rows, "image", "reason"))
     owner_basis: str = ""  # what the owner column holds, such as "the day taken"
     notes: tuple[str, ...] = ()  # sentences that every report on this collection shows
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        photos, tags, skipped = (pd.read_parquet(folder / f"{name}.parquet") for name in _TABLES)
-        about = read_json(folder / "about.json")
-        return cls(photos, tags, skipped, about["owner_basis"], tuple(about["notes"]))
-
-    def save(self, folder: Path) -> None:
-        for name in _TABLES:
-            write_parquet(folder / f"{name}.parquet", getattr(self, name))
-        write_json(folder / "about.json", {"owner_basis": self.owner_basis, "notes": self.notes})
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,10 +16,17 @@ def normalize(tag: str) -> str:
     return unicodedata.normalize("NFKC", "".join(folded.split()))
 
 
+def as_text(values: Any) -> pd.Series:
+    """Strings, numbered from 0, in the type that the installed pandas keeps them in."""
+    if isinstance(values, pd.Series):
+        values = values.array
+    return pd.Series(values, dtype="str")
+
+
 def normalize_all(spellings: pd.Series) -> pd.Series:
     codes, distinct = pd.factorize(spellings)
-    tags = pd.array([normalize(spelling) for spelling in distinct.tolist()], dtype="str")
-    return pd.Series(tags.take(codes), index=spellings.index)
+    tags = as_text([normalize(spelling) for spelling in distinct.tolist()])
+    return tags.take(codes).set_axis(spellings.index)
 
 
 def tag_table(rows: Sequence[int] | np.ndarray, spellings: Sequence[str]) -> pd.DataFrame:
@@ -27,9 +34,7 @@ def tag_table(rows: Sequence[int] | np.ndarray, spellings: Sequence[str]) -> pd.
 
     Blank tags are dropped, and a tag repeated on a photo keeps its first spelling.
     """
-    table = pd.DataFrame(
-        {"row": np.asarray(rows, dtype=np.int64), "spelling": pd.array(spellings, dtype="str")}
-    )
+    table = pd.DataFrame({"row": np.asarray(rows, dtype=np.int64), "spelling": as_text(spellings)})
     table.insert(1, "tag", normalize_all(table["spelling"]))
     table = table[table["tag"] != ""].drop_duplicates(["row", "tag"])
     return table.sort_values("row", kind="stable", ignore_index=True)
@@ -59,6 +64,17 @@ class TagIndex:
         starts = np.searchsorted(table["row"].to_numpy(), np.arange(photos + 1))
         return cls(starts, ids.astype(np.int32), words)
 
+    @classmethod
+    def in_terms_of(cls, known: pd.Index, table: pd.DataFrame, photos: int) -> Self:
+        """Other photos' tags, under the ids of the `known` words. New words come after those."""
+        own = cls.from_table(table, photos)
+        words = known.append(own.words.difference(known))
+        return cls(own.starts, words.get_indexer(own.words).astype(np.int32)[own.ids], words)
+
+    @classmethod
+    def empty(cls, words: pd.Index, photos: int) -> Self:
+        return cls(np.zeros(photos + 1, np.int64), np.empty(0, np.int32), words)
+
     @property
     def photos(self) -> int:
         return len(self.starts) - 1
@@ -73,10 +89,14 @@ class TagIndex:
         """The number of photos that carry each word."""
         return np.bincount(self.ids, minlength=len(self.words))
 
+    def part(self, rows: range) -> Self:
+        starts = self.starts[rows.start : rows.stop + 1]
+        return type(self)(starts - starts[0], self.ids[self.pairs(rows)], self.words)
+
     def pairs(self, rows: range) -> slice:
         return slice(int(self.starts[rows.start]), int(self.starts[rows.stop]))
 
 
 def owner_codes(owners: pd.Series) -> np.ndarray:
     """Number the owners. Photos of unknown owner share one, as they may not be independent."""
-    return pd.factorize(owners.fillna(""))[0].astype(np.int32)
+    return pd.factorize(owners.where(owners.notna(), ""))[0].astype(np.int32)

@@ -1,24 +1,16 @@
 """Ground truth and people's judgements, joined to a collection's rows and pairs."""
 
-import logging
-from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from tagvote.collection.judgements import read_judgements
+from tagvote.collection.judgements import Answers, marks_on
 from tagvote.collection.listing import Truth
-from tagvote.collection.model import Collection
+from tagvote.collection.photos import Collection
 from tagvote.collection.tags import normalize_all
-from tagvote.files import StrPath, write_parquet
 
 JUDGED = "judged"  # the name of the truth that comes from judgements files
-TABLES = ("judged", "marks", "concepts", "queries")
-
-_log = logging.getLogger("tagvote")
 
 
 @dataclass(frozen=True)
@@ -35,27 +27,14 @@ class GroundTruth:
     concepts: pd.DataFrame
     queries: pd.DataFrame
 
-    @classmethod
-    def load(cls, folder: StrPath) -> Self:
-        return cls(*(pd.read_parquet(Path(folder, f"{name}.parquet")) for name in TABLES))
 
-    def save(self, folder: StrPath) -> None:
-        for name in TABLES:
-            write_parquet(Path(folder, f"{name}.parquet"), getattr(self, name))
-
-
-def join_truth(collection: Collection, truth: Truth, judgements: Sequence[str]) -> GroundTruth:
+def join_truth(collection: Collection, truth: Truth, answers: Answers | None) -> GroundTruth:
     pairs = collection.tags[["row", "tag"]].reset_index(names="pair")
     concepts = _with_rows(collection, truth.concepts)
     concepts = concepts.assign(tag=normalize_all(concepts["tag"])).drop_duplicates()
     judged = pairs.merge(concepts[["truth", "tag"]].drop_duplicates(), on="tag")
     shown = judged.merge(concepts, how="left", indicator=True)["_merge"] == "both"
-    given, notices = read_judgements(judgements, collection.photos)
-    marks = pairs.merge(given, on=["row", "tag"])
-    if len(marks) < len(given):
-        notices.append(f"{len(given) - len(marks):,} judged tags are no longer on their photos.")
-    for notice in notices:
-        _log.warning("%s", notice)
+    marks = marks_on(collection.tags, collection.photos, answers)
     blind = marks[marks["blind"]].drop(columns=["blind", "contested"]).assign(truth=JUDGED)
     judged = pd.concat([judged.assign(relevant=shown), blind])
     queries = _with_rows(collection, truth.queries).astype({"relevant": bool})

@@ -1,1 +1,1 @@
-"""The papers' experiments, with intervals and tests."""
+"""Metrics, protocols and intervals."""

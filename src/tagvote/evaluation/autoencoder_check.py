@@ -1,13 +1,14 @@
 """Did the autoencoder learn? It is compared with itself untrained, on photos that it never saw."""
 
 import numpy as np
-import torch
 
-from tagvote.collection.model import Collection
+from tagvote.collection.photos import Collection
 from tagvote.collection.truth import GroundTruth
 from tagvote.evaluation.estimates import Bootstrap, Estimate, Estimates, Key
 from tagvote.features import autoencoder
 from tagvote.features.grid import to_grid
+from tagvote.features.torch_threads import one_torch_thread
+from tagvote.io.images import StoredPhotos
 from tagvote.neighbors.points import Points
 from tagvote.neighbors.search import search
 
@@ -15,12 +16,12 @@ NEIGHBORS = 20
 _MOST_PHOTOS = 2500
 
 
+@one_torch_thread
 def check_autoencoder(
     collection: Collection, truth: GroundTruth, model: dict[str, np.ndarray], bootstrap: Bootstrap
 ) -> Estimates:
-    torch.set_num_threads(1)
     rows = model["held_out"][:_MOST_PHOTOS]
-    squares = autoencoder.load_squares(collection.photos.iloc[rows], 1)
+    squares = autoencoder.load_squares(StoredPhotos(collection.photos), rows, 1)
     pixels = autoencoder.as_input(squares).flatten(1).numpy()
     labels = {
         name: [set(found.get(row, ())) for row in rows]

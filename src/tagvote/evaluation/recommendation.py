@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from tagvote.collection.tags import TagIndex
 from tagvote.evaluation.estimates import Bootstrap, Estimates, Key
+from tagvote.methods.folksonomy import Folksonomy, Queries
+from tagvote.model.fitted import FittedModel
 from tagvote.neighbors.points import Block, OwnerRules, Points
 from tagvote.neighbors.search import search
 from tagvote.parallel import thread_map
-from tagvote.relevance.suggestions import suggest
-from tagvote.relevance.voting import Folksonomy
 
 TOP = 5
 TRUTH = "owner_tags"
@@ -48,23 +49,17 @@ def recommend(
         queries = Points.of(vectors, test).numbered_from(len(rest))
         if rules.owners is not None:
             rules = replace(rules, owners=rules.owners[np.r_[rest, test]])
-        lazy = search(queries, points, min(max(ks), len(rest)), rules, threads)
+        lazy = search(queries, points, min(max(*ks, 1), len(rest)), rules, threads)
         keys = thread_map(lambda block: block.keys(), lazy, threads)
         table = [Block(block.queries, done.copy) for block, done in zip(lazy, keys, strict=True)]
-        for method in methods:
-            for k in ks:
-                best = suggest(
-                    folksonomy,
-                    queries,
-                    table,
-                    rules.owners,
-                    method,
-                    min(k, len(rest)),
-                    TOP,
-                    seed,
-                    threads,
-                )
-                found.append(best.assign(row=test[best["query"]], method=method, k=k))
+        nothing = TagIndex.empty(folksonomy.tags.words, len(test))
+        for method, k in product(methods, ks):
+            voters = replace(
+                folksonomy, rules=rules, wanted_k=k or None, seed=seed, threads=threads
+            )
+            asked = Queries(queries, nothing, nothing, voters.usable_k(unseen=True), lambda: table)
+            best = FittedModel(voters, method).suggest(asked, TOP)
+            found.append(best.assign(row=test[best["row"]], method=method, k=k))
     recommended = pd.concat(found)[["method", "k", "row", "tag"]]
     matched = recommended.merge(tags[["row", "tag"]], how="left", indicator="right")
     return matched.assign(right=matched["right"] == "both")

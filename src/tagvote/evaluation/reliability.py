@@ -6,7 +6,7 @@ import pandas as pd
 from tagvote.collection.truth import GroundTruth
 from tagvote.evaluation.estimates import Bootstrap, Estimate, Estimates, Key
 from tagvote.evaluation.scores import FEWEST_PER_QUERY
-from tagvote.relevance.mining import photo_pair_ids
+from tagvote.methods.reliable_pairs import photo_pair_ids
 
 QUERIES = "queries"  # the name of the truth that judges photos as a whole
 # Each rule, as the columns of a mined pair that must all be true.

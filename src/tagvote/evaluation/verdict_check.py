@@ -5,7 +5,8 @@ import pandas as pd
 
 from tagvote.collection.truth import JUDGED
 from tagvote.evaluation.estimates import Bootstrap, Estimate
-from tagvote.relevance.verdicts import calibrated_threshold
+from tagvote.verdicts.names import Verdict
+from tagvote.verdicts.thresholds import calibrated_threshold
 
 SPLITS = 200
 
@@ -20,7 +21,7 @@ def check_verdicts(
     """
     columns = ("score", "judgeable", "removable")
     scores, judgeable, removable = (verdicts[name].to_numpy() for name in columns)
-    removed = (verdicts["verdict"] == "remove").to_numpy()
+    removed = (verdicts["verdict"] == Verdict.REMOVE).to_numpy()
     measured = {("as_given", "none", "removed"): bootstrap.share(removed.sum(), len(removed))}
     # People's judgements overrule the verdicts, so they cannot also test them.
     for truth, items in judged[judged["truth"] != JUDGED].groupby("truth"):

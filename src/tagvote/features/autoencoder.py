@@ -1,20 +1,18 @@
 """A stand-in for Kennedy's unpublished network: a convolutional autoencoder with a 1,024-D code."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
-import pandas as pd
 import torch
 from torch import nn
 
-from tagvote.collection.pixels import read_bytes
+from tagvote.features.registry import Describe, Photos, Settings
 from tagvote.features.squares import central_squares
+from tagvote.features.torch_threads import one_torch_thread, torch_threads
 from tagvote.parallel import blocks, thread_map
 from tagvote.progress import with_progress
-
-VERSION = 1
 
 _SIDE = 64
 _CHANNELS = (3, 32, 64, 96, 128, 256)  # five halvings leave 2 × 2 × 256 values
@@ -44,13 +42,11 @@ def trained(model: dict[str, np.ndarray]) -> nn.Sequential:
     return network
 
 
-def load_squares(photos: pd.DataFrame, threads: int) -> np.ndarray:
-    places = photos[["archive", "path"]].to_numpy()
-
+def load_squares(photos: Photos, rows: np.ndarray, threads: int) -> np.ndarray:
     def load(block: range) -> np.ndarray:
-        return central_squares([read_bytes(*places[row]) for row in block], _SIDE)
+        return central_squares([photos[row] for row in rows[block]], _SIDE)
 
-    return np.concatenate(list(thread_map(load, blocks(len(places), _BATCH), threads)))
+    return np.concatenate(list(thread_map(load, blocks(len(rows), _BATCH), threads)))
 
 
 def as_input(squares: np.ndarray) -> torch.Tensor:
@@ -65,15 +61,14 @@ def run(network: nn.Module, squares: np.ndarray) -> np.ndarray:
         return np.concatenate([network(as_input(batch)).flatten(1).numpy() for batch in batches])
 
 
-def fit(
-    photos: pd.DataFrame, settings: dict[str, Any], seed: int, threads: int
-) -> dict[str, np.ndarray]:
+@torch_threads(_TRAINING_THREADS)
+@torch.enable_grad()  # whatever the caller has set
+def fit(photos: Photos, settings: Settings, seed: int, threads: int) -> dict[str, np.ndarray]:
     """The weights, the mean code (`centre`), and the rows that training never saw (`held_out`)."""
-    torch.set_num_threads(_TRAINING_THREADS)
     rng = np.random.default_rng(seed)
     rows = rng.permutation(len(photos))[: settings["max_photos"]]
     held_out, training = np.split(rows, [max(1, round(_HELD_OUT_SHARE * len(rows)))])
-    squares = load_squares(photos.iloc[training], threads)
+    squares = load_squares(photos, training, threads)
     batches = [
         batch
         for _ in range(settings["epochs"])
@@ -93,9 +88,8 @@ def fit(
     return {**weights, "centre": centre, "held_out": np.sort(held_out)}
 
 
-def describer(
-    settings: dict[str, Any], model: dict[str, np.ndarray]
-) -> Callable[[Sequence[bytes]], np.ndarray]:
-    torch.set_num_threads(1)  # batches are spread over threads instead, which keeps the bits
+@contextmanager
+def describer(settings: Settings, model: dict[str, np.ndarray]) -> Iterator[Describe]:
     encoder = trained(model)[0]
-    return lambda photos: run(encoder, central_squares(photos, _SIDE)) - model["centre"]
+    with one_torch_thread:
+        yield lambda photos: run(encoder, central_squares(photos, _SIDE)) - model["centre"]

@@ -3,19 +3,18 @@
 Descriptors and words are integers, so every distance is exact and assignment has a tie rule.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import cv2
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
-from tagvote.collection.pixels import decode, read_bytes
+from tagvote.borrowing import Borrowed
+from tagvote.features.registry import Describe, Photos, Settings
+from tagvote.io.images import decode
 from tagvote.parallel import blocks, thread_map
 from tagvote.progress import with_progress
-
-VERSION = 1
 
 _PATCH = 16  # pixels a side
 _KEYPOINT_SIZE = _PATCH / 6  # OpenCV's descriptor is four cells of 1.5 sizes wide
@@ -23,7 +22,18 @@ _SAMPLE_PHOTOS = 1000
 _SAMPLE_PER_WORD = 100
 _ITERATIONS = 15
 
-cv2.setNumThreads(0)  # photos are spread over threads instead
+
+@contextmanager
+def _no_threads() -> Iterator[None]:
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(0)
+    try:
+        yield
+    finally:
+        cv2.setNumThreads(before)
+
+
+_one_opencv_thread = Borrowed(_no_threads)  # photos are spread over threads instead
 
 
 def opponent_sift(pixels: np.ndarray, step: int) -> np.ndarray:
@@ -73,16 +83,14 @@ def k_means(sample: np.ndarray, size: int, rng: np.random.Generator, threads: in
     return words
 
 
-def fit(
-    photos: pd.DataFrame, settings: dict[str, Any], seed: int, threads: int
-) -> dict[str, np.ndarray]:
+@_one_opencv_thread
+def fit(photos: Photos, settings: Settings, seed: int, threads: int) -> dict[str, np.ndarray]:
     rng = np.random.default_rng(seed)
     rows = np.sort(rng.permutation(len(photos))[:_SAMPLE_PHOTOS])
     per_photo = -(-_SAMPLE_PER_WORD * settings["words"] // len(rows))
-    places = photos[["archive", "path"]].to_numpy()
 
     def sample_from(row: int) -> np.ndarray:
-        pixels = decode(read_bytes(*places[row]), settings["max_side"])
+        pixels = decode(photos[row], settings["max_side"])
         descriptors = opponent_sift(pixels, settings["step"])
         return np.random.default_rng([seed, row]).permutation(descriptors)[:per_photo].copy()
 
@@ -91,11 +99,11 @@ def fit(
     return {"words": k_means(np.vstack([flat_patch, *samples]), settings["words"], rng, threads)}
 
 
-def describer(
-    settings: dict[str, Any], model: dict[str, np.ndarray]
-) -> Callable[[Sequence[bytes]], np.ndarray]:
+@contextmanager
+def describer(settings: Settings, model: dict[str, np.ndarray]) -> Iterator[Describe]:
     def count_words(photo: bytes) -> np.ndarray:
         descriptors = opponent_sift(decode(photo, settings["max_side"]), settings["step"])
         return np.bincount(nearest_words(descriptors, model["words"]), minlength=settings["words"])
 
-    return lambda photos: np.stack([count_words(photo) for photo in photos])
+    with _one_opencv_thread:
+        yield lambda photos: np.stack([count_words(photo) for photo in photos])

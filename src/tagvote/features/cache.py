@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from tagvote.files import atomic
+from tagvote.io.files import StrPath, atomic
 
 FORMAT = 1
 
@@ -23,7 +23,7 @@ def recipe_key(recipe: dict[str, Any]) -> str:
 class VectorCache:
     """The vectors of one feature under one `recipe`: everything but the photo that shapes them."""
 
-    def __init__(self, root: str, feature: str, recipe: dict[str, Any]) -> None:
+    def __init__(self, root: StrPath, feature: str, recipe: dict[str, Any]) -> None:
         self.folder = Path(root, f"vectors-v{FORMAT}", f"{feature}-{recipe_key(recipe)}")
 
     def get(self, digests: Sequence[str]) -> dict[str, np.ndarray]:

@@ -1,103 +1,111 @@
-"""Running a feature over photos: in batches, on threads, and only where no vector is cached."""
+"""Running an encoder over photos: in batches, on threads, and only where no vector is cached."""
 
 import hashlib
-import logging
-import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tagvote.collection.pixels import UnreadablePhoto, read_bytes
 from tagvote.errors import InputError
 from tagvote.features.cache import FORMAT, VectorCache, recipe_key
 from tagvote.features.grid import to_grid
-from tagvote.features.registry import FEATURES
-from tagvote.files import atomic
+from tagvote.features.registry import ENCODERS, Describe, Photos, Settings
+from tagvote.io.files import StrPath, atomic
+from tagvote.io.images import StoredPhotos, UnreadablePhoto, decode
 from tagvote.parallel import blocks, thread_map
-from tagvote.progress import with_progress
+from tagvote.progress import listener, with_progress
 
 _BATCH = 16
-_PACK = 1024  # a stopped job loses at most this many vectors
-_log = logging.getLogger("tagvote")
+_PACK = 1024  # a killed run loses at most this many vectors
+_SINCE = "It could when the run began. Restore it and run again."
 
 
 def kept_model(
-    cache_root: str | None, collection: str, feature: str, settings: dict[str, Any], seed: int
-) -> Path | None:
+    cache_root: StrPath, collection: str, feature: str, settings: Settings, seed: int
+) -> Path:
     """Where a cache keeps a fitted model, so that new photos change no old vector."""
-    if not cache_root:
-        return None
-    recipe = {"version": FEATURES[feature].load().VERSION, "settings": settings, "seed": seed}
+    recipe = {"version": ENCODERS[feature].version, "settings": settings, "seed": seed}
     return Path(cache_root, f"models-v{FORMAT}", collection, f"{feature}-{recipe_key(recipe)}.npz")
 
 
 def fit_model(
-    feature: str,
-    photos: pd.DataFrame,
-    settings: dict[str, Any],
-    seed: int,
-    threads: int,
-    path: str,
-    kept: Path | None = None,
+    feature: str, photos: pd.DataFrame, settings: Settings, seed: int, threads: int, path: StrPath
 ) -> None:
-    fitted = kept or Path(path)
-    if not (kept and kept.exists()):
-        model = FEATURES[feature].load().fit(photos, settings, seed, threads)
-        with atomic(fitted) as partial:
-            np.savez(partial, **model)
-    if kept:
-        with atomic(path) as partial:
-            shutil.copyfile(kept, partial)
+    stored = StoredPhotos(photos)
+    with naming_the_unreadable(stored, photos["path"], _SINCE):
+        model = ENCODERS[feature].fit(stored, settings, seed, threads)
+    with atomic(path) as partial:
+        np.savez(partial, **model)  # type: ignore[arg-type]
 
 
 def extract(
     feature: str,
     photos: pd.DataFrame,
-    settings: dict[str, Any],
-    model_path: str | None = None,
-    cache_root: str | None = None,
+    settings: Settings,
+    model_path: StrPath | None = None,
+    cache_root: StrPath | None = None,
     threads: int = 1,
 ) -> np.ndarray:
     """One grid vector per photo. `model_path` is a fitted model, or a pretrained one's folder."""
-    module = FEATURES[feature].load()
-    recipe = {"version": module.VERSION, "settings": settings, "model": _digest(model_path)}
+    encoder = ENCODERS[feature]
+    recipe = {"version": encoder.version, "settings": settings, "model": _digest(model_path)}
     cache = VectorCache(cache_root, feature, recipe) if cache_root else None
     vectors = cache.get(photos["digest"].tolist()) if cache else {}
     missing = photos[~photos["digest"].isin(vectors)].drop_duplicates("digest")
-    _log.info("extracting %d of %d photos", len(missing), len(photos))
+    listener().detail(f"extracting {len(missing)} of {len(photos)} photos")
     if len(missing):
-        model = dict(np.load(model_path)) if model_path and FEATURES[feature].fitted else model_path
-        describe = module.describer(settings, model)
-        places = missing[["digest", "archive", "path"]].to_numpy()
-
-        def describe_batch(block: range) -> dict[str, np.ndarray]:
-            batch = places[block.start : block.stop]
-            try:
-                described = describe([read_bytes(archive, path) for _, archive, path in batch])
-            except UnreadablePhoto as error:
-                raise InputError(
-                    f"A photo near {batch[0][2]} was readable when the run began, and now {error}."
-                    " Restore the source and run again."
-                ) from error
-            return dict(zip(batch[:, 0], to_grid(described), strict=True))
-
-        batches = blocks(len(missing), _BATCH)
+        model = dict(np.load(model_path)) if model_path and encoder.learns else model_path
+        stored, digests = StoredPhotos(missing), iter(missing["digest"])
         fresh: dict[str, np.ndarray] = {}
-        described = with_progress(thread_map(describe_batch, batches, threads), len(batches))
-        for done, batch in enumerate(described, 1):
-            vectors |= batch
-            fresh |= batch
-            if cache and (len(fresh) >= _PACK or done == len(batches)):
+        try:
+            with (
+                naming_the_unreadable(stored, missing["path"], _SINCE),
+                encoder.describer(settings, model) as describe,
+            ):
+                for batch in describe_all(describe, stored, threads):
+                    fresh |= {next(digests): vector for vector in batch}
+                    if cache and len(fresh) >= _PACK:
+                        cache.put(fresh)
+                        vectors |= fresh
+                        fresh = {}
+        finally:  # after Ctrl-C too
+            if cache and fresh:
                 cache.put(fresh)
-                fresh = {}
+        vectors |= fresh
     return np.array([vectors[digest] for digest in photos["digest"]], np.int16)
 
 
-def _digest(model_path: str | None) -> str | None:
+def describe_all(describe: Describe, photos: Photos, threads: int) -> Iterator[np.ndarray]:
+    """Blocks of grid vectors."""
+
+    def describe_batch(rows: range) -> np.ndarray:
+        return to_grid(describe([photos[row] for row in rows]))
+
+    batches = blocks(len(photos), _BATCH)
+    return with_progress(thread_map(describe_batch, batches, threads), len(batches))
+
+
+@contextmanager
+def naming_the_unreadable(photos: Photos, names: Iterable[object], advice: str) -> Iterator[None]:
+    """An encoder meets a bad photo deep in a batch, so it is looked for afterwards."""
+    try:
+        yield
+    except UnreadablePhoto as failure:
+        for row, name in enumerate(names):
+            try:
+                decode(photos[row], 64)
+            except UnreadablePhoto as reason:
+                raise InputError(f"The photo {name} cannot be read ({reason}). {advice}") from None
+        raise InputError(f"A photo could not be read ({failure}). {advice}") from None
+
+
+def _digest(model_path: StrPath | None) -> str | None:
     if model_path is None:
         return None
-    path = Path(model_path)
-    files = sorted(path.glob("*.safetensors")) if path.is_dir() else [path]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+    path, digest = Path(model_path), hashlib.sha256()
+    for part in sorted(path.glob("*.safetensors")) if path.is_dir() else [path]:
+        with part.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()

@@ -1,29 +1,44 @@
-"""Getting a pretrained network into the workflow's folder, where nodes without network find it."""
+"""Getting a pretrained network's files."""
 
 import shutil
+import tempfile
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download
-
 from tagvote.errors import InputError
-from tagvote.files import atomic
+from tagvote.io.cache_folder import can_write
+from tagvote.io.files import atomic
 
 _FILES = ("config.json", "model.safetensors")
 
 
-def fetch_model(model: str, revision: str, folder: Path) -> None:
-    """`model` is a local folder, or a name on the Hugging Face hub."""
+def find_network(model: str, revision: str, own: Path, advice: str = "") -> Path:
+    """The folder with the files of `model`, a local folder or a name on the Hugging Face hub.
+
+    It lies in `own` if that has them, or if the hub's usual cache cannot be written.
+    """
+    for folder in (Path(model).expanduser(), own):
+        if all((folder / name).is_file() for name in _FILES):
+            return folder
+    from huggingface_hub import constants, hf_hub_download  # late, as it is slow to load
+
+    cache = None if can_write(Path(constants.HF_HUB_CACHE)) else own
     for name in _FILES:
-        local = Path(model, name).expanduser()
         try:
-            found = (
-                local if local.parent.is_dir() else hf_hub_download(model, name, revision=revision)
-            )
-            Path(found).stat()
+            found = hf_hub_download(model, name, revision=revision, cache_dir=cache)
         except Exception as error:  # the hub's client raises errors of several libraries
             raise InputError(
                 f"Cannot get {name} of {model} ({type(error).__name__}). Check the network, or "
-                f"set `dinov2.model` to a folder that holds {' and '.join(_FILES)}."
+                f"{advice or f'fill {own} with'} {' and '.join(_FILES)}."
             ) from error
-        with atomic(folder / name) as partial:
-            shutil.copyfile(found, partial)
+    return Path(found).parent
+
+
+def copy_network(model: str, revision: str, folder: Path, setting: str) -> None:
+    """Into the workflow's folder, where nodes without a network find it."""
+    with tempfile.TemporaryDirectory() as scratch:
+        found = find_network(
+            model, revision, Path(scratch), f"set `{setting}` to a folder that holds"
+        )
+        for name in _FILES:
+            with atomic(folder / name) as partial:
+                shutil.copyfile(found / name, partial)

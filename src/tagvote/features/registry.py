@@ -1,34 +1,100 @@
-"""The features that can be computed from pixels.
+"""The encoders, which turn photos into vectors. A feature is one of them, or several joined by +.
 
-A feature's module defines `describer(settings, model)`, which returns a function from a batch of
-encoded photos to one vector each, and `VERSION`, which is raised when its vectors change. A
-feature that learns from the collection also defines `fit(photos, settings, seed, threads)`.
+What tells encoders apart is declared here, so that planning a run loads none of their libraries.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from importlib import import_module
-from types import ModuleType
+from typing import TYPE_CHECKING, Any, Protocol
+
+from tagvote.errors import InputError
+from tagvote.extras import has_extra, require_extra
+
+if TYPE_CHECKING:
+    import numpy as np
+
+Settings = Mapping[str, Any]
+Describe = Callable[[Sequence[bytes]], "np.ndarray"]
+
+
+class Photos(Protocol):
+    """The bytes of photos' files, which may be read only when asked for."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, row: int, /) -> bytes: ...
 
 
 @dataclass(frozen=True)
-class Feature:
+class Encoder:
+    """`describer` and `fit` call the functions of those names in `module`."""
+
     module: str
     label: str
-    fitted: bool = False
-    needs_torch: bool = False
+    version: int  # raised when the vectors change, so that caches forget the old ones
+    dimensions: int  # about
+    seconds: float  # for a photo on one core, apart from decoding
+    settings: Settings = field(default_factory=dict)  # where config.yaml has no say
+    learns: bool = False  # from the photos that it is to describe
+    pretrained: tuple[str, str] | None = None  # a network's name on the hub, and its revision
+    extra: str | None = None
 
-    def load(self) -> ModuleType:
-        return import_module(self.module)
+    def describer(self, settings: Settings, model: Any) -> AbstractContextManager[Describe]:
+        """From a batch of files to a vector each, on any thread.
+
+        `model` is what `fit` returned, a pretrained network's folder, or None.
+        """
+        return import_module(self.module).describer(settings, model)
+
+    def fit(
+        self, photos: Photos, settings: Settings, seed: int, threads: int
+    ) -> dict[str, "np.ndarray"]:
+        """Needed only if the encoder `learns`."""
+        return import_module(self.module).fit(photos, settings, seed, threads)
 
 
-FEATURES = {
-    "scd": Feature("tagvote.features.scd", "SCD"),
-    "bovw": Feature("tagvote.features.bovw", "BoVW", fitted=True),
-    "autoencoder": Feature(
-        "tagvote.features.autoencoder", "Autoencoder", fitted=True, needs_torch=True
+ENCODERS = {
+    # 512 pixels are enough for a colour histogram, and big JPEGs decode far sooner.
+    "scd": Encoder("tagvote.features.scd", "SCD", 1, 256, 0.002, {"max_side": 512}),
+    "bovw": Encoder(
+        "tagvote.features.bovw",
+        "BoVW",
+        version=1,
+        dimensions=500,
+        seconds=0.03,
+        settings={"words": 500, "step": 8, "max_side": 256},
+        learns=True,
     ),
-    "dinov2": Feature("tagvote.features.dinov2", "DINOv2", needs_torch=True),
+    "autoencoder": Encoder(
+        "tagvote.features.autoencoder",
+        "Autoencoder",
+        version=1,
+        dimensions=1024,
+        seconds=0.1,
+        settings={"epochs": 8, "max_photos": 50_000},
+        learns=True,
+        extra="deep",
+    ),
+    "dinov2": Encoder(
+        "tagvote.features.dinov2",
+        "DINOv2",
+        version=1,
+        dimensions=768,
+        seconds=0.12,
+        settings={"side": 126},
+        pretrained=("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"),
+        extra="deep",
+    ),
 }
+BEST, BEST_WITHOUT_EXTRAS = "dinov2", "scd+bovw"
+OWN_VECTORS = "embeddings"  # the feature that a user brings
+
+
+def default_feature() -> str:
+    installed = all(has_extra(encoder.extra) for encoder in encoders_of(BEST).values())
+    return BEST if installed else BEST_WITHOUT_EXTRAS
 
 
 def parts(name: str) -> list[str]:
@@ -36,9 +102,25 @@ def parts(name: str) -> list[str]:
     return name.split("+")
 
 
+def encoders_of(*features: str) -> dict[str, Encoder]:
+    """The parts that are computed from pixels."""
+    return {part: ENCODERS[part] for name in features for part in parts(name) if part in ENCODERS}
+
+
+def require_known(feature: str, others: Iterable[str] = ()) -> None:
+    """`others` are the names of vectors that the user has."""
+    known = [*ENCODERS, *others]
+    for part in parts(feature) if isinstance(feature, str) else [feature]:
+        if part not in known:
+            raise InputError(
+                f"There is no feature {part!r}. Choose from {', '.join(known)}, or join them by +."
+            )
+
+
+def require_installed(*features: str) -> None:
+    for name, encoder in encoders_of(*features).items():
+        require_extra(encoder.extra, f"The feature {name}")
+
+
 def label(name: str) -> str:
-    return " + ".join(FEATURES[part].label if part in FEATURES else part for part in parts(name))
-
-
-def all_parts(names: list[str]) -> set[str]:
-    return {part for name in names for part in parts(name)}
+    return " + ".join(ENCODERS[part].label if part in ENCODERS else part for part in parts(name))

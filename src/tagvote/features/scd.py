@@ -1,16 +1,15 @@
 """The MPEG-7 Scalable Color Descriptor, as the implementations derived from its XM compute it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from tagvote.collection.pixels import decode
 from tagvote.compiled import kernel
-
-VERSION = 1
+from tagvote.features.registry import Describe, Settings
+from tagvote.io.images import decode
 
 _LEVEL_STARTS = np.array([0, 1, 3, 10, 22, 41, 67, 102, 145, 198, 262, 336, 422, 520, 630, 753])
 # The axis of the (value, saturation, hue) histogram that each Haar stage halves.
@@ -20,9 +19,10 @@ _, _POSITIONS, _OFFSETS, _BITS = np.loadtxt(
 ).T
 
 
-def describer(settings: dict[str, Any], model: None) -> Callable[[Sequence[bytes]], np.ndarray]:
+@contextmanager
+def describer(settings: Settings, model: None) -> Iterator[Describe]:
     colour_bins()  # built once here rather than by every thread
-    return lambda photos: np.stack(
+    yield lambda photos: np.stack(
         [scalable_color(decode(photo, settings["max_side"])) for photo in photos]
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageOps
 
-from tagvote.collection.pixels import decode
+from tagvote.io.images import decode
 
 
 def central_squares(photos: Sequence[bytes], side: int) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -116,6 +116,22 @@ class Block:
 
 
 Table = Sequence[Block]
+
+
+def part_of(table: Table, queries: range) -> Table:
+    """Those queries' neighbours, as a table whose queries are numbered from 0."""
+
+    def rows_of(block: Block, shared: range) -> np.ndarray:
+        return block.keys()[shared.start - block.queries.start : shared.stop - block.queries.start]
+
+    part = []
+    for block in table:
+        if shared := range(
+            max(block.queries.start, queries.start), min(block.queries.stop, queries.stop)
+        ):
+            renumbered = range(shared.start - queries.start, shared.stop - queries.start)
+            part.append(Block(renumbered, partial(rows_of, block, shared)))
+    return part
 
 
 def block_size(k: int) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 from tagvote.neighbors import keys as key_loops
 from tagvote.neighbors.points import NO_RULES, Block, OwnerRules, Points, Table, block_size
 from tagvote.parallel import blocks, thread_map
+from tagvote.progress import with_progress
 
 DEFAULT_MEMORY_MB = 1024
 _TILE = 1024  # photos a side: large enough for BLAS, small enough for the cache
@@ -55,7 +56,8 @@ def _search_self(points: Points, k: int, capacity: int, rules: OwnerRules, threa
     pairs = (
         p for gap in range(len(parts)) for p in zip(candidates, candidates[gap:], strict=False)
     )
-    for _ in thread_map(share_tile, pairs, threads):
+    tiles = len(parts) * (len(parts) + 1) // 2
+    for _ in with_progress(thread_map(share_tile, pairs, threads), tiles):
         pass
     return [
         Block(part[block.start : block.stop], partial(found.best, slice(block.start, block.stop)))

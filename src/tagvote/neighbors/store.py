@@ -6,19 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from tagvote.files import write_rows
+from tagvote.io.files import StrPath, write_rows
 from tagvote.neighbors.points import Block, OwnerRules, Table, block_size
 from tagvote.neighbors.search import merge
 from tagvote.parallel import blocks, thread_map
 from tagvote.progress import with_progress
 
 
-def write_table(path: str, table: Table, threads: int) -> None:
+def write_table(path: StrPath, table: Table, threads: int) -> None:
     found = thread_map(lambda block: block.keys(), table, threads)
     write_rows(path, table[-1].queries.stop, with_progress(found, len(table)))
 
 
-def read_table(paths: Sequence[str]) -> Table:
+def read_table(paths: Sequence[StrPath]) -> Table:
     """The shards as one table, whose queries are numbered through."""
     table: list[Block] = []
     for path in paths:
@@ -30,7 +30,7 @@ def read_table(paths: Sequence[str]) -> Table:
     return table
 
 
-def merge_tables(paths: Sequence[str], k: int, rules: OwnerRules) -> Table:
+def merge_tables(paths: Sequence[StrPath], k: int, rules: OwnerRules) -> Table:
     """One table from those of the same queries against different shards of the database."""
 
     def merge_blocks(parts: tuple[Block, ...]) -> np.ndarray:

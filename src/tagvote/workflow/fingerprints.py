@@ -1,12 +1,10 @@
-"""Hashes of code and of source files. In a rule's params, they make it rerun when those change."""
+"""Hashes of code. In a rule's params, one makes it rerun when that code changes."""
 
 import ast
 import hashlib
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-
-from tagvote.collection.photo_files import list_files
 
 _ROOT = Path(__file__).parents[2]
 
@@ -51,23 +49,3 @@ def _parsed(path: Path) -> tuple[bytes, list[str]]:
     beside = [*path.parent.glob(f"{path.stem}[._]*"), *path.parent.glob(f"templates/{path.stem}*")]
     data = [file.read_bytes() for file in sorted(beside) if file.suffix != ".py" and file.is_file()]
     return ast.dump(tree).encode() + b"".join(data), names
-
-
-def files_fingerprint(paths: Iterable[str | Path], ignore: Iterable[str | Path] = ()) -> str:
-    """Covers the name, size and time of each file, and of all that is in each folder."""
-    skipped = {str(Path(path).resolve()) for path in ignore}
-    digest = hashlib.sha256()
-    for path in paths:
-        for file in _files(Path(path), skipped):
-            try:
-                status = file.stat()
-                digest.update(ascii((str(file), status.st_size, status.st_mtime_ns)).encode())
-            except OSError:
-                digest.update(ascii(str(file)).encode())
-    return digest.hexdigest()[:16]
-
-
-def _files(path: Path, skipped: set[str]) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    return [path / name for name in list_files(path, *skipped) if Path(name).name[0] != "."]

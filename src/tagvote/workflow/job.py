@@ -2,47 +2,60 @@
 
 import logging
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 from tagvote.errors import InputError
+from tagvote.parallel import one_blas_thread
+from tagvote.progress import Listener, listening
 
 ERROR_PREFIX = "tagvote error: "
 NOTICE_PREFIX = "tagvote notice: "
+
+_log = logging.getLogger("tagvote")
+
+
+class _LogWriter(Listener):
+    def __init__(self) -> None:
+        self._reported = 0.0
+
+    def detail(self, text: str) -> None:
+        _log.info("%s", text)
+
+    def notice(self, text: str) -> None:
+        _log.warning("%s", text)
+        print(NOTICE_PREFIX + text, file=sys.stderr)
+
+    def advance(self, done: int, total: int) -> None:
+        if done == total or time.monotonic() - self._reported > 1:
+            _log.info("progress: %d/%d", done, total)
+            self._reported = time.monotonic()
 
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[None]:
     """Everything goes to the rule's log; notices and errors go to the terminal as well."""
-    logger = logging.getLogger("tagvote")
-    logger.setLevel(logging.INFO)
+    _log.setLevel(logging.INFO)
+    _log.addHandler(logging.NullHandler())
     logging.raiseExceptions = False  # a full disk is reported once, below
-    terminal = logging.StreamHandler()
-    terminal.setLevel(logging.WARNING)
-    terminal.setFormatter(logging.Formatter(NOTICE_PREFIX + "%(message)s"))
-    terminal.addFilter(lambda record: record.levelno == logging.WARNING)
-    logger.addHandler(terminal)
     try:
-        logger.addHandler(logging.FileHandler(snakemake.log[0], "w", "utf-8", errors="replace"))
-        # One BLAS thread everywhere, so that --cores cannot change the order of any sum.
-        with threadpool_limits(1, user_api="blas"):
+        _log.addHandler(logging.FileHandler(snakemake.log[0], "w", "utf-8", errors="replace"))
+        with one_blas_thread, listening(_LogWriter()):
             yield
     except InputError as error:
-        _fail(logger, str(error))
+        _fail(str(error))
     except OSError as error:
         _fail(
-            logger,
             f"The step {snakemake.rule} could not read or write a file: {error}. Mend that (free "
-            "some space, if the disk is full) and run the same command: finished steps are kept.",
+            "some space, if the disk is full) and run the same command: finished steps are kept."
         )
     except Exception:
-        logger.exception("The step failed.")
+        _log.exception("The step failed.")
         raise
 
 
-def _fail(logger: logging.Logger, message: str) -> None:
-    logger.error(ERROR_PREFIX + "%s", message)
+def _fail(message: str) -> None:
+    _log.error(ERROR_PREFIX + "%s", message)
     sys.exit(ERROR_PREFIX + message)

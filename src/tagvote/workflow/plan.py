@@ -1,16 +1,17 @@
 """The plan of a run: its features, values of k, neighbour tables and shards."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from tagvote.errors import InputError
-from tagvote.features.registry import FEATURES, all_parts
-from tagvote.relevance.methods import AUTO, METHODS
-from tagvote.relevance.sizing import default_k, default_sweep
-from tagvote.workflow.fingerprints import files_fingerprint
-from tagvote.workflow.origin import existing, find_origin
+from tagvote.extras import require_extra
+from tagvote.features.registry import BEST, ENCODERS, encoders_of, require_installed, require_known
+from tagvote.io.stamps import files_fingerprint
+from tagvote.methods.registry import AUTO, METHODS, VOTING, K, families, require_method
+from tagvote.methods.sizing import default_k, default_sweep
+from tagvote.workflow.located_source import existing, locate_source
 from tagvote.workflow.settings import resolve
 
 _PAPER_FEATURES = ["scd", "bovw", "scd+bovw"]
@@ -43,12 +44,12 @@ class Plan:
         self.results, self.reports, self.logs = (
             Path(folder, self.name) for folder in ("results", "reports", "logs")
         )
-        self.origin = find_origin(settings, self.results)
-        self.survey = self.origin.survey
+        self.located = locate_source(settings, self.results)
+        self.survey = self.located.survey
         self.simulated = self.collection.reader == "demo"
         self.notices: list[str] = []
 
-        beside = Path(self.origin.given) if self.origin.given else None
+        beside = Path(self.located.given) if self.located.given else None
         kennedy = settings.kennedy
         self.judgements = [
             str(existing(f, "judgements file", beside)) for f in self.collection.judgements
@@ -59,11 +60,7 @@ class Plan:
         )
         if len(self.players) not in (0, 2):
             raise InputError(f"`kennedy.players` needs two files, not {len(self.players)}.")
-        if settings.verdicts.method not in (methods := (AUTO, *METHODS)):
-            raise InputError(
-                f"There is no method {settings.verdicts.method!r}. "
-                f"Choose from {', '.join(methods)}."
-            )
+        require_method(settings.verdicts.method)
         self.truths = [*self.survey.truths, *["judged"] * bool(self.judgements)]
 
         self.features = self._features()
@@ -77,21 +74,58 @@ class Plan:
             "verdicts.feature",
             settings.verdicts.feature,
             self.features,
-            ["dinov2", *self.origin.embeddings, *fusions],
+            [BEST, *self.located.embeddings, *fusions],
         )
 
         photos = self.survey.photos
-        self.ks = sorted(
-            {*(settings.k_values or self.collection.k_values or default_sweep(photos))}
-        )
+        given_ks = settings.k_values or self.collection.k_values
+        self.ks = sorted({*(given_ks or default_sweep(photos))})
         self.k = min(self.ks, key=lambda k: abs(k - default_k(photos)))
         self.auto_k = settings.verdicts.k or self.k
+        # Unless it was set, the model derives k from the photos that turn out to be readable.
+        self._model_k = self.auto_k if settings.verdicts.k or given_ks else None
         self.tables: dict[str, NeighborTable] = {}
         rules = settings.owner_rules
-        self.lee_table = self._table("lee", self.ks[-1], rules.exclude_own, rules.one_vote_each)
-        self.auto_table = self._table("auto review", self.auto_k, True, True)
+        self.lee_table = self._table({"lee"}, self.ks[-1], rules.exclude_own, rules.one_vote_each)
+        self.auto_table = self._table({"auto", "review"}, self.auto_k, True, True)
         sample = kennedy.queries if kennedy.queries and kennedy.queries < photos else None
-        self.pair_table = self._table("kennedy review", kennedy.neighbors, queries=sample)
+        self.pair_table = self._table({"kennedy", "review"}, kennedy.neighbors, queries=sample)
+
+    @property
+    def families(self) -> list[str]:
+        """Of methods to score. Beyond Lee's and auto, they are for the leaderboard."""
+        needed = {VOTING: {"lee"}, AUTO: {"auto"}}
+        return [f for f in families() if needed.get(f, {"lee", "auto"}).issubset(self.studies)]
+
+    def ks_of(self, family: str) -> list[int]:
+        return {K.GIVEN: self.ks, K.CHOSEN: [self.auto_k], K.UNUSED: [0]}[_k_to(family)]
+
+    def table_of(self, family: str) -> str:
+        return self.lee_table if _k_to(family) is K.GIVEN else self.auto_table
+
+    def rules_of(self, family: str) -> dict[str, bool]:
+        given = self.settings.owner_rules.model_dump()
+        always = _k_to(family) is not K.GIVEN
+        return {rule: (on or always) and self.survey.has_owners for rule, on in given.items()}
+
+    def model_settings(self, method: str) -> dict[str, Any]:
+        return {"method": method, "k": self._model_k, "seed": self.settings.seed}
+
+    def about_review(self) -> dict[str, Any]:
+        located = self.located
+        return {
+            "name": Path(located.source.images or located.given or self.name).name,
+            "feature": self.verdict_feature,
+            "method": self.settings.verdicts.method,
+            "seed": self.settings.seed,
+            "source": asdict(located.source),
+            "has_embeddings": bool(located.embeddings),
+        }
+
+    def require_extras(self) -> None:
+        require_installed(*self.features)
+        if self.approximate:
+            require_extra("approximate", "Approximate search")
 
     def count(self, photos_per_job: int, photos: int | None = None) -> int:
         """The number of shards."""
@@ -116,7 +150,14 @@ class Plan:
     def feature_settings(self, feature: str) -> dict[str, Any]:
         """What shapes a feature's vectors, apart from its model."""
         section = getattr(self.settings, feature, None)
-        return section.model_dump(exclude={"model", "revision"}) if section else {}
+        if section is None:
+            return dict(ENCODERS[feature].settings)
+        return section.model_dump(exclude={"model", "revision"})
+
+    def network(self, feature: str) -> tuple[str, str] | None:
+        """A pretrained network's name or folder, and its revision."""
+        section = getattr(self.settings, feature, None)
+        return (section.model, section.revision) if section else ENCODERS[feature].pretrained
 
     def user_files(self, *paths: str | None) -> dict[str, Any]:
         """Paths as a param, since as inputs any braces in them would be read as wildcards."""
@@ -125,17 +166,19 @@ class Plan:
 
     def input_files(self) -> dict[str, Any]:
         """The user's files, for the provenance. A folder's photos are covered by their digests."""
-        source, kennedy = self.origin.source, [self.categories, *self.players]
-        archives = Path(source.path or "").glob("mirflickr25k*.zip") if self.origin.given else []
+        source, kennedy = self.located.source, [self.categories, *self.players]
+        archives = Path(source.path or "").glob("mirflickr25k*.zip") if self.located.given else []
         tables = [source.path] if source.reader == "table" else sorted(map(str, archives))
         return self.user_files(
-            *tables, *self.origin.embeddings.values(), *self.judgements, *kennedy
+            *tables, *self.located.embeddings.values(), *self.judgements, *kennedy
         )
 
     def effective_settings(self) -> dict[str, Any]:
         """What shaped the results, without any path of this machine."""
         unused = (
-            {"demo", "mirflickr", *FEATURES} - all_parts(self.features) - {self.collection.reader}
+            {"demo", "mirflickr", *ENCODERS}
+            - {*encoders_of(*self.features)}
+            - {self.collection.reader}
         )
         local = {"source", "cache", "collections", "extraction"}
         settings = self.settings.model_dump(exclude=unused | local)
@@ -149,23 +192,19 @@ class Plan:
         return settings | chosen | {"features": self.features, "k_values": self.ks}
 
     def _features(self) -> list[str]:
-        embeddings = self.origin.embeddings
-        if taken := FEATURES.keys() & embeddings:
+        embeddings = self.located.embeddings
+        if taken := ENCODERS.keys() & embeddings:
             raise InputError(f"Name the embeddings other than {taken.pop()}, which is built in.")
         names = self.settings.features or self.collection.features
         if names is None:
             names = _PAPER_FEATURES if self.survey.has_pixels else []
-        names = [name.lower() if name.lower() in FEATURES else name for name in names]
-        for name in sorted(all_parts(names) - embeddings.keys()):
-            if name not in FEATURES:
-                known = ", ".join([*FEATURES, *embeddings])
-                raise InputError(
-                    f"There is no feature {name!r}. Choose from {known}, or join them by +."
-                )
-            if not self.survey.has_pixels:
-                raise InputError(
-                    f"The feature {name} needs photos, and {self.name} has only embeddings."
-                )
+        names = [name.lower() if name.lower() in ENCODERS else name for name in names]
+        for name in names:
+            require_known(name, embeddings)
+        if not self.survey.has_pixels and (computed := sorted(encoders_of(*names))):
+            raise InputError(
+                f"The feature {computed[0]} needs photos, and {self.name} has only embeddings."
+            )
         if not names and not embeddings:
             raise InputError(f"The collection {self.name} needs `features` or `embeddings`.")
         return list(dict.fromkeys([*names, *embeddings]))
@@ -178,7 +217,7 @@ class Plan:
 
     def _table(
         self,
-        studies: str,
+        studies: set[str],
         k: int,
         exclude_own: bool = False,
         one_vote_each: bool = False,
@@ -187,7 +226,7 @@ class Plan:
         """Register a use of a neighbour table. Uses under the same rules share the deepest."""
         rules = (exclude_own and self.survey.has_owners, one_vote_each and self.survey.has_owners)
         name = "sample" if queries else _TABLE_NAMES[rules]
-        if any(study in self.studies for study in studies.split()):
+        if studies.intersection(self.studies):
             others = max(self.survey.photos - 1, 1)
             if k > others:
                 self.notices.append(
@@ -197,3 +236,7 @@ class Plan:
             depth = max(min(k, others), self.tables.get(name, NeighborTable(0)).k)
             self.tables[name] = NeighborTable(depth, *rules, queries)
         return name
+
+
+def _k_to(family: str) -> K:
+    return METHODS[families()[family][0]].k

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from tagvote.features.registry import parts
-from tagvote.workflow.items import ITEMS
+from tagvote.features.registry import ENCODERS, parts
+from tagvote.papers.catalogue import ITEMS
 from tagvote.workflow.plan import Plan
 
 _BASE_MB = 600  # Python and its libraries
@@ -15,7 +15,6 @@ _TABLE_BYTES_PER_PHOTO = 1500  # its row, and about ten tags
 _PAIR_BYTES_PER_NEIGHBOR = 130  # about two shared tags
 _GFLOPS_PER_CORE = 20  # a third of what a current core does
 _APPROXIMATE_SHARE = 0.1  # of the time of an exact search
-_DIMENSIONS = {"scd": 256, "autoencoder": 1024, "dinov2": 768}
 
 Request = Callable[..., int]
 
@@ -43,7 +42,7 @@ class Needs:
         return request
 
     def extraction_memory(self, wildcards: Any, attempt: int) -> int:
-        torch = wildcards.feature in ("autoencoder", "dinov2")
+        torch = ENCODERS[wildcards.feature].extra == "deep"
         return self.memory(extra_mb=400 + _TORCH_MB * torch)(wildcards, attempt)
 
     def item_memory(self, wildcards: Any, attempt: int) -> int:
@@ -75,15 +74,16 @@ class Needs:
         return queries / plan.query_shards(table), self._photos / plan.database_shards
 
     def _dimensions(self, feature: str) -> int:
-        known = _DIMENSIONS | {"bovw": self._plan.settings.bovw.words}
-        files = self._plan.origin.embeddings
-        return sum(_width(files[p]) if p in files else known.get(p, 1024) for p in parts(feature))
+        known = {name: encoder.dimensions for name, encoder in ENCODERS.items()}
+        known["bovw"] = self._plan.settings.bovw.words
+        files = self._plan.located.embeddings
+        return sum(_width(files[p]) if p in files else known[p] for p in parts(feature))
 
 
 @cache
 def _width(path: str) -> int:
-    from tagvote.collection.embeddings import embedding_shape
     from tagvote.errors import InputError
+    from tagvote.io.embeddings import embedding_shape
 
     try:
         return embedding_shape(path)[1]

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from tagvote.collection.readers import READERS
 from tagvote.errors import InputError
+from tagvote.readers.registry import READERS
 
 
 def _not_a_switch(value: Any) -> Any:

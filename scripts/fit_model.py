@@ -1,0 +1,15 @@
+from tagvote.io.bundles import write_bundle
+from tagvote.io.files import write_json, write_parquet
+from tagvote.io.score_files import write_scores
+from tagvote.methods.auto.assessment import ABLATIONS
+from tagvote.workflow.job import job
+from tagvote.workflow.job_inputs import load_collection
+from tagvote.workflow.job_model import load_model
+
+with job(snakemake):
+    collection, output = load_collection(snakemake.input.collection), snakemake.output
+    model = load_model(snakemake, collection)
+    write_bundle(output.learned, model.learn())
+    write_scores(collection, {output.scores[0]: model.own_scores})
+    write_parquet(output.ablations, model.judge.assessment.pairs[list(ABLATIONS)])
+    write_json(output.choices, model.judge.assessment.choices)

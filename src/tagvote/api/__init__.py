@@ -1,0 +1,1 @@
+"""The Python interface: arguments as people hold them in, frames out."""

@@ -1,0 +1,45 @@
+"""Checking the arguments that are single values."""
+
+import os
+from collections.abc import Iterable
+from numbers import Integral, Real
+from pathlib import Path
+
+from tagvote.errors import InputError
+from tagvote.parallel import available_cores
+from tagvote.verdicts.names import MOST_LOSS
+
+
+def as_count(name: str, value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
+    return int(value)
+
+
+def as_optional_count(name: str, value: object) -> int | None:
+    return None if value is None else as_count(name, value)
+
+
+def as_threads(value: object) -> int:
+    return as_optional_count("threads", value) or available_cores()
+
+
+def as_loss(value: object) -> float | None:
+    if value is None:
+        return None
+    if not isinstance(value, Real) or not 0 < float(value) <= MOST_LOSS:
+        raise InputError(f"loss must be above 0 and at most {MOST_LOSS}, not {value!r}.")
+    return float(value)
+
+
+def as_path(name: str, value: object) -> Path:
+    if not isinstance(value, str | os.PathLike):
+        raise InputError(f"{name} must be a path, not {value!r:.60}.")
+    return Path(os.path.expanduser(value))  # noqa: PTH111 (a Path raises on a name like ~draft)
+
+
+def as_paths(name: str, given: object) -> list[Path]:
+    """One path, or several."""
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return [as_path(name, path) for path in given]
+    return [as_path(name, given)]

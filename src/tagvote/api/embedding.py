@@ -1,0 +1,101 @@
+"""From photos in any form to vectors."""
+
+import os
+import threading
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from tagvote.api import arguments
+from tagvote.errors import InputError
+from tagvote.features import registry
+from tagvote.features.extraction import describe_all, naming_the_unreadable
+from tagvote.features.fusion import fuse
+from tagvote.features.pretrained import find_network
+from tagvote.io.cache_folder import cache_folder
+from tagvote.io.images import as_file, read_bytes
+from tagvote.parallel import one_blas_thread
+from tagvote.progress import listener, step
+
+
+@one_blas_thread
+def embed(
+    photos: Iterable[Any], *, feature: str | None = None, threads: int | None = None
+) -> np.ndarray:
+    """A vector for each of N photos, as `tagvote run` computes it.
+
+    Args:
+        photos: paths, the bytes of image files, or PIL images.
+        feature: "dinov2" (D = 768), "scd" (256), "bovw" (500), "autoencoder" (1,024), or several
+            joined by +. None is "dinov2" if the extra `deep` is installed, and else "scd+bovw".
+        threads: None is every core.
+
+    Returns N × D float32, of which only each row's direction matters. "bovw", "autoencoder" and
+    joined features adapt to the photos given, so they warn that another call's are not comparable.
+
+    >>> from PIL import Image
+    >>> import tagvote
+    >>> photos = [Image.new("RGB", (64, 48), colour) for colour in ("red", "green", "blue")]
+    >>> tagvote.embed(photos, feature="scd").shape
+    (3, 256)
+    """
+    feature = feature.lower() if isinstance(feature, str) else feature or registry.default_feature()
+    registry.require_known(feature)
+    registry.require_installed(feature)
+    threads, given = arguments.as_threads(threads), _GivenPhotos(photos)
+    with naming_the_unreadable(given, given.names(), "Mend it, or leave it out."):
+        features = [_describe(part, given, threads) for part in registry.parts(feature)]
+    if len(features) > 1 or registry.ENCODERS[feature].learns:
+        listener().notice(
+            f"The feature {feature} adapts to these photos, so its vectors cannot be compared with "
+            "another call's. Embed all the photos at once."
+        )
+    return np.vstack(list(fuse(features)) if len(features) > 1 else features, dtype=np.float32)
+
+
+def _describe(name: str, photos: "_GivenPhotos", threads: int) -> np.ndarray:
+    encoder = registry.ENCODERS[name]
+    model: Any = None
+    if encoder.pretrained:
+        model = find_network(*encoder.pretrained, cache_folder() / name)
+    if encoder.learns:
+        with step(f"Learning {encoder.label}"):
+            model = encoder.fit(photos, encoder.settings, 0, threads)
+    with step("Describing photos"), encoder.describer(encoder.settings, model) as describe:
+        return np.vstack(list(describe_all(describe, photos, threads)))
+
+
+class _GivenPhotos:
+    def __init__(self, photos: Any) -> None:
+        single = isinstance(photos, str | bytes | Set | Mapping) or getattr(photos, "ndim", 1) != 1
+        if single or not isinstance(photos, Iterable):
+            raise InputError(f"photos must be a list of photos, not {photos!r:.60}.")
+        self._photos, self._lock = list(photos), threading.Lock()
+        if not self._photos:
+            raise InputError("photos is empty.")
+        for row, photo in enumerate(self._photos):
+            if not isinstance(photo, str | os.PathLike | bytes | bytearray | Image.Image):
+                raise InputError(
+                    f"photos[{row}] must be a path, bytes or a PIL image, "
+                    f"not {type(photo).__name__}."
+                )
+
+    def names(self) -> list[str]:
+        return [
+            str(photo) if isinstance(photo, str | os.PathLike) else f"photos[{row}]"
+            for row, photo in enumerate(self._photos)
+        ]
+
+    def __len__(self) -> int:
+        return len(self._photos)
+
+    def __getitem__(self, row: int) -> bytes:
+        photo = self._photos[row]
+        if isinstance(photo, Image.Image):
+            with self._lock:  # one image may stand in the list twice, and loads only once
+                return as_file(photo)
+        if isinstance(photo, bytes | bytearray):
+            return bytes(photo)
+        return read_bytes("", str(arguments.as_path("photos", photo)))

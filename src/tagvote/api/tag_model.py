@@ -1,0 +1,232 @@
+"""The public face of the fitted model."""
+
+from typing import Any, Self
+
+import pandas as pd
+
+from tagvote.api import arguments
+from tagvote.api.judgement_input import as_answers, as_cells
+from tagvote.api.photo_input import as_labelled
+from tagvote.api.vector_input import as_points
+from tagvote.collection.judgements import NO_MARKS, marks_on
+from tagvote.collection.tags import TagIndex
+from tagvote.errors import InputError
+from tagvote.features.registry import OWN_VECTORS, require_known
+from tagvote.io.bundles import Bundle
+from tagvote.io.files import StrPath
+from tagvote.methods.folksonomy import Folksonomy, Queries
+from tagvote.methods.registry import AUTO, require_method
+from tagvote.model.fitted import FittedModel
+from tagvote.model.labelled import Labelled
+from tagvote.model.saving import SavedModel, read_model, write_model
+from tagvote.neighbors.points import OwnerRules, Points
+from tagvote.verdicts.names import DEFAULT_LOSS
+
+
+class TagModel:
+    """Learns once from tagged photos, then judges and suggests tags for those and for new ones.
+
+    Args:
+        method: what scores the tags: "auto", "visual" (Lee's Eq. 8), "baseline", "rank" or "knn".
+        feature: the encoder that made the vectors, as `embed` names it. It is saved with the
+            model, to say how new photos must be embedded.
+        k: the most neighbours to ask. None is 4% of the photos, from 10 to 1,000.
+        threads: None is every core. It changes no result.
+
+    Example: 60 photos each of cats and dogs, and the first cat is called a dog.
+
+    >>> import numpy as np
+    >>> import tagvote
+    >>> cat, dog = np.array([[4.0, 0, 0], [0, 4, 0]])
+    >>> vectors = np.random.default_rng(0).normal([cat] * 60 + [dog] * 60, 0.3)
+    >>> labels = ["dog"] + ["cat"] * 59 + ["dog"] * 60
+    >>> model = tagvote.TagModel().fit(vectors, labels)
+    >>> model.check().query("verdict == 'remove'")[["image", "tag", "reason"]]
+       image  tag     reason
+    0      0  dog  low score
+    """
+
+    def __init__(
+        self,
+        method: str = AUTO,
+        feature: str | None = None,
+        k: int | None = None,
+        threads: int | None = None,
+    ) -> None:
+        require_method(method)
+        if feature is not None:
+            require_known(feature, [OWN_VECTORS])
+        self._method, self._feature = method, feature
+        self._k, self._threads = arguments.as_optional_count("k", k), arguments.as_threads(threads)
+        self._fitted: tuple[Labelled, FittedModel] | None = None
+        self._marks = NO_MARKS
+
+    def __repr__(self) -> str:
+        return f"TagModel(method={self._method!r}, feature={self._feature!r}, k={self._k!r})"
+
+    def fit(self, vectors: Any, tags: Any, owners: Any = None) -> Self:
+        """Learn from N photos, in place of any earlier ones and their judgements.
+
+        Args:
+            vectors: N × D numbers: an array, a frame, a sparse matrix, a tensor or N vectors.
+            tags: N lists of strings or of integers; N labels; an N × V matrix or frame of 0 and
+                1; or a frame with the columns `image` and `tag`.
+            owners: N names. A photo's owner then has no vote, and every other owner has one.
+
+        Series, frames and dicts are aligned by index. Bad input raises ValueError.
+
+        >>> import pandas as pd
+        >>> import tagvote
+        >>> vectors = pd.DataFrame([[1, 0], [9, 1], [0, 1]], index=["a", "b", "c"])
+        >>> tags = pd.Series({"c": ["sky"], "b": ["sea"], "a": ["sea"]})
+        >>> model = tagvote.TagModel("knn", k=1).fit(vectors, tags)
+        >>> model.check()[["image", "tag", "score"]]
+          image  tag  score
+        0     a  sea    1.0
+        1     b  sea    1.0
+        2     c  sky    0.0
+        """
+        photos = as_labelled(vectors, tags, owners)
+        if photos.tags.empty:
+            raise InputError("None of the photos has a tag, so there is nothing to learn.")
+        model = self._model_of(photos)
+        model.folksonomy.notice_lowered_k()
+        model.learn()
+        self._fitted, self._marks = (photos, model), NO_MARKS
+        return self
+
+    def check(
+        self, vectors: Any = None, tags: Any = None, *, loss: float | None = None
+    ) -> pd.DataFrame:
+        """A verdict on every tag: of the fitted photos, or of M unseen ones.
+
+        Args:
+            vectors, tags: M × D and M entries, as for `fit`. Without them, each fitted photo is
+                judged by the others. Do not pass fitted photos: they would vouch for themselves.
+            loss: the share of good, judgeable tags that "remove" may take. None is 0.1.
+
+        Returns a row per tag: `image` (the row number, or the index of pandas input), `tag`,
+        `score`, `verdict` ("keep", "review", "remove" or "unknown") and `reason`.
+
+        >>> import numpy as np
+        >>> import tagvote
+        >>> cat, dog = np.array([[4.0, 0, 0], [0, 4, 0]])
+        >>> vectors = np.random.default_rng(0).normal([cat] * 60 + [dog] * 60, 0.3)
+        >>> model = tagvote.TagModel().fit(vectors, ["cat"] * 60 + ["dog"] * 60)
+        >>> model.check([cat], [["cat", "dog", "2019"]]).drop(columns="score")
+           image   tag  verdict      reason
+        0      0   cat     keep  good score
+        1      0   dog   remove   low score
+        2      0  2019  unknown    too rare
+        """
+        photos, model = self._require_fitted()
+        loss = arguments.as_loss(loss) or DEFAULT_LOSS
+        if (vectors is None) != (tags is None):
+            raise InputError("Give both vectors and tags for unseen photos, or neither.")
+        if vectors is None:
+            table = model.check(self._marks, loss).table
+        else:
+            fitted, photos = photos, as_labelled(vectors, tags)
+            if photos.numeric != fitted.numeric and len(photos.tags):
+                kind = "integers" if fitted.numeric else "strings"
+                raise InputError(f"tags must be {kind}, as those that the model was fitted on.")
+            words = model.folksonomy.tags.words
+            index = TagIndex.in_terms_of(words, photos.tags, len(photos.points))
+            queries = unseen_queries(model, photos.points, "vectors", index)
+            table = model.check_unseen(queries, self._marks, loss)
+        return photos.pairs().join(table[["score", "verdict", "reason"]])
+
+    def suggest(self, vectors: Any = None, *, top: int = 5) -> pd.DataFrame:
+        """The `top` tags that each fitted photo lacks, or for each of M × D unseen `vectors`.
+
+        Returns `image`, `tag` (in its most frequent spelling) and `score`, best first for each
+        image. With "auto" the score estimates the chance that someone would give the tag.
+
+        >>> import numpy as np
+        >>> import tagvote
+        >>> cat, dog = np.array([[4.0, 0, 0], [0, 4, 0]])
+        >>> vectors = np.random.default_rng(0).normal([cat] * 60 + [dog] * 60, 0.3)
+        >>> model = tagvote.TagModel().fit(vectors, ["cat"] * 60 + ["dog"] * 60)
+        >>> model.suggest([dog, cat], top=1).round(1)
+           image  tag  score
+        0      0  dog    1.0
+        1      1  cat    1.0
+        """
+        photos, model = self._require_fitted()
+        top, queries, images = arguments.as_count("top", top), model.folksonomy.own, photos.images
+        if vectors is not None:
+            points, entries = as_points(vectors)
+            queries = unseen_queries(model, points, "vectors")
+            images = pd.RangeIndex(len(points)) if entries.labels is None else entries.labels
+        return photos.suggestions(images, model.suggest(queries, top))
+
+    def calibrate(self, judgements: Any) -> Self:
+        """Take people's judgements of the fitted tags, in place of any earlier ones.
+
+        Args:
+            judgements: a frame, a file or a list of files, with a row per judgement and the
+                columns `image`, `tag` and `relevant`; optionally `judge` and `sample`.
+
+        A judgement overrules its tag's verdict. Enough right tags (44 at a loss of 0.1) also set
+        the threshold, so they must be a random sample: give any others the `sample` "browsed".
+
+        >>> import pandas as pd
+        >>> import tagvote
+        >>> model = tagvote.TagModel().fit([[1, 0], [9, 1], [0, 1]], ["sea", "sea", "sky"])
+        >>> marks = pd.DataFrame({"image": [2], "tag": ["sky"], "relevant": [False]})
+        >>> model.calibrate(marks).check()["reason"].tolist()
+        ['too rare', 'too rare', 'judged wrong']
+        """
+        photos, _ = self._require_fitted()
+        names = pd.DataFrame({"image": as_cells(photos.images), "digest": ""})
+        self._marks = marks_on(photos.tags, names, as_answers(judgements))
+        return self
+
+    def save(self, path: StrPath) -> None:
+        """Write one file of plain data: the N × D vectors, tags, judgements and what was learned.
+
+        >>> import tagvote
+        >>> model = tagvote.TagModel().fit([[1, 0], [9, 1], [0, 1]], ["sea", "sea", "sky"])
+        >>> model.save("sea.tagvote")
+        """
+        photos, model = self._require_fitted()
+        settings = {"method": self._method, "feature": self._feature, "k": self._k}
+        saved = SavedModel(settings, photos, self._marks, model.learn())
+        write_model(arguments.as_path("path", path), saved)
+
+    @classmethod
+    def load(cls, path: StrPath, *, threads: int | None = None) -> Self:
+        """A saved model, which gives the same answers and takes M × D vectors as before.
+
+        >>> import tagvote
+        >>> model = tagvote.TagModel().fit([[1, 0], [9, 1], [0, 1]], ["sea", "sea", "sky"])
+        >>> model.save("sea.tagvote")
+        >>> tagvote.TagModel.load("sea.tagvote").check().equals(model.check())
+        True
+        """
+        saved = read_model(arguments.as_path("path", path))
+        loaded = cls(**saved.settings, threads=threads)
+        loaded._fitted = saved.photos, loaded._model_of(saved.photos, saved.learned)
+        loaded._marks = saved.marks
+        return loaded
+
+    def _model_of(self, photos: Labelled, learned: Bundle | None = None) -> FittedModel:
+        """It has learned nothing yet, beyond what it is handed."""
+        tags = TagIndex.from_table(photos.tags, len(photos.points))
+        rules = OwnerRules(photos.owners)
+        folksonomy = Folksonomy(photos.points, tags, rules, self._k, threads=self._threads)
+        return FittedModel(folksonomy, self._method, learned)
+
+    def _require_fitted(self) -> tuple[Labelled, FittedModel]:
+        if self._fitted is None:
+            raise InputError("The model is not fitted yet. Call fit(vectors, tags) first.")
+        return self._fitted
+
+
+def unseen_queries(
+    model: FittedModel, points: Points, name: str, tags: TagIndex | None = None
+) -> Queries:
+    given, wanted = points.vectors.shape[1], model.folksonomy.points.vectors.shape[1]
+    if given != wanted:
+        raise InputError(f"{name} has {given} columns, but the fitted vectors have {wanted}.")
+    return model.folksonomy.unseen(points, tags)

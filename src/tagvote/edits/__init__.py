@@ -1,0 +1,1 @@
+"""What to change in a user's tags, and writing that out."""

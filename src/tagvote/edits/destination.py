@@ -1,0 +1,21 @@
+"""Where an export may go: somewhere new."""
+
+from pathlib import Path
+
+from tagvote.edits.cleaned_table import WRITERS
+from tagvote.errors import InputError
+from tagvote.io.tables import SUFFIXES
+from tagvote.pipeline.output_folder import OutputFolder, is_empty_folder
+
+
+def names_a_table(out: Path) -> bool:
+    return out.suffix.lower() in (*SUFFIXES, ".json", ".xls", ".ods")
+
+
+def check_destination(folder: OutputFolder, out: Path) -> None:
+    if folder.overwrites(out):
+        raise InputError(f"{out} belongs to the run, which would overwrite it. Choose another.")
+    if out.exists() and (names_a_table(out) or not is_empty_folder(out)):
+        raise InputError(f"{out} exists, and export overwrites nothing. Give --out a new name.")
+    if names_a_table(out) and out.suffix.lower() not in WRITERS:
+        raise InputError(f"A table is written as one of {', '.join(WRITERS)}.")

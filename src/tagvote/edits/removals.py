@@ -1,0 +1,88 @@
+"""Which tags an export removes: what people and verdicts reject, less what is protected."""
+
+import os
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import pandas as pd
+from tqdm import tqdm
+
+from tagvote.collection.judgements import marks_on
+from tagvote.collection.tags import normalize
+from tagvote.errors import InputError
+from tagvote.io import xmp
+from tagvote.io.judgements import read_answers
+from tagvote.io.keywords import embedded_xmp, sidecar_of
+from tagvote.io.tables import read_text
+from tagvote.progress import listener
+from tagvote.verdicts.marks import reasons_of_marks, verdicts_for
+from tagvote.verdicts.names import Reason, Verdict
+
+# True or not, none of these can be seen in the pixels.
+_PROTECTED = {
+    "a date": re.compile(
+        r"(?<!\d)(1[89]|20)\d\d(\d{4})?(?!\d)|^\d\d?[./-]\d\d?[./-]\d\d$|^'?\d0'?s$", re.IGNORECASE
+    ),
+    "a statement of rights": re.compile(
+        r"©|\(c\)|copyright|rights\W*(reserved|managed)|creative\W*commons|public\W*domain"
+        r"|royalty\W*free|\bcc\W*(by|0)|\brights$|\blicen[cs]ed?\b(?!\W*plate)",
+        re.IGNORECASE,
+    ),
+}
+
+
+def choose_removals(
+    record: pd.DataFrame, judgements: Sequence[Path], apply_verdicts: bool, protect: Sequence[str]
+) -> pd.DataFrame:
+    """The record with `removed` and `protected` (why a rejected tag stays, or "")."""
+    tags = _overruled(record, judgements)
+    by_people = tags["reason"] == Reason.JUDGED_WRONG
+    by_verdict = (tags["verdict"] == Verdict.REMOVE) & ~by_people & apply_verdicts
+    protected = pd.Series("", tags.index)
+    if by_verdict.any():
+        protected[by_verdict & tags["tag"].isin(_people(tags))] = "a person's name"
+        for why, pattern in _PROTECTED.items():
+            fitting = list(filter(pattern.search, tags.loc[by_verdict, "spelling"].unique()))
+            protected[by_verdict & tags["spelling"].isin(fitting)] = why
+    words, listed = tags["tag"].unique().tolist(), set()
+    for given in protect:
+        if not (matched := _matching(words, given)):
+            listener().notice(f"--protect {given!r} matches no tag.")
+        listed |= matched
+    protected[(by_people | by_verdict) & tags["tag"].isin(listed)] = "listed with --protect"
+    removed = (by_people | by_verdict) & (protected == "")
+    return tags.assign(removed=removed, protected=protected)
+
+
+def _overruled(record: pd.DataFrame, judgements: Sequence[Path]) -> pd.DataFrame:
+    photos = record.drop_duplicates("row").reset_index(drop=True)
+    marks = marks_on(record, photos, read_answers(judgements))
+    tags, reasons = record.copy(), reasons_of_marks(marks)
+    tags.loc[marks["pair"], "reason"] = reasons
+    tags.loc[marks["pair"], "verdict"] = verdicts_for(reasons).to_numpy()
+    return tags
+
+
+def _people(tags: pd.DataFrame) -> set[str]:
+    """A name that any photo's metadata gives to a person is a name on every photo."""
+    paths = tags.loc[(tags["archive"] == "") & (tags["path"] != ""), "path"].unique()
+    names: set[str] = set()
+    for path in tqdm(list(map(Path, paths)), "Looking for names", leave=False, disable=None):
+        if not path.is_file():
+            raise InputError(
+                f"{path} has moved since the run, so the names in it cannot be protected. "
+                "Run tagvote again."
+            )
+        sidecar = sidecar_of(path)
+        for packet in (embedded_xmp(path), sidecar and sidecar.read_bytes()):
+            names.update(xmp.people(xmp.parse(packet)) if packet else ())
+    return set(map(normalize, names))
+
+
+def _matching(words: list[str], given: str) -> set[str]:
+    is_file = os.path.isfile(given)  # noqa: PTH113 (a Path raises on a very long tag)
+    patterns = set(map(normalize, read_text(Path(given)).splitlines() if is_file else [given]))
+    wild = [pattern for pattern in patterns if re.search(r"[*?\[]", pattern)]
+    return {w for w in words if w and (w in patterns or any(fnmatchcase(w, p) for p in wild))}

@@ -1,0 +1,105 @@
+"""A first look at every photo: can it be read, what are its bytes, and what does it look like?"""
+
+import hashlib
+from collections.abc import Collection
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow.parquet as pq
+from PIL import Image
+
+from tagvote.collection.sketches import SKETCH_SIDE
+from tagvote.io.files import StrPath, write_parquet
+from tagvote.io.images import UnreadablePhoto, decode, read_bytes, stored_size
+from tagvote.io.stamps import stamp
+from tagvote.parallel import blocks, thread_map
+from tagvote.progress import with_progress
+
+CACHE_FORMAT = 1
+COLUMNS = ["digest", "width", "height", "sketch", "reason"]
+
+_BATCH = 8
+_PACK = 2048  # a stopped run loses the work on at most this many photos
+
+_Facts = tuple[object, ...]  # a value for each of COLUMNS
+
+
+def inspect_photos(
+    photos: pd.DataFrame, cache_root: StrPath | None = None, threads: int = 1
+) -> pd.DataFrame:
+    """`COLUMNS` for each photo. `reason` is "" unless it is unreadable.
+
+    A file that the cache knows is not read, and content that it knows is not decoded.
+    """
+    places, cache = photos[["archive", "path"]].to_numpy(), _Cache(cache_root)
+    keys = [_key(*place) for place in places]
+    known = cache.by("stamp", keys)
+    missing = [row for row, key in enumerate(keys) if key not in known]
+    decoded_before = cache.digests() if missing else set()
+
+    def inspect_batch(batch: range) -> list[_Facts]:
+        chosen = places[missing[batch.start : batch.stop]]
+        return [_inspect(archive, path, decoded_before) for archive, path in chosen]
+
+    batches = blocks(len(missing), _BATCH)
+    inspected = chain.from_iterable(
+        with_progress(thread_map(inspect_batch, batches, threads), len(batches))
+    )
+    for pack in blocks(len(missing), _PACK):
+        found = list(islice(inspected, len(pack)))
+        moved = cache.by("digest", {facts[0] for facts in found} & decoded_before)
+        fresh = {
+            keys[missing[place]]: moved.get(facts[0], facts)
+            for place, facts in zip(pack, found, strict=True)
+        }
+        cache.put(fresh)
+        known |= fresh
+    return pd.DataFrame([known[key] for key in keys], columns=COLUMNS)
+
+
+class _Cache:
+    """Packs of rows, which are written once and never changed, so that jobs can share them."""
+
+    def __init__(self, root: StrPath | None) -> None:
+        self._folder = Path(root, f"photos-v{CACHE_FORMAT}") if root else None
+        self._packs = sorted(self._folder.glob("pack-*.parquet")) if self._folder else []
+
+    def by(self, column: str, wanted: Collection[object]) -> dict[Any, _Facts]:
+        if not wanted or not self._packs:
+            return {}
+        table = pq.read_table(self._packs, filters=[(column, "in", list(wanted))]).to_pydict()
+        facts = zip(*(table[name] for name in COLUMNS), strict=True)
+        return dict(zip(table[column], facts, strict=True))
+
+    def digests(self) -> set[str]:
+        if not self._packs:
+            return set()
+        return set(pq.read_table(self._packs, columns=["digest"])["digest"].to_pylist())
+
+    def put(self, fresh: dict[str, _Facts]) -> None:
+        # An unreadable photo is tried again next time: its cause may not lie in the file.
+        readable = [(key, *facts) for key, facts in fresh.items() if not facts[-1]]
+        if self._folder and readable:
+            name = hashlib.sha256("".join(fresh).encode()).hexdigest()[:24]
+            table = pd.DataFrame(readable, columns=["stamp", *COLUMNS])
+            write_parquet(self._folder / f"pack-{name}.parquet", table)
+
+
+def _inspect(archive: str, path: str, decoded_before: set[str]) -> _Facts:
+    """Only the digest, for content that was decoded before."""
+    try:
+        data = read_bytes(archive, path)
+        if (digest := hashlib.sha256(data).hexdigest()) in decoded_before:
+            return (digest,)
+        grey = Image.fromarray(decode(data, 256)).convert("L")
+    except UnreadablePhoto as error:
+        return "", 0, 0, b"", str(error)
+    sketch = grey.resize((SKETCH_SIDE, SKETCH_SIDE), Image.Resampling.BILINEAR).tobytes()
+    return digest, *stored_size(data), sketch, ""
+
+
+def _key(archive: str, path: str) -> str:
+    """Changes whenever the file does."""
+    return hashlib.sha256(ascii((archive, path, *stamp(archive or path))).encode()).hexdigest()[:32]

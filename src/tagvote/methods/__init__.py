@@ -1,0 +1,1 @@
+"""The methods that score tags, and Kennedy's reliable pairs."""

@@ -1,0 +1,59 @@
+"""The methods. What tells them apart is declared here, and a module loads when it is first used."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+from tagvote.errors import InputError
+
+if TYPE_CHECKING:
+    from tagvote.methods.scorer import Scorer
+
+
+class K(Enum):
+    """What the number of neighbours is to a method."""
+
+    GIVEN = auto()  # the workflow tries each of `k_values`, under the collection's `owner_rules`
+    CHOSEN = auto()  # the method chooses it, up to a limit, and always has both owner rules
+    UNUSED = auto()  # the method asks no neighbours
+
+
+@dataclass(frozen=True)
+class Method:
+    scorer: str  # as module:Class
+    label: str
+    k: K = K.GIVEN
+    family: str = ""  # the workflow sweeps the methods of a family together
+
+    @property
+    def module(self) -> str:
+        return self.scorer.partition(":")[0]
+
+    def load(self) -> type["Scorer"]:
+        return resolve_name(self.scorer)
+
+
+VOTING, AUTO = "voting", "auto"
+LEE_METHODS = ("baseline", "rank", "visual")
+
+METHODS = {
+    "baseline": Method("tagvote.methods.voting:Baseline", "Baseline", family=VOTING),
+    "rank": Method("tagvote.methods.voting:Rank", "Rank", family=VOTING),
+    "visual": Method("tagvote.methods.voting:Visual", "Visual", family=VOTING),
+    "knn": Method("tagvote.methods.voting:PlainKnn", "Plain kNN", family=VOTING),
+    AUTO: Method("tagvote.methods.auto.scorer:Auto", "Auto", K.CHOSEN),
+}
+
+
+def families() -> dict[str, list[str]]:
+    """The names of the methods in each. A method without a family is its own."""
+    found: dict[str, list[str]] = {}
+    for name, method in METHODS.items():
+        found.setdefault(method.family or name, []).append(name)
+    return found
+
+
+def require_method(name: object) -> None:
+    if not isinstance(name, str) or name not in METHODS:
+        raise InputError(f"There is no method {name!r}. Choose one of {', '.join(METHODS)}.")

@@ -1,0 +1,1 @@
+"""The fitted model behind the workflow, the command and Python."""

@@ -1,0 +1,36 @@
+"""Photos and tags under the names that a caller gave them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from tagvote.collection.tags import usual_spellings
+from tagvote.neighbors.points import Points
+
+
+@dataclass(frozen=True)
+class Labelled:
+    points: Points
+    images: pd.Index  # each row's name
+    tags: pd.DataFrame  # as `tag_table` gives them
+    numeric: bool  # the tags were integers
+    owners: np.ndarray | None = None
+
+    def pairs(self) -> pd.DataFrame:
+        """`image` and `tag` for every pair."""
+        return self.named(self.images, self.tags["row"], self.tags["spelling"])
+
+    def suggestions(self, images: pd.Index, found: pd.DataFrame) -> pd.DataFrame:
+        """`image`, `tag` and `score` for words of these tags that were suggested for `images`."""
+        spellings = usual_spellings(self.tags).reindex(found["tag"])
+        return self.named(images, found["row"], spellings).assign(score=found["score"])
+
+    def named(self, images: pd.Index, rows: pd.Series, spellings: pd.Series) -> pd.DataFrame:
+        tags = spellings.reset_index(drop=True)
+        return pd.DataFrame(
+            {
+                "image": images.take(rows.to_numpy(int)).to_flat_index(),
+                "tag": tags.astype("int64") if self.numeric else tags,
+            }
+        )

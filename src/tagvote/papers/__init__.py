@@ -1,0 +1,1 @@
+"""Lee's and Kennedy's claims, figures, tables and report."""

@@ -1,0 +1,139 @@
+"""Kennedy's Figs. 4, 5 and 7, and precision against yield."""
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from tagvote.evaluation.reliability import Judgements
+from tagvote.features.registry import label
+from tagvote.neighbors.sharding import query_rows
+from tagvote.papers import style
+from tagvote.papers.gallery import shortened
+from tagvote.papers.results import Results
+
+_MOST_NAMED = 25
+_FREQUENCY_EDGES = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 100_000, np.inf)
+
+
+def kennedy_fig4(results: Results) -> Figure:
+    truths = _judgements(results)
+    figure, grid = style.panels(len(truths), len(results.features), 3.3, 3.3)
+    for (feature, pairs), column in zip(results.frames("all_pairs").items(), grid.T, strict=True):
+        for (name, truth), axes in zip(truths.items(), column, strict=True):
+            precision = truth.precision_by_query(pairs[pairs["reliable"]])
+            if precision.empty:
+                style.say(axes, f"{label(feature)}: no query has ten reliable photos.")
+                continue
+            (_named_queries if len(precision) <= _MOST_NAMED else _many_queries)(axes, precision)
+            gain = (precision["reliable"] / precision["user"]).mean() - 1
+            axes.set_title(
+                f"{label(feature)} ({name})\nmean gain {gain:+.0%}, {len(precision)} queries"
+            )
+    style.shared_legend(figure)
+    return figure
+
+
+def kennedy_yield(results: Results) -> Figure:
+    truths = _judgements(results)
+    figure, grid = style.panels(len(truths), len(results.features), 3.2, 2.6)
+    for (feature, pairs), column in zip(results.frames("all_pairs").items(), grid.T, strict=True):
+        rules = {"Any neighbour": (pairs, style.BLUE)}
+        if results.about["owners"]:
+            rules["Different owners"] = (pairs[pairs["different_owners"]], style.RED)
+        for (name, truth), axes in zip(truths.items(), column, strict=True):
+            axes.sharey(grid[list(truths).index(name), 0])
+            for rule, (kept, color) in rules.items():
+                curve = truth.precision_against_yield(kept)
+                curve = curve.iloc[:: max(1, len(curve) // 500)]
+                sns.lineplot(curve, x="yield", y="precision", color=color, label=rule, ax=axes)
+            for _, mark in curve.iloc[len(curve) // 10 :: max(1, len(curve) // 3)].iterrows():
+                place, text = (mark["yield"], mark["precision"]), f"≤ {mark['distance']:.2f}"
+                axes.plot(*place, "o", color="black", markersize=3)
+                axes.annotate(text, place, (3, 6), textcoords="offset points", size=7)
+            everything = truth.items["relevant"].mean()
+            axes.axhline(everything, color=style.GREY, linestyle=":", label="No confirmation")
+            axes.set(title=f"{label(feature)} ({name})", xlim=(0, None), ylabel="Precision")
+            axes.set_xlabel("Yield (labels: distance limit)")
+    style.shared_legend(figure)
+    return figure
+
+
+def kennedy_fig5(results: Results) -> Figure:
+    counts = np.sort(results.collection.index.counts)[::-1]
+    ranks = np.unique(np.geomspace(1, len(counts), 400).round().astype(int))
+    figure, [[axes]] = style.panels(1, 1, height=3.2)
+    sns.scatterplot(x=ranks, y=counts[ranks - 1], s=9, linewidth=0, label="Words", ax=axes)
+    if len(ranks) > 2:
+        slope, level = np.polyfit(np.log(ranks), np.log(counts[ranks - 1]), 1)
+        fit = np.exp(level) * ranks**slope
+        axes.plot(ranks, fit, "--", color=style.GREY, label=f"Power law, exponent {-slope:.2f}")
+    about = results.about
+    title = f"{about['words']:,} words; {about['tags'] / about['photos']:.1f} tags a photo"
+    axes.set(title=title, xlabel="Rank", ylabel="Photos with the tag")
+    style.plain_log_axis(axes, "x", "y")
+    style.shared_legend(figure)
+    return figure
+
+
+def kennedy_fig7(results: Results) -> Figure:
+    tags = results.collection.index
+    if results.files["study_tags"]:
+        by_source = results.frame("study_tags").groupby("source")["photos"]
+        players = "Simulated players" if results.about["caveat"] == "simulated" else "Players"
+        names = {"players": players, "mined": "Photographers (mined)"}
+        samples = {names[source]: photos.to_numpy() for source, photos in by_source}
+    else:
+        reliable = results.frame("pairs").query("reliable").drop_duplicates("pair")
+        samples = {"Reliable tags": reliable["tag_photos"], "All tags": tags.counts[tags.ids]}
+    edges = [edge for edge in _FREQUENCY_EDGES if edge < tags.counts.max()]
+    starts = [0, *(edge + 1 for edge in edges)]
+    bins = [f"{start:,}–{edge:,}" for start, edge in zip(starts, edges, strict=False)]
+    bins.append(f"{starts[-1]:,}+")
+    shares = pd.DataFrame(
+        {
+            f"{name} ({len(photos):,})": np.bincount(
+                np.searchsorted(edges, photos), minlength=len(bins)
+            )
+            / max(len(photos), 1)
+            for name, photos in samples.items()
+        },
+        index=pd.Index(bins, name="bin"),
+    )
+    figure, [[axes]] = style.panels(1, 1, height=3.0)
+    if shares.empty:
+        style.say(axes, "Mining found no pair with a rare tag, so there was nothing to play.")
+        return figure
+    bars = shares.reset_index().melt("bin", var_name="source")
+    sns.barplot(bars, x="bin", y="value", hue="source", ax=axes)
+    axes.tick_params(axis="x", labelsize=7)
+    axes.set(xlabel="Photos that carry the tag (specific on the left)", ylabel="Share of tags")
+    style.shared_legend(figure)
+    return figure
+
+
+def _judgements(results: Results) -> dict[str, Judgements]:
+    context = results.context
+    searched = query_rows(results.about["photos"], context["queries"], context["seed"])
+    return {name: Judgements(results.truth, name, searched) for name in context["judged_by"]}
+
+
+def _named_queries(axes: Axes, precision: pd.DataFrame) -> None:
+    ordered = precision.sort_values("user", kind="stable")
+    places = np.arange(len(ordered))
+    axes.hlines(places, ordered["user"], ordered["reliable"], color="0.8", zorder=0)
+    sns.scatterplot(x=ordered["user"].array, y=places, marker="s", label="User tags", ax=axes)
+    sns.scatterplot(
+        x=ordered["reliable"].array, y=places, color=style.RED, label="Reliable tags", ax=axes
+    )
+    axes.set_yticks(places, [shortened(query, 18) for query in ordered.index])
+    axes.set(xlabel="Precision of ten photos", xlim=(0, 1.04))
+
+
+def _many_queries(axes: Axes, precision: pd.DataFrame) -> None:
+    axes.plot((0, 1), (0, 1), ":", color=style.GREY, label="No change")
+    sns.scatterplot(
+        precision, x="user", y="reliable", color=style.RED, s=14, label="A query", ax=axes
+    )
+    axes.set(xlabel="Precision of user tags", ylabel="Precision of reliable tags", aspect="equal")

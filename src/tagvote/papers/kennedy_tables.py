@@ -1,0 +1,107 @@
+"""Kennedy's Table 1, what each mining rule keeps, and the check of the autoencoder."""
+
+from typing import Any
+
+from tagvote.features.registry import label
+from tagvote.papers.printed_values import KENNEDY_STUDY
+from tagvote.papers.results import Results
+from tagvote.papers.study import CATEGORIES, UNCATEGORIZED
+from tagvote.papers.tables import Table
+
+_RULES = {
+    "user_tags": "None: all user tags",
+    "shared_tag": "A shared tag",
+    "different_owners": "and different owners",
+    "rare_tag": "and different owners, rare tag",
+    "reliable": "and different owners, no copy (reliable)",
+}
+
+
+def kennedy_rules(results: Results) -> Table:
+    k, truths = results.context["neighbors"], results.context["judged_by"]
+    names = _RULES
+    if not results.about["owners"]:
+        names = {rule: name.replace("different owners, ", "") for rule, name in _RULES.items()}
+        del names["different_owners"]
+    rows = []
+    for feature in results.features:
+        for rule, name in names.items():
+            measured = ("reliable_tags", feature, rule, k)
+            row: dict[str, Any] = {"feature": label(feature), "rule": name}
+            row |= {
+                count: results.estimate(*measured, "none", count).value
+                for count in ("pairs", "photos")
+            }
+            row |= results.estimate(*measured, "none", "yield").columns("yield")
+            for truth in truths:
+                row |= results.estimate(*measured, truth, "precision").columns(f"precision_{truth}")
+            rows.append(row)
+    shown = {
+        "feature": "Feature",
+        "rule": "Rule",
+        "pairs": "Unordered pairs:,.0f",
+        "photos": "Photos with a match:,.0f",
+        "yield": "Yield:.1%",
+        **{f"precision_{truth}": f"Precision ({truth}):.1%" for truth in truths},
+    }
+    return Table(
+        rows,
+        shown,
+        (f"{k} neighbours. The paper prints a yield of 7%, among 19.6 million photos.",),
+    )
+
+
+def kennedy_table1(results: Results) -> Table:
+    rows = []
+    for category in (*CATEGORIES, UNCATEGORIZED, "total"):
+        agreed, specific = (
+            results.estimate("study", "none", "players", 0, category, metric)
+            for metric in ("agreement", "specific_agreement")
+        )
+        if len(agreed.units) or category in KENNEDY_STUDY:
+            printed = ("paper_photos", "paper_agreement", "paper_specific")
+            rows.append(
+                {"category": category, "photos": len(agreed.units)}
+                | agreed.columns("agreement")
+                | specific.columns("specific")
+                | dict(zip(printed, KENNEDY_STUDY.get(category, ()), strict=False))
+            )
+    shown = {
+        "category": "Category",
+        "photos": "Photos:,.0f",
+        "agreement": "Agreement:.0%",
+        "specific": "Specific:.0%",
+        "paper_photos": "Paper's photos:.0f",
+        "paper_agreement": "Paper's agreement:.0%",
+        "paper_specific": "Paper's specific:.0%",
+    }
+    note = "The paper's categories add up to 101 photos, as printed."
+    if reason := results.context["no_study"]:
+        note = f"Not measured. {reason} {note}"
+    return Table(rows, shown, (note,))
+
+
+def autoencoder(results: Results) -> Table:
+    names = {
+        "chance": "Mean image; random neighbours",
+        "untrained": "Untrained",
+        "trained": "Trained",
+    }
+    rows: dict[str, dict[str, Any]] = {method: {"network": name} for method, name in names.items()}
+    for key, estimate in results.estimates.items():
+        rows[key.method] |= estimate.columns(key.metric)
+        if key.method == "trained":
+            gain = estimate - results.estimates[key._replace(method="untrained")]
+            rows.setdefault("gain", {"network": "Trained less untrained"}).update(
+                gain.columns(key.metric)
+            )
+    shown = {
+        "network": "Network",
+        "squared_error": "Squared error:.4f",
+        "tag_overlap": "Tag overlap:.4f",
+        "concept_overlap": "Concept overlap:.3f",
+    }
+    note = (
+        "The network is a stand-in for the paper's, whose layers and weights were never published."
+    )
+    return Table(list(rows.values()), shown, (note,))

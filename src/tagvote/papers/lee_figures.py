@@ -1,0 +1,117 @@
+"""Lee's Figs. 3, 4, A-1 and A-2."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from tagvote.features.registry import label
+from tagvote.methods.registry import LEE_METHODS
+from tagvote.papers import style
+from tagvote.papers.labels import method_label
+from tagvote.papers.printed_values import LEE_KS, LEE_SCORES
+from tagvote.papers.results import Results
+
+_KINDS = {"relevant": "relevant", "non_relevant": "non-relevant"}
+_COMPARED = ("baseline", "visual")  # rank weights are on another scale, and not in the paper's
+
+
+def lee_fig3(results: Results) -> Figure:
+    rows = list(product(results.truths, _KINDS))
+    figure, grid = style.panels(len(rows), len(results.features) + 1, 2.7, 1.9)
+    for (truth, kind), (*ours, paper) in zip(rows, grid, strict=True):
+        for feature, axes in zip(results.features, ours, strict=True):
+            means, spreads = (
+                _sweep(results, "relevance", feature, _COMPARED, truth, f"{statistic}_{kind}")
+                for statistic in ("mean", "sd")
+            )
+            _lines(axes, means.assign(spread=spreads["value"]))
+            axes.set_title(f"{label(feature)}: {_KINDS[kind]} ({truth})")
+        printed = [
+            (method_label(method), k, *values)
+            for method in _COMPARED
+            for k, values in zip(LEE_KS, LEE_SCORES[kind, method], strict=True)
+        ]
+        _lines(paper, pd.DataFrame(printed, columns=["method", "k", "value", "spread"]))
+        paper.set(
+            title=f"Paper, BoVW: {_KINDS[kind]}", facecolor="0.95", xticks=LEE_KS, xlim=(0, 3200)
+        )
+        ours[0].set_ylabel("Tag relevance")
+    style.shared_legend(figure)
+    return figure
+
+
+def lee_fig4(results: Results) -> Figure:
+    figure, grid = style.panels(len(results.truths), len(results.features))
+    for truth, row in zip(results.truths, grid, strict=True):
+        before = results.estimate("refinement", "none", "random", 0, truth, "noise_level").value
+        for feature, axes in zip(results.features, row, strict=True):
+            axes.sharey(row[0])
+            _lines(axes, _sweep(results, "refinement", feature, LEE_METHODS, truth, "noise_level"))
+            axes.axhline(before, color=style.GREY, linestyle=":", label="Before refinement")
+            axes.set_title(f"{label(feature)} ({truth})")
+        row[0].set_ylabel("Noise level")
+    style.shared_legend(figure)
+    return figure
+
+
+def lee_fig_a1(results: Results) -> Figure:
+    return _model_figure(results, relevant=True)
+
+
+def lee_fig_a2(results: Results) -> Figure:
+    return _model_figure(results, relevant=False)
+
+
+def _sweep(
+    results: Results, task: str, feature: str, methods: tuple[str, ...], truth: str, metric: str
+) -> pd.DataFrame:
+    rows = [
+        (method_label(method), k, results.estimate(task, feature, method, k, truth, metric).value)
+        for method in methods
+        for k in results.context["ks"]
+    ]
+    return pd.DataFrame(rows, columns=["method", "k", "value"])
+
+
+def _lines(axes: Axes, sweep: pd.DataFrame) -> None:
+    for method, line in sweep.groupby("method", sort=False):
+        color, marker = style.METHOD_COLORS[method], style.METHOD_MARKERS[method]
+        sns.lineplot(line, x="k", y="value", color=color, marker=marker, label=method, ax=axes)
+        if "spread" in line:
+            low, high = line["value"] - line["spread"], line["value"] + line["spread"]
+            axes.fill_between(line["k"], low, high, color=color, alpha=0.12, linewidth=0)
+    axes.set(xlabel="Neighbours, k", ylabel=None)
+
+
+def _model_figure(results: Results, relevant: bool) -> Figure:
+    figure, grid = style.panels(2, len(results.features), 3.1, 2.4)
+    for (feature, curves), found, scores in zip(
+        results.frames("curves").items(), *grid, strict=True
+    ):
+        curve = curves[curves["relevant"] == relevant]
+        if curve.empty:
+            for axes in (found, scores):
+                style.say(axes, "No judged tag is of this kind.")
+            continue
+        for axes, column, name, color, line in (
+            (found, "ideal", "Model: ideal", style.GREEN, "-."),
+            (found, "real", "Model: real", style.ORANGE, "--"),
+            (found, "random", "Model: random", style.GREY, ":"),
+            (found, "measured", "Measured", "black", "-"),
+            (scores, "baseline", "Baseline, measured", style.BLUE, "-"),
+            (scores, "baseline_model", "Baseline, model", style.BLUE, "--"),
+            (scores, "visual", "Visual, measured", style.RED, "-"),
+            (scores, "visual_model", "Visual, model", style.RED, "--"),
+        ):
+            sns.lineplot(curve, x="k", y=column, color=color, linestyle=line, label=name, ax=axes)
+        title = f"{label(feature)} ({results.truths[0]}): k′ = {curve['turn'].iloc[0]:,}"
+        found.set(title=title, xlabel=None, ylabel=None, yticks=np.linspace(0, 1, 5))
+        scores.set(xlabel="Neighbours, k", ylabel=None)
+    grid[0, 0].set_ylabel("Share of the concept's photos")
+    grid[1, 0].set_ylabel("Tag relevance")
+    style.shared_legend(figure)
+    return figure

@@ -1,0 +1,104 @@
+"""Lee's Tables 2 to 5, with the printed values beside ours."""
+
+from typing import Any
+
+import numpy as np
+
+from tagvote.evaluation import recommendation
+from tagvote.evaluation.scores import FEWEST_PER_QUERY, unanswerable
+from tagvote.features.registry import label
+from tagvote.methods.registry import LEE_METHODS
+from tagvote.papers.labels import method_label
+from tagvote.papers.printed_values import LEE_KS, lee_value
+from tagvote.papers.results import Results
+from tagvote.papers.tables import Table
+
+
+def lee_table2(results: Results) -> Table:
+    return _retrieval(results, large=False)
+
+
+def lee_table3(results: Results) -> Table:
+    return _retrieval(results, large=True)
+
+
+def lee_table4(results: Results) -> Table:
+    return _recommendation(results, large=False)
+
+
+def lee_table5(results: Results) -> Table:
+    return _recommendation(results, large=True)
+
+
+def _retrieval(results: Results, large: bool) -> Table:
+    rows, notes = [], [_sizes(results, large)]
+    for truth in results.truths:
+        rows += _rows(results, "retrieval", truth, "random", ["p_at_5", "p_at_10"], large)
+        queries = len(results.estimate("retrieval", "none", "random", 0, truth, "p_at_5").units)
+        notes.append(f"Truth {truth}: {queries} queries.")
+        if left_out := unanswerable(results.truth.judged, results.truth.concepts, truth):
+            notes[-1] += (
+                f" Unanswerable, with fewer than {FEWEST_PER_QUERY} tagged photos: "
+                f"{', '.join(left_out)}."
+            )
+    shown = {
+        "truth": "Truth",
+        "feature": "Feature",
+        "method": "Method",
+        "p_at_5": "P@5:.3f",
+        "paper_p_at_5": "Paper's P@5:.2f",
+        "p_at_10": "P@10:.3f",
+        "paper_p_at_10": "Paper's P@10:.2f",
+        "p_value": "p:.2g",
+    }
+    return Table(rows, shown, tuple(notes))
+
+
+def _recommendation(results: Results, large: bool) -> Table:
+    task, truth = "recommendation", recommendation.TRUTH
+    photos = len(results.estimate(task, "none", "frequency", 0, truth, "p_at_5").units)
+    shown = {
+        "feature": "Feature",
+        "method": "Method",
+        "p_at_5": "P@5:.3f",
+        "paper_p_at_5": "Paper's P@5:.3f",
+        "p_value": "p:.2g",
+    }
+    note = f"{_sizes(results, large)} {photos} test photos with at least five tags."
+    return Table(_rows(results, task, truth, "frequency", ["p_at_5"], large), shown, (note,))
+
+
+def _k(results: Results, large: bool) -> int:
+    return results.context["ks"][-1] if large else results.context["k"]
+
+
+def _sizes(results: Results, large: bool) -> str:
+    return (
+        f"k = {_k(results, large):,}; 95% intervals in brackets. The paper's values are printed "
+        f"ones, for its own data and k = {LEE_KS[large]:,}."
+    )
+
+
+def _rows(
+    results: Results, task: str, truth: str, chance: str, metrics: list[str], large: bool
+) -> list[dict[str, Any]]:
+    k = _k(results, large)
+    measured = [(feature, method, k) for feature in results.features for method in LEE_METHODS]
+    rows = []
+    for feature, method, k in [("none", chance, 0), *measured]:
+        row: dict[str, Any] = {
+            "truth": truth,
+            "feature": label(feature),
+            "method": method_label(method),
+            "k": k,
+        }
+        for metric in metrics:
+            row |= results.estimate(task, feature, method, k, truth, metric).columns(metric)
+            row[f"paper_{metric}"] = lee_value(task, metric, feature, method, large)
+        ours, baseline = (
+            results.estimate(task, feature, name, k, truth, "p_at_5")
+            for name in (method, "baseline")
+        )
+        tested = method not in (chance, "baseline")
+        rows.append(row | {"p_value": (ours - baseline).p_value() if tested else np.nan})
+    return rows

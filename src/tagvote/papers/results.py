@@ -1,0 +1,70 @@
+"""What a figure or table is made from: the files that its rule declared, opened on first use."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tagvote.collection.photos import Collection
+from tagvote.collection.truth import GroundTruth
+from tagvote.evaluation.estimates import Estimate, Estimates, Key, read_estimates
+from tagvote.io.collection_files import read_collection, read_truth
+from tagvote.io.files import read_json
+
+MISSING = Estimate.exact(np.nan)
+
+
+class Results:
+    """`context` holds what the item knows of the run: its features, truths and values of k."""
+
+    def __init__(
+        self, files: dict[str, Sequence[str]], context: dict[str, Any], item: dict[str, Any]
+    ) -> None:
+        self.files, self.context, self._item = files, context, item
+        self.features: list[str] = context["features"]
+        self.truths: list[str] = context["truths"]
+        self.about: dict[str, Any] = read_json(files["about"][0])
+
+    def make(self, name: str) -> Any:
+        return getattr(import_module(self._item["module"]), name)(self)
+
+    @property
+    def stamp(self) -> str:
+        """Says on every output what data it is from."""
+        text = stamp(self.context["collection"], self.about)
+        if self._item["section"] == "kennedy" and not self.about["owners"]:
+            text += "; the rule that owners differ could not be applied"
+        return text
+
+    @cached_property
+    def collection(self) -> Collection:
+        return read_collection(Path(self.files["collection"][0]).parent)
+
+    @cached_property
+    def truth(self) -> GroundTruth:
+        return read_truth(Path(self.files["truth"][0]).parent)
+
+    @cached_property
+    def estimates(self) -> Estimates:
+        groups = (paths for name, paths in self.files.items() if name.endswith("_estimates"))
+        return read_estimates(path for paths in groups for path in paths)
+
+    def estimate(
+        self, task: str, feature: str, method: str, k: int, truth: str, metric: str
+    ) -> Estimate:
+        return self.estimates.get(Key(task, feature, method, k, truth, metric), MISSING)
+
+    def frame(self, name: str) -> pd.DataFrame:
+        return pd.read_parquet(self.files[name][0])
+
+    def frames(self, name: str) -> dict[str, pd.DataFrame]:
+        """A frame for each feature."""
+        return {Path(path).stem: pd.read_parquet(path) for path in self.files[name]}
+
+
+def stamp(collection: str, about: dict[str, Any]) -> str:
+    return f"{collection} ({about['caveat']})" if about["caveat"] else collection

@@ -1,0 +1,125 @@
+"""Kennedy's ESP-game study: two players tag photos for which mining found a rare tag."""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from tagvote.collection.photos import Collection
+from tagvote.collection.tags import normalize, normalize_all
+from tagvote.errors import InputError
+from tagvote.evaluation.estimates import Bootstrap, Estimates, Key
+from tagvote.io.tables import read_text_columns
+from tagvote.methods.reliable_pairs import rarest_first
+from tagvote.papers.printed_values import KENNEDY_CATEGORY_SHARES
+
+FORMAT = 1
+CATEGORIES = (*KENNEDY_CATEGORY_SHARES, "other")
+UNCATEGORIZED = "uncategorized"
+
+_CATEGORY_NAMES = {
+    **{name.removesuffix("s"): name for name in CATEGORIES},
+    **{name: name for name in CATEGORIES},
+    "makesandmodels": "models",
+}
+
+
+def read_categories(paths: Sequence[str]) -> dict[str, str]:
+    """Normalised tag -> category, from tables with those two columns. Blanks are left out."""
+    categories: dict[str, str] = {}
+    for path in paths:
+        table = read_text_columns(path, ["tag", "category"])
+        for line, tag, given in table.loc[
+            table["category"] != "", ["tag", "category"]
+        ].itertuples():
+            category = _CATEGORY_NAMES.get(normalize(given))
+            if category is None:
+                raise InputError(
+                    f"{path}, line {line}: the category {given!r} is not one of "
+                    f"{', '.join(CATEGORIES)}."
+                )
+            if categories.setdefault(normalize(tag), category) != category:
+                raise InputError(f"{path}, line {line}: {tag!r} already has another category.")
+    return categories
+
+
+def rare_pairs(pairs: pd.DataFrame, categories: dict[str, str]) -> pd.DataFrame:
+    """The reliable pairs whose rarest shared tag is rare, with that tag's `category`."""
+    rare = rarest_first(pairs[pairs["rare"]])
+    return rare.assign(category=[categories.get(tag, UNCATEGORIZED) for tag in rare["tag"]])
+
+
+def sample_study(collection: Collection, pairs: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
+    """Up to `size` random pairs: `row` and `image` to show, `neighbor`, and their rare `tag`."""
+    rare = rare_pairs(pairs, {})
+    shuffled = rare.iloc[np.random.default_rng(seed).permutation(len(rare))]
+    chosen = shuffled.drop_duplicates("row").head(size)
+    return chosen.assign(image=collection.images(chosen["row"]))[
+        ["row", "image", "neighbor", "tag"]
+    ]
+
+
+def study_id(sample: pd.DataFrame) -> str:
+    """Tells answers to this sample from answers to another."""
+    return "study-" + hashlib.sha256("\n".join(sample["image"]).encode()).hexdigest()[:10]
+
+
+def read_answers(paths: Sequence[str], sample: pd.DataFrame) -> pd.DataFrame:
+    """`player` (0 or 1), `row` and normalised `tag`, from the two files that the page saved."""
+    answers, names = [], []
+    for player, path in enumerate(paths):
+        table = read_text_columns(path, ["format", "study", "player", "photo", "tags"])
+        if set(table["format"]) - {str(FORMAT)}:
+            raise InputError(f"{path} is not in format {FORMAT} of the study. Upgrade tagvote.")
+        numbers = pd.to_numeric(table["photo"], errors="coerce")
+        if set(table["study"]) != {study_id(sample)} or not numbers.between(1, len(sample)).all():
+            raise InputError(
+                f"{path} answers another sample of photos than {study_id(sample)}. Restore the "
+                "settings under which its page was made, or have the new page played."
+            )
+        names.append(normalize(table["player"].iloc[0]))
+        rows = sample["row"].to_numpy()[numbers.to_numpy(int) - 1]
+        typed = table.assign(player=player, row=rows, tag=table["tags"].str.split(r"[,;，、]"))
+        answers.append(typed.explode("tag")[["player", "row", "tag"]])
+    if len(set(names)) < len(names):
+        raise InputError(f"{' and '.join(paths)} are by one player. The study needs two.")
+    joined = pd.concat(answers, ignore_index=True)
+    joined["tag"] = normalize_all(joined["tag"].str.strip().str.removeprefix("'"))
+    return joined[joined["tag"] != ""].drop_duplicates()
+
+
+def study_tags(
+    collection: Collection, pairs: pd.DataFrame, sample: pd.DataFrame, answers: pd.DataFrame
+) -> pd.DataFrame:
+    """The sample's tags by `source` ("players" or "mined"), with how many `photos` carry each."""
+    mined = pairs.merge(sample[["row", "neighbor"]])
+    tags = pd.concat([answers.assign(source="players"), mined.assign(source="mined")])
+    counts = pd.Series(collection.index.counts, index=collection.index.words)
+    photos = counts.reindex(tags["tag"], fill_value=0).to_numpy()
+    return tags.assign(photos=photos)[["source", "row", "tag", "photos"]]
+
+
+def evaluate_study(
+    sample: pd.DataFrame, tags: pd.DataFrame, categories: dict[str, str], bootstrap: Bootstrap
+) -> Estimates:
+    """Agreement by category. A specific tag is a categorised one, or the photo's own rare tag."""
+    typed = tags[tags["source"] == "players"]
+    agreed = typed[typed.duplicated(["row", "tag"])]
+    own = agreed["tag"].to_numpy() == sample.set_index("row")["tag"][agreed["row"]].to_numpy()
+    named = [tag for tag, category in categories.items() if category != "other"]
+    photos = sample.assign(
+        category=[categories.get(tag, UNCATEGORIZED) for tag in sample["tag"]],
+        agreement=sample["row"].isin(agreed["row"]),
+        specific_agreement=sample["row"].isin(agreed["row"][own | agreed["tag"].isin(named)]),
+    )
+    estimates = {
+        Key("study", "none", "players", 0, str(category), metric): bootstrap.mean(part[metric])
+        for category, part in [*photos.groupby("category"), ("total", photos)]
+        for metric in ("agreement", "specific_agreement")
+    }
+    # A word that no photo carries has no frequency; counting it as one photo favours the players.
+    logs = np.log10(tags["photos"].clip(lower=1)).groupby([tags["row"], tags["source"]]).mean()
+    by_source = logs.unstack().reindex(columns=["players", "mined"]).dropna()
+    gap = bootstrap.mean(by_source["players"] - by_source["mined"])
+    return estimates | {Key("study", "none", "players", 0, "total", "log_frequency_gap"): gap}

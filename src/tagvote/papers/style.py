@@ -1,0 +1,79 @@
+"""The look of every figure, and saving it with the same bytes each time."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+import seaborn as sns
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from tagvote.io.files import atomic
+from tagvote.papers.layout import SteadyLayout
+
+_PALETTE = sns.color_palette("colorblind")
+BLUE, ORANGE, GREEN, RED, PURPLE = _PALETTE[:5]
+GREY = "0.45"
+METHOD_COLORS = {"Baseline": BLUE, "Rank": GREEN, "Visual": RED}
+METHOD_MARKERS = {"Baseline": "s", "Rank": "^", "Visual": "o"}
+
+sns.set_theme(
+    "paper",
+    "ticks",
+    "colorblind",
+    "DejaVu Sans",  # ships with Matplotlib, so it is the same everywhere
+    rc={
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "legend.frameon": False,
+        "pdf.fonttype": 42,
+        "text.parse_math": False,  # tags are text, even with $ in them
+        "axes.formatter.use_mathtext": False,
+    },
+)
+warnings.filterwarnings("ignore", "Glyph .* missing from font")
+
+
+def panels(
+    rows: int, columns: int, width: float = 3.0, height: float = 2.3, least_width: float = 6.5
+) -> tuple[Figure, np.ndarray]:
+    figure = Figure((max(columns * width, least_width), rows * height + 0.6), layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False)
+
+
+def shared_legend(figure: Figure) -> None:
+    """One legend above the panels, instead of one in each."""
+    entries: dict[str, Artist] = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+        if legend := axes.get_legend():
+            legend.remove()
+    if entries:
+        figure.legend(
+            entries.values(), entries, loc="outside upper center", ncols=min(len(entries), 4)
+        )
+
+
+def say(axes: Axes, text: str) -> None:
+    """Fill a panel that has nothing to draw with the reason."""
+    axes.set_axis_off()
+    axes.text(0.5, 0.5, text, ha="center", va="center", color=GREY, transform=axes.transAxes)
+
+
+def plain_log_axis(axes: Axes, *names: str) -> None:
+    for name in names:
+        axes.set(**{f"{name}scale": "log"})
+        axis = getattr(axes, f"{name}axis")
+        axis.set_major_formatter("{x:,g}")
+        axis.set_minor_formatter("")
+
+
+def save_figure(figure: Figure, stamp: str, paths: Sequence[str]) -> None:
+    figure.supxlabel(f"Data: {stamp}", x=0.995, ha="right", fontsize=7, color=GREY)
+    figure.set_layout_engine(SteadyLayout())
+    for path in paths:
+        metadata = {"CreationDate": None} if path.endswith(".pdf") else None
+        with atomic(path) as partial:
+            figure.savefig(partial, dpi=170, metadata=metadata)

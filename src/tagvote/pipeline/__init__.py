@@ -1,0 +1,1 @@
+"""From a source to an output folder, in one process."""

@@ -1,0 +1,76 @@
+"""Copies of the judgements, which often lie among downloads and are the only work done by hand."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from tagvote.collection.names import name_key
+from tagvote.collection.tags import normalize_all
+from tagvote.errors import InputError
+from tagvote.io.files import atomic, write_csv
+from tagvote.io.judgements import parse_answers, read_rows
+from tagvote.io.tables import place
+from tagvote.pipeline.memory import Copies
+from tagvote.progress import listener
+
+
+def replace_judgements(work: Path, before: Copies, files: Sequence[Path]) -> Copies:
+    chosen = {str(file.resolve()): _keep(work, before, file) for file in files}
+    for dropped in sorted(before.keys() - chosen.keys()):
+        listener().caution(
+            f"The judgements in {dropped} are no longer used. "
+            f"A copy stays at {work / before[dropped]}"
+        )
+    return chosen
+
+
+def add_judgements(work: Path, before: Copies, files: Sequence[Path] = ()) -> Copies:
+    """The earlier files as they are now, or our copies if they are gone, and then the new ones."""
+    new = [file.resolve() for file in files]
+    earlier = {name: copy for name, copy in before.items() if Path(name) not in new}
+    if earlier:
+        listener().say(
+            f"Using the last run's judgements (run with --judgements alone drops them): "
+            f"{', '.join(earlier)}"
+        )
+    present = [*filter(Path.is_file, map(Path, earlier)), *files]
+    return earlier | {str(file.resolve()): _keep(work, before, file) for file in present}
+
+
+def _keep(work: Path, before: Copies, file: Path) -> str:
+    """The copy to use for this file. It holds what earlier files of that name judged, too."""
+    if not file.is_file():
+        raise InputError(f"There is no judgements file {file}. Check the path.")
+    original, content = file.resolve(), file.read_bytes()
+    key = hashlib.sha256(os.fsencode(original) + content).hexdigest()[:12]
+    copy, earlier = f"judgements/{key}/{original.name}", before.get(str(original))
+    if earlier and earlier.startswith(f"judgements/{key}/") and (work / earlier).is_file():
+        return earlier
+    rows = read_rows(file)
+    parse_answers(rows, partial(place, file), "")  # a faulty file must not replace a good one
+    with atomic(work / copy) as partial_copy:
+        partial_copy.write_bytes(content)
+    if not earlier or not (work / earlier).is_file():
+        return copy
+    rows, old = (part[part["relevant"] != ""] for part in (rows, read_rows(work / earlier)))
+    if (only_old := old[~_subjects(old).isin(_subjects(rows))]).empty:
+        return copy
+    listener().caution(
+        f"{original} has changed, and lacks {len(only_old):,} of the judgements that it held, such "
+        f"as that of {only_old['tag'].iloc[0]!r} on {only_old['image'].iloc[0]}. They still "
+        "count. To drop them, run once with --judgements and no file."
+    )
+    history = hashlib.sha256(os.fsencode(earlier)).hexdigest()[:12]
+    joined = f"judgements/{key}/{history}/{original.stem}.csv"
+    write_csv(work / joined, pd.concat([old, rows]).drop_duplicates(keep="last"))
+    return joined
+
+
+def _subjects(rows: pd.DataFrame) -> pd.MultiIndex:
+    """Who judged which tag of which photo."""
+    images, tags = rows["image"].map(name_key), normalize_all(rows["tag"])
+    return pd.MultiIndex.from_arrays([rows["judge"], images, tags])

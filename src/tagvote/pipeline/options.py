@@ -1,0 +1,73 @@
+"""What a run is asked for, and the recipe that this comes to, which a later run can repeat."""
+
+import shlex
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from tagvote.collection.source import Source
+from tagvote.methods.registry import AUTO
+from tagvote.verdicts.names import DEFAULT_LOSS
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of `tagvote run`. None is an option that was not given."""
+
+    source: Path
+    tags: Path | None = None
+    embeddings: Path | None = None
+    judgements: list[Path] | None = None
+    feature: str | None = None
+    method: str | None = None
+    k: int | None = None
+    loss: float | None = None
+    owner: str | None = None
+    columns: dict[str, str] = field(default_factory=dict)
+    tag_separator: str | None = None
+    refit: bool = False
+    cores: int | None = None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that decides the verdicts, apart from judgements and what the files hold."""
+
+    source: Source
+    feature: str
+    method: str = AUTO
+    k: int | None = None
+    loss: float = DEFAULT_LOSS
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return cls(Source(**stored.pop("source")), **stored)
+
+    def differences(self, before: "Recipe") -> list[str]:
+        """A line for each option, in the command's words."""
+        then = before._as_options()
+        return [
+            f"  {option}: was {_shown(then[option])}, is now {_shown(value)}"
+            for option, value in self._as_options().items()
+            if value != then[option]
+        ]
+
+    def _as_options(self) -> dict[str, object]:
+        source = self.source
+        columns = " ".join(f"{role}={header}" for role, header in sorted(source.columns.items()))
+        return {
+            "SOURCE": source.images or source.path,
+            "--tags": source.path if source.images else None,
+            "--embeddings": source.embeddings,
+            "--feature": self.feature,
+            "--method": self.method,
+            "-k": self.k,
+            "--loss": self.loss,
+            "--owner": source.owner,
+            "--column": columns or None,
+            "--tag-separator": source.tag_separator,
+        }
+
+
+def _shown(value: object) -> str:
+    return "not given" if value is None else shlex.quote(str(value))

@@ -1,0 +1,107 @@
+"""The stages from a source to verdicts, each with the cache that spares its work next time."""
+
+import hashlib
+import math
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tagvote.collection.assembly import assemble
+from tagvote.collection.listing import Listing
+from tagvote.collection.photos import Collection
+from tagvote.features.extraction import extract, fit_model, kept_model
+from tagvote.features.fusion import fuse
+from tagvote.features.inspection import inspect_photos
+from tagvote.features.own_vectors import load_own_vectors
+from tagvote.features.pretrained import find_network
+from tagvote.features.registry import ENCODERS, OWN_VECTORS, parts
+from tagvote.methods.reliable_pairs import NEIGHBORS, RARE_SHARE, mine_pairs, rare_limit
+from tagvote.methods.sizing import default_k
+from tagvote.model.fitted import FittedModel
+from tagvote.neighbors.points import NO_RULES, OwnerRules, Table
+from tagvote.neighbors.search import search
+from tagvote.neighbors.sharding import shard_points
+from tagvote.neighbors.store import read_table, write_table
+from tagvote.pipeline.options import Recipe
+from tagvote.pipeline.output_folder import OutputFolder
+from tagvote.progress import step
+from tagvote.readers.registry import READERS
+
+SEED = 0
+_QUERIES_PER_SHARD = 50_000  # a stopped search loses at most this many
+
+
+@dataclass
+class Stages:
+    folder: OutputFolder
+    recipe: Recipe
+    threads: int
+
+    def collection(self, listing: Listing, has_pixels: bool) -> Collection:
+        inspected = None
+        if has_pixels:
+            with step("Checking photos"):
+                inspected = inspect_photos(listing.photos, self.folder.cache, self.threads)
+        return assemble(listing, inspected, READERS[self.recipe.source.reader].caveat)
+
+    def vectors(self, listed: pd.Series, photos: pd.DataFrame) -> np.ndarray:
+        features = [self._feature(name, listed, photos) for name in parts(self.recipe.feature)]
+        return np.vstack(list(fuse(features))) if len(features) > 1 else features[0]
+
+    def neighbors(self, collection: Collection, vectors: np.ndarray) -> tuple[Table, Table]:
+        """Each photo's voters, and its nearest photos by anyone. Without owners they are one."""
+        k, owners = self.recipe.k or default_k(len(vectors)), collection.owners
+        searches = [(max(k, NEIGHBORS), NO_RULES)]
+        if owners is not None:
+            searches = [(k, OwnerRules(owners)), (NEIGHBORS, NO_RULES)]
+        with step("Finding similar photos"):
+            found = [self._search(vectors, *wanted) for wanted in searches]
+        for folder in set(self.folder.work.glob("neighbors/*")) - {f[0].parent for f in found}:
+            shutil.rmtree(folder)
+        return read_table(found[0]), read_table(found[-1])
+
+    def model(self, collection: Collection, vectors: np.ndarray, voters: Table) -> FittedModel:
+        method, k = self.recipe.method, self.recipe.k
+        model = FittedModel.of_collection(
+            collection, vectors, voters, method, k, SEED, self.threads
+        )
+        model.folksonomy.notice_lowered_k()
+        return model
+
+    def pairs(self, collection: Collection, nearest: Table) -> pd.DataFrame:
+        rows, rare = np.arange(len(collection)), rare_limit(len(collection), RARE_SHARE, None)
+        with step("Finding reliable tags"):
+            return mine_pairs(collection, rows, nearest, NEIGHBORS, None, rare, self.threads)
+
+    def _feature(self, name: str, listed: pd.Series, photos: pd.DataFrame) -> np.ndarray:
+        if name == OWN_VECTORS:
+            path, rows = str(self.recipe.source.embeddings), photos["source_row"].to_numpy()
+            return np.vstack(list(load_own_vectors(path, listed.array, rows)))
+        encoder, cache, model = ENCODERS[name], self.folder.cache, None
+        if encoder.pretrained:
+            with step(f"Fetching {encoder.label}"):
+                model = find_network(*encoder.pretrained, self.folder.work / "downloads" / name)
+        if encoder.learns:
+            model = kept_model(cache, "photos", name, encoder.settings, SEED)
+            if not model.exists():
+                with step(f"Learning {encoder.label}"):
+                    fit_model(name, photos, encoder.settings, SEED, self.threads, model)
+        with step("Describing photos"):
+            return extract(name, photos, encoder.settings, model, cache, self.threads)
+
+    def _search(self, vectors: np.ndarray, k: int, rules: OwnerRules) -> list[Path]:
+        """The shards of a table, named by all that it depends on. Tags are not among that."""
+        k, shards = min(k, len(vectors) - 1), math.ceil(len(vectors) / _QUERIES_PER_SHARD)
+        digest = hashlib.sha256(f"{k} {shards} {vectors.shape}".encode())
+        for array in (vectors, rules.thinned_by):
+            digest.update(np.ascontiguousarray(array).data)
+        folder = self.folder.work / "neighbors" / digest.hexdigest()[:16]
+        paths = [folder / f"{shard}.npy" for shard in range(shards)]
+        for shard, path in enumerate(paths):
+            if not path.exists():
+                queries, database = shard_points(vectors, None, SEED, (shard, shards))
+                write_table(path, search(queries, database, k, rules, self.threads), self.threads)
+        return paths

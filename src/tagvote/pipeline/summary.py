@@ -1,0 +1,78 @@
+"""What a run says when it has ended."""
+
+import pandas as pd
+
+from tagvote.collection.photos import Collection
+from tagvote.model.fitted import Checked
+from tagvote.verdicts.names import BY_PEOPLE, Reason, Verdict
+from tagvote.verdicts.thresholds import Thresholds, judgements_needed
+
+
+def summary(collection: Collection, checked: Checked) -> str:
+    about, tags = collection.about, checked.table
+    used, skipped, verdicts = about["photos"], about["skipped"], tags["verdict"].value_counts()
+    counts = ", ".join(f"{verdicts.get(verdict, 0):,} {verdict}" for verdict in Verdict)
+    judged = int(tags["reason"].isin(BY_PEOPLE).sum())
+    decided = verdicts.get(Verdict.UNKNOWN, 0) < len(tags)
+    lines = [
+        f"Photos: {used + skipped:,} found = {used:,} used + {skipped:,} skipped"
+        + (" (skipped.csv says why)." if skipped else "."),
+        f"Tags: {len(tags):,} = {counts}." + (f" People judged {judged:,}." if judged else ""),
+        *about["notes"],
+        about["caveat"] and f"This is a {about['caveat']}.",
+        decided and threshold_note(checked.thresholds, bool(judged)),
+        unknown_note(tags),
+    ]
+    return "\n".join(filter(None, lines))
+
+
+def changes_since(earlier: pd.DataFrame, collection: Collection, checked: Checked) -> str:
+    """`earlier` has the last run's `image`, `tag` and `verdict`."""
+    tags = collection.tags
+    now = pd.DataFrame(
+        {
+            "image": collection.images(tags["row"]),
+            "tag": tags["tag"],
+            "now": checked.table["verdict"],
+        }
+    )
+    both = earlier.merge(now, on=["image", "tag"])
+    text = f"Since the last run, {(both['verdict'] != both['now']).sum():,} verdicts changed"
+    if len(both) < max(len(now), len(earlier)):
+        text += f", {len(now) - len(both):,} tags are new and {len(earlier) - len(both):,} are gone"
+    was, are = earlier["verdict"].value_counts(), now["now"].value_counts()
+    moved = [
+        f"{verdict} from {was.get(verdict, 0):,} to {are.get(verdict, 0):,}"
+        for verdict in Verdict
+        if was.get(verdict, 0) != are.get(verdict, 0)
+    ]
+    return f"{text}: {', '.join(moved)}." if moved else f"{text}."
+
+
+def threshold_note(thresholds: Thresholds, has_judgements: bool) -> str:
+    good, loss = thresholds.judgements, thresholds.loss
+    aim = f"at most {100 * loss:g}% of the good tags that can be judged"
+    if thresholds.basis == "calibrated":
+        return f"The threshold is calibrated on {good:,} blind judgements, to remove {aim}."
+    needed = judgements_needed(loss)
+    advice = (
+        f"Too few judgements to calibrate it: {good} of the {needed} needed are from the blind "
+        "sample, marked right, and of a tag that pixels can judge."
+        if has_judgements
+        else f"To calibrate it, judge the page's blind sample until {needed} tags are marked right."
+    )
+    return f"The threshold is an estimate, meant to remove {aim}. {advice}"
+
+
+def unknown_note(tags: pd.DataFrame) -> str:
+    unknown = tags.loc[tags["verdict"] == Verdict.UNKNOWN, "reason"]
+    if len(unknown) <= len(tags) / 2:
+        return ""
+    lacking_photos = unknown.isin([Reason.TOO_RARE, Reason.ONE_OWNER]).mean() >= 0.5
+    cause = (
+        "The collection is too small for most of its tags: a word needs some tens of photos, by "
+        "several owners."
+        if lacking_photos
+        else "That is usual: places, names, years and cameras do not show in the pixels."
+    )
+    return f"{len(unknown) / len(tags):.0%} of the tags could not be judged. {cause}"

@@ -1,0 +1,59 @@
+"""A run's work, from the source to the files of the output folder."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from tagvote.collection.judgements import Answers, marks_on
+from tagvote.collection.photos import Collection
+from tagvote.collection.source import Survey
+from tagvote.io.stamps import files_fingerprint
+from tagvote.model.fitted import Checked
+from tagvote.parallel import one_blas_thread
+from tagvote.pipeline.freshness import unwatched
+from tagvote.pipeline.stages import SEED, Stages
+from tagvote.progress import step
+from tagvote.readers.registry import READERS
+from tagvote.review.layout import THUMBNAILS
+from tagvote.review.results import About, write_results
+from tagvote.review.thumbnails import make_thumbnails
+
+
+@dataclass(frozen=True)
+class Done:
+    collection: Collection
+    checked: Checked
+    elsewhere: list[str]  # as in `Snapshot`
+    of_elsewhere: str
+
+
+@one_blas_thread
+def work(stages: Stages, survey: Survey, answers: Answers | None, writes: bool) -> Done:
+    """Unless it `writes`, it ends with the verdicts."""
+    recipe, source, out = stages.recipe, stages.recipe.source, stages.folder.path
+    with step("Reading tags"):
+        listing = READERS[source.reader].read(source)
+    listed = listing.photos
+    elsewhere = unwatched(source, listed.loc[listed["archive"] == "", "path"])
+    of_elsewhere = files_fingerprint(elsewhere)
+    collection = stages.collection(listing, survey.has_pixels)
+    marks = marks_on(collection.tags, collection.photos, answers)  # faults stop the long work
+    del listing
+    vectors = stages.vectors(listed["image"], collection.photos)
+    voters, nearest = stages.neighbors(collection, vectors)
+    model = stages.model(collection, vectors, voters)
+    with step("Scoring tags"):
+        checked = model.check(marks, recipe.loss)
+    if writes:
+        with step("Suggesting tags"):
+            suggestions = model.shortlist()
+        del model, vectors  # the page and the pairs need the room
+        if survey.has_pixels:
+            with step("Making thumbnails"):
+                make_thumbnails(collection.photos, out / THUMBNAILS, stages.threads)
+        name = Path(source.images or str(source.path)).resolve().name
+        has_embeddings = bool(source.embeddings)
+        about = About(name, recipe.feature, recipe.method, SEED, asdict(source), has_embeddings)
+        write_results(
+            out, collection, checked, suggestions, stages.pairs(collection, nearest), about
+        )
+    return Done(collection, checked, elsewhere, of_elsewhere)

@@ -1,0 +1,52 @@
+"""Telling from what a path holds which reader it needs."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tagvote.collection.source import Source
+from tagvote.errors import InputError
+from tagvote.io.files import StrPath
+from tagvote.io.tables import SUFFIXES
+from tagvote.readers.registry import READERS
+
+
+def detect_source(
+    path: StrPath, tags: StrPath | None = None, embeddings: StrPath | None = None, **settings: Any
+) -> Source:
+    """The source that `tagvote run` was given. With a table of `tags`, `path` holds the photos."""
+    root = _existing(path)
+    settings["embeddings"] = embeddings and str(_existing(embeddings))
+    if settings.get("images"):
+        settings["images"] = str(_existing(settings["images"]))
+    if settings.get("ignore"):
+        settings["ignore"] = str(Path(settings["ignore"]).resolve())
+    if tags:
+        if not root.is_dir():
+            raise InputError(
+                f"With --tags, the source is the photos' folder, but {path} is a file."
+            )
+        settings["images"] = str(root)
+        return Source("table", str(_existing(tags)), **settings)
+    if not root.is_dir():
+        if root.suffix.lower() not in SUFFIXES:
+            raise InputError(
+                f"{path} is neither a folder nor a table ({', '.join(SUFFIXES)}). "
+                "Give the folder that holds the photos, or save the table in one of these forms."
+            )
+        if not embeddings and not settings.get("images"):
+            settings["images"] = str(root.parent)
+        return Source("table", str(root), **settings)
+    name = next((name for name, reader in READERS.items() if reader.recognizes(root)), "folder")
+    source = Source(name, str(root), **settings)
+    if not embeddings and (bundled := READERS[name].bundled_embeddings(source)):
+        return replace(source, embeddings=str(next(iter(bundled.values()))))
+    return source
+
+
+def _existing(path: StrPath) -> Path:
+    given = Path(path).expanduser()
+    if not given.exists():
+        raise InputError(f"There is no file or folder {path}. Check the path.")
+    # A linked file keeps its own name and folder, which say what it is and where its photos are.
+    return given.resolve() if given.is_dir() else given.parent.resolve() / given.name

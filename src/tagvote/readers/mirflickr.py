@@ -1,0 +1,156 @@
+"""MIRFLICKR-25000 (Huiskes and Lew, 2008), read in place from its archives or their contents."""
+
+import re
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from tagvote.collection.listing import Listing, Truth
+from tagvote.collection.source import Source, Survey, Watched
+from tagvote.errors import InputError
+from tagvote.io.images import UnreadablePhoto, open_archive, read_bytes
+
+PHOTO_ARCHIVE = "mirflickr25k.zip"
+ANNOTATION_ARCHIVE = "mirflickr25k_annotations_v080.zip"
+OFFICIAL = Survey(25_000, has_pixels=True, has_owners=True, truths=("potential", "salient"))
+
+_OFFICIAL_FACTS = {"photos": 25_000, "tags": 223_535, "side": 500, "owners": 9862}
+_CONCEPTS = (
+    "animals|baby|bird|car|clouds|dog|female|flower|food|indoor|lake|male|night|people|"
+    "plant_life|portrait|river|sea|sky|structures|sunset|transport|tree|water"
+)
+_PHOTO = re.compile(r"(?:^|/)im(\d+)\.jpg$")
+_TAGS = re.compile(r"(?:^|/)meta/tags/tags(\d+)\.txt$")
+_LICENCE = re.compile(r"(?:^|/)meta/license/license(\d+)\.txt$")
+_ANNOTATION = re.compile(rf"(?:^|/)((?:{_CONCEPTS})(?:_r1)?)\.txt$")
+
+
+@dataclass(frozen=True)
+class _Files:
+    """The members of an archive, or the files below a folder."""
+
+    root: Path
+    names: list[str]
+
+    @property
+    def archive(self) -> str:
+        return "" if self.root.is_dir() else str(self.root)
+
+    def matching(self, pattern: re.Pattern[str]) -> dict[str, str]:
+        return {match[1]: name for name in self.names if (match := pattern.search(name))}
+
+    def lines(self, name: str) -> list[str]:
+        try:
+            return read_bytes(self.archive, name).decode("utf-8-sig", "replace").splitlines()
+        except UnreadablePhoto as error:
+            raise InputError(f"{name} in {self.root} {error}. Download it again.") from error
+
+
+def recognizes(folder: Path) -> bool:
+    return (folder / PHOTO_ARCHIVE).exists() or (folder / "mirflickr/im1.jpg").exists()
+
+
+def caveat(facts: dict[str, Any]) -> str:
+    """So that a result on a reduced copy cannot pass for one on the papers' data."""
+    short = {
+        "photos": f"{facts['photos']:,} photos",
+        "side": f"{facts['side']} px",
+        "tags": f"{facts['tags']:,} tags",
+        "owners": f"{facts['owners'] or 'no'} owners",
+    }
+    lacks = [text for key, text in short.items() if facts[key] < 0.95 * _OFFICIAL_FACTS[key]]
+    return f"reduced copy: {', '.join(lacks)}" if lacks else ""
+
+
+def watched(source: Source) -> Watched:
+    return Watched((_root(source, PHOTO_ARCHIVE),), (_root(source, ANNOTATION_ARCHIVE),))
+
+
+def survey(source: Source) -> Survey:
+    files = _photo_files(source)
+    salient = any(name.endswith("_r1") for name in _annotation_files(source).matching(_ANNOTATION))
+    truths = OFFICIAL.truths if salient else OFFICIAL.truths[:1]
+    return Survey(len(files.matching(_PHOTO)), True, bool(files.matching(_LICENCE)), truths)
+
+
+def read(source: Source) -> Listing:
+    files = _photo_files(source)
+    paths, tag_files, licences = map(files.matching, (_PHOTO, _TAGS, _LICENCE))
+    photos, tags = [], []
+    # A photo with a tag file but no picture stays listed, and is skipped with its reason.
+    for number in sorted(paths.keys() | tag_files.keys(), key=int):
+        image = f"im{number}"
+        owner, credit = _owner(files.lines(licences[number])) if number in licences else ("", "")
+        photos.append((image, files.archive, paths.get(number, f"{image}.jpg"), owner, credit))
+        if number in tag_files:
+            tags += [(image, tag) for tag in files.lines(tag_files[number])]
+    return Listing(
+        pd.DataFrame(photos, columns=["image", "archive", "path", "owner", "credit"]),
+        pd.DataFrame(tags, columns=["image", "spelling"]),
+        owner_basis="the licence files" if licences else "",
+    )
+
+
+def read_truth(source: Source) -> Truth:
+    files = _annotation_files(source)
+    rows = []
+    for name, path in sorted(files.matching(_ANNOTATION).items()):
+        numbers = " ".join(files.lines(path)).split()
+        if wrong := [number for number in numbers if not number.isdecimal()]:
+            raise InputError(f"{path} should list photo numbers, but holds {wrong[0]!r}.")
+        truth = "salient" if name.endswith("_r1") else "potential"
+        rows += [(truth, f"im{int(number)}", name.removesuffix("_r1")) for number in numbers]
+    return Truth(pd.DataFrame(rows, columns=["truth", "image", "tag"]))
+
+
+def _owner(lines: list[str]) -> tuple[str, str]:
+    """The owner's id, and the credit to show with the photo."""
+    parts = (line.partition(":") for line in lines)
+    fields = {key.strip().lower(): value.strip() for key, _, value in parts}
+    name = fields.get("owner username", "")
+    credit = ", ".join(part for part in (name, fields.get("license")) if part)
+    return fields.get("owner id") or name, credit
+
+
+def _root(source: Source, archive: str) -> Path:
+    folder = Path(source.path or "")
+    if not folder.is_dir():
+        raise InputError(
+            f"The source {folder} is not a folder. Give the folder that holds {PHOTO_ARCHIVE} "
+            f"and {ANNOTATION_ARCHIVE}, or their unpacked contents."
+        )
+    return folder / archive if (folder / archive).is_file() else folder
+
+
+def _photo_files(source: Source) -> _Files:
+    wanted = {_PHOTO: "photos (im1.jpg, ...)", _TAGS: "tag files (meta/tags/tags1.txt, ...)"}
+    return _files(source, PHOTO_ARCHIVE, wanted)
+
+
+def _annotation_files(source: Source) -> _Files:
+    return _files(source, ANNOTATION_ARCHIVE, {_ANNOTATION: "ground truth (sky.txt, ...)"})
+
+
+def _files(source: Source, archive: str, wanted: dict[re.Pattern[str], str]) -> _Files:
+    root = _root(source, archive)
+    try:
+        names = (
+            sorted(path.as_posix() for path in root.rglob("*"))
+            if root.is_dir()
+            else open_archive(str(root)).namelist()
+        )
+    except zipfile.BadZipFile as error:
+        raise InputError(
+            f"{root} is truncated, or is not a zip archive. Delete it and download it again."
+        ) from error
+    for pattern, what in wanted.items():
+        if not any(map(pattern.search, names)):
+            raise InputError(
+                f"{root} has no {archive} and no unpacked {what}. Put the archive there."
+                if root.is_dir()
+                else f"{root} is the wrong archive: it holds no {what}. Download it again."
+            )
+    return _Files(root, names)

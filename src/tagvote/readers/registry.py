@@ -1,0 +1,58 @@
+"""The readers. A module loads when it is first asked something, so that a DAG builds quickly."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tagvote.collection.source import Source, Survey, Watched
+
+if TYPE_CHECKING:
+    from tagvote.collection.listing import Listing, Truth
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Each method calls the function of its name in `module`, which may raise InputError."""
+
+    module: str
+    place: str  # goes before the path, in "Found 100 photos in ..."
+
+    def watched(self, source: Source) -> Watched:
+        return self._function("watched")(source)
+
+    def survey(self, source: Source) -> Survey:
+        return self._function("survey")(source)
+
+    def read(self, source: Source) -> "Listing":
+        return self._function("read")(source)
+
+    def read_truth(self, source: Source) -> "Truth":
+        """Needed only if the survey can report truths or queries."""
+        return self._function("read_truth")(source)
+
+    def recognizes(self, folder: Path) -> bool:
+        """Optional: whether a folder given to the command is of this kind."""
+        return self._function("recognizes", lambda _: False)(folder)
+
+    def bundled_embeddings(self, source: Source) -> dict[str, Path]:
+        """Optional: vectors that come with the source, by name."""
+        return self._function("bundled_embeddings", lambda _: {})(source)
+
+    def caveat(self, facts: dict[str, Any]) -> str:
+        """Optional: what every output must say of a collection with these counts."""
+        return self._function("caveat", lambda _: "")(facts)
+
+    def _function(self, name: str, *default: Any) -> Any:
+        return getattr(import_module(self.module), name, *default)
+
+
+# The command takes the first that recognizes a folder, or else `folder`.
+READERS = {
+    "demo": Reader("tagvote.readers.demo", "the demo"),
+    "mirflickr": Reader("tagvote.readers.mirflickr", "MIRFLICKR at"),
+    "nuswide": Reader("tagvote.readers.nuswide", "NUS-WIDE at"),
+    "flickr": Reader("tagvote.readers.flickr", "the Flickr export"),
+    "table": Reader("tagvote.readers.table", "the table"),
+    "folder": Reader("tagvote.readers.folder", "the folder"),
+}

@@ -1,1 +1,0 @@
-"""Tag relevance: voting, reliable pairs, the auto method and verdicts."""

@@ -1,0 +1,1 @@
+"""What a collection's owner gets: tables, and a page to judge tags on."""

@@ -1,0 +1,64 @@
+"""The tables that a collection's owner gets, in their own names and spellings."""
+
+from typing import Any
+
+import pandas as pd
+
+from tagvote.collection.photos import Collection
+from tagvote.collection.tags import usual_spellings
+from tagvote.review.layout import RECORD_FORMAT
+
+
+def tags_table(collection: Collection, verdicts: pd.DataFrame) -> pd.DataFrame:
+    """Every tag with its evidence, in the source's order."""
+    names = collection.photos["image"].tolist()
+    supporters = verdicts.filter(like="supporter_").to_numpy().tolist()
+    return pd.DataFrame(
+        {
+            "image": collection.images(collection.tags["row"]),
+            "tag": collection.tags["spelling"],
+            **{name: verdicts[name] for name in ("score", "verdict", "reason", "votes")},
+            "expected_votes": verdicts["expected_votes"],
+            # Each owner has one vote. Without owners, nobody can say how many people agree.
+            "owners": "" if collection.owners is None else verdicts["votes"],
+            "supporting_photos": [
+                "|".join(names[row] for row in rows if row >= 0) for rows in supporters
+            ],
+        }
+    )
+
+
+def suggestions_table(collection: Collection, suggestions: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "image": collection.images(suggestions["row"]),
+            "tag": usual_spellings(collection.tags)[suggestions["tag"]].array,
+            "score": suggestions["score"],
+        }
+    )
+
+
+def reliable_table(collection: Collection, pairs: pd.DataFrame) -> pd.DataFrame:
+    """Tags that similar photos by different owners share. Copies stay, with a mark."""
+    pairs = pairs[pairs["near"] & pairs["different_owners"]]
+    return pd.DataFrame(
+        {
+            "image": collection.images(pairs["row"]),
+            "neighbor": collection.images(pairs["neighbor"]),
+            "tag": collection.tags["spelling"].array.take(pairs["pair"].to_numpy()),
+            "distance": pairs["distance"],
+            "copy": pairs["copy"],
+        }
+    )
+
+
+def record(
+    collection: Collection, verdicts: pd.DataFrame, source: dict[str, Any], has_embeddings: bool
+) -> pd.DataFrame:
+    """What `search` and `export` need. A photo without tags has one row, whose `tag` is ""."""
+    photos = collection.photos[["image", "archive", "path", "digest"]].reset_index(names="row")
+    tags = collection.tags.join(verdicts[["score", "verdict", "reason"]])
+    table = photos.merge(tags, how="left", on="row")
+    table = table.fillna(dict.fromkeys(["tag", "spelling", "verdict", "reason"], ""))
+    table.attrs = {"format": RECORD_FORMAT, "source": source, "has_embeddings": has_embeddings}
+    return table

@@ -1,0 +1,26 @@
+"""Which of the auto method's suggestions are worth a person's time."""
+
+import numpy as np
+import pandas as pd
+
+from tagvote.collection.tags import TagIndex
+from tagvote.verdicts.judgeable import reasons_unknown
+
+MOST_PER_PHOTO = 5
+
+# People give few of the tags that fit, so a modest chance of being given already means much.
+_LEAST_CHANCE = 0.15
+_LEAST_CHANCE_IF_NOT_VISUAL = 0.5
+_LEAST_LIFT = 2  # a word that is on most photos would otherwise be offered for all the rest
+
+
+def worth_showing(found: pd.DataFrame, words: pd.DataFrame, tags: TagIndex) -> pd.DataFrame:
+    """The rows of `found` whose `score`, a chance, stands well above their word's usual one."""
+    visual = reasons_unknown(words) == ""
+    rates = tags.counts / np.count_nonzero(np.diff(tags.starts))
+    least = np.maximum(
+        np.where(visual, _LEAST_CHANCE, _LEAST_CHANCE_IF_NOT_VISUAL),
+        np.minimum(_LEAST_LIFT * rates, (1 + rates) / 2),
+    )
+    shown = found[found["score"] >= least[tags.words.get_indexer(pd.Index(found["tag"]))]]
+    return shown.assign(score=shown["score"].clip(upper=1)).reset_index(drop=True)

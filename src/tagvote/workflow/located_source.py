@@ -1,0 +1,143 @@
+"""Finding a collection's source and checking it, before the DAG is built."""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from tagvote.collection.source import Source, Survey
+from tagvote.errors import InputError
+from tagvote.io.files import read_json, write_json
+from tagvote.io.stamps import files_fingerprint
+from tagvote.readers.registry import READERS
+from tagvote.workflow.fingerprints import code_fingerprint, module_file
+from tagvote.workflow.settings import CollectionSettings, Settings
+
+FORMAT = 1
+DOWNLOADS = Path("downloads")
+_OUR_FOLDERS = ("results", "reports", "logs", str(DOWNLOADS))
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet")
+
+
+@dataclass(frozen=True)
+class LocatedSource:
+    """`given` is the source as the user named it, or None if the workflow makes or fetches it."""
+
+    given: str | None
+    source: Source
+    survey: Survey
+    embeddings: dict[str, str]
+    fingerprints: dict[str, str]  # of "listing", "truth", "reader" and each embedding
+
+    def remember(self, path: Path) -> None:
+        if self.given:
+            write_json(path, {"format": FORMAT, **asdict(self)})
+
+
+def locate_source(settings: Settings, results: Path) -> LocatedSource:
+    """A source that was given before need not be given again, nor even be there any more."""
+    chosen = settings.collections[settings.collection]
+    before = _remembered(results / "source.json")
+    given = settings.source or chosen.source
+    if chosen.reader == "demo":
+        if given:
+            raise InputError("The demo has no source. Name a collection too: collection=NAME.")
+        survey = Survey(settings.demo.photos, True, True, ("potential", "salient"))
+        return _unseen(Source("demo", str(results / "source")), survey, chosen)
+    if not given and before and before.source.reader == chosen.reader:
+        if not Path(before.given or "").exists():
+            return before
+        given = before.given
+    if not given and chosen.reader == "mirflickr":
+        from tagvote.readers.mirflickr import OFFICIAL
+
+        return _unseen(Source("mirflickr", str(DOWNLOADS)), OFFICIAL, chosen)
+    if not given:
+        raise InputError(f"The collection {settings.collection} needs its data: add source=PATH.")
+    path = existing(given, "source")
+    embeddings = _embeddings(chosen, path)
+    source = _source(chosen, path, embeddings)
+    reader = READERS[chosen.reader]
+    watched = reader.watched(source)
+    ignored = [*_OUR_FOLDERS, *filter(None, [source.ignore, settings.cache])]
+    fingerprints = {
+        "listing": files_fingerprint(watched.listing, ignored),
+        "truth": files_fingerprint(watched.truth, ignored),
+        "reader": code_fingerprint([module_file(reader.module)]),
+        **_embedding_fingerprints(embeddings),
+    }
+    unchanged = before and (before.source, before.fingerprints) == (source, fingerprints)
+    survey = before.survey if before and unchanged else reader.survey(source)
+    return LocatedSource(str(path), source, survey, embeddings, fingerprints)
+
+
+def existing(given: str, what: str, source: Path | None = None) -> Path:
+    """An absolute path. A relative one is looked for beside the source, then from here."""
+    path = Path(given).expanduser()
+    beside = [] if source is None else [(source if source.is_dir() else source.parent) / path]
+    for candidate in (*beside, path):
+        if candidate.exists():
+            return candidate.resolve()
+    raise InputError(f"The {what} {given} does not exist. Check the path.")
+
+
+def _unseen(source: Source, survey: Survey, chosen: CollectionSettings) -> LocatedSource:
+    embeddings = _embeddings(chosen, None)
+    fingerprints = {"listing": "", "truth": "", **_embedding_fingerprints(embeddings)}
+    return LocatedSource(None, source, survey, embeddings, fingerprints)
+
+
+def _embeddings(chosen: CollectionSettings, path: Path | None) -> dict[str, str]:
+    found = {
+        name: existing(file, "embeddings file", path) for name, file in chosen.embeddings.items()
+    }
+    if path and not found and chosen.reader == "table" and (path / "embeddings.npy").is_file():
+        found = {"embeddings": path / "embeddings.npy"}
+    if path and not found:
+        source = Source(chosen.reader, str(path), chosen.images)
+        found = READERS[chosen.reader].bundled_embeddings(source)
+    return {name: str(file) for name, file in found.items()}
+
+
+def _embedding_fingerprints(embeddings: dict[str, str]) -> dict[str, str]:
+    return {f"embeddings {name}": files_fingerprint([file]) for name, file in embeddings.items()}
+
+
+def _source(chosen: CollectionSettings, path: Path, embeddings: dict[str, str]) -> Source:
+    images = existing(chosen.images, "image folder", path) if chosen.images else None
+    if chosen.reader == "table":
+        folder = path if path.is_dir() else path.parent
+        if not images and (folder / "images").is_dir() and path.is_dir():
+            images = folder / "images"
+        images = images or (None if embeddings else folder)
+        path = _table_in(path) if path.is_dir() else path
+    source = Source(
+        chosen.reader,
+        str(path),
+        str(images) if images else None,
+        owner=chosen.owner,
+        columns=chosen.columns,
+        tag_separator=chosen.tag_separator,
+        ignore=chosen.ignore,
+    )
+    # With pixels, embeddings are one more feature, and adding them must not relist the photos.
+    stand_in = chosen.reader == "table" and not images
+    return replace(source, embeddings=next(iter(embeddings.values()))) if stand_in else source
+
+
+def _table_in(folder: Path) -> Path:
+    tables = sorted(path for path in folder.iterdir() if path.suffix.lower() in _TABLE_SUFFIXES)
+    candidates = [path for path in tables if path.stem.lower() == "photos"] or tables
+    if len(candidates) != 1:
+        found = ", ".join(path.name for path in candidates) or "no table"
+        raise InputError(f"{folder} holds {found}. Give the table of photos itself as the source.")
+    return candidates[0]
+
+
+def _remembered(path: Path) -> LocatedSource | None:
+    if not path.exists():
+        return None
+    stored: dict[str, Any] = read_json(path)
+    if stored.pop("format") > FORMAT:
+        raise InputError(f"{path} was written by a newer tagvote. Upgrade, or delete the results.")
+    survey = Survey(**{**stored["survey"], "truths": tuple(stored["survey"]["truths"])})
+    return LocatedSource(**{**stored, "source": Source(**stored["source"]), "survey": survey})

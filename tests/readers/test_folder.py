@@ -1,0 +1,97 @@
+import os
+
+import pytest
+from PIL import Image
+
+from tagvote.collection.source import Source
+from tagvote.errors import InputError
+from tagvote.io.keywords import sidecar_of
+from tagvote.readers import folder
+
+
+def xmp(*keywords, stated=True):
+    items = "".join(f"<rdf:li>{keyword}</rdf:li>" for keyword in keywords)
+    subject = f"<dc:subject><rdf:Bag>{items}</rdf:Bag></dc:subject>" if stated else ""
+    return (
+        '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
+        '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        f'<rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/">{subject}</rdf:Description>'
+        "</rdf:RDF></x:xmpmeta>"
+    ).encode()
+
+
+def photo(path, packet, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.new("RGB", (4, 4)).save(path, "JPEG", xmp=packet, **options)
+
+
+def read(root, **settings):
+    return folder.read(Source("folder", str(root), **settings))
+
+
+@pytest.mark.parametrize(
+    ("sidecars", "expected"),
+    [
+        ({}, ["sea", "sky"]),
+        ({"a.xmp": xmp("sea")}, ["sea"]),
+        ({"a.XMP": xmp()}, []),
+        ({"a.xmp": xmp(stated=False)}, ["sea", "sky"]),
+        ({"a.jpg.xmp": xmp("new"), "a.xmp": xmp("old")}, ["new"]),
+        ({"a.CR2.xmp": xmp("raw"), "a.jpg.xmp": xmp(stated=False)}, ["raw"]),
+    ],
+)
+def test_a_sidecars_keywords_replace_the_embedded_ones(tmp_path, sidecars, expected):
+    photo(tmp_path / "a.jpg", xmp("sea", "sky"))
+    photo(tmp_path / "b.jpg", xmp("other"))
+    for name, packet in sidecars.items():
+        (tmp_path / name).write_bytes(packet)
+    assert read(tmp_path).tags["spelling"].tolist() == [*expected, "other"]
+    first = next((tmp_path / name for name in sidecars), None)
+    assert sidecar_of(tmp_path / "a.jpg") == first
+
+
+def test_every_picture_is_used_or_skipped(tmp_path):
+    odd = "sub {x}/it's \\ é😀.JPG"
+    for name in ["a.jpg", "bad.jpg", odd, "out/thumb.jpg", ".cache/c.jpg", "@eaDir/d.jpg"]:
+        photo(tmp_path / name, xmp("x"))
+    for name in ["a.CR2", "lone.nef", "clip.MOV", "._a.jpg", "notes.txt", "empty.jpg"]:
+        (tmp_path / name).touch()
+    (tmp_path / os.fsdecode(b"caf\xe9.jpg")).touch()
+    (tmp_path / "bad.xmp").write_text("<x:xmpmeta")
+    (tmp_path / "loop").symlink_to(tmp_path)
+    (tmp_path / "alias").symlink_to(tmp_path / "sub {x}")
+    listing = read(tmp_path, ignore=str(tmp_path / "out"))
+    assert listing.photos["image"].tolist() == ["a.jpg", "empty.jpg", odd]
+    assert dict(listing.skipped.to_numpy()) == {
+        "._a.jpg": "a macOS resource file, not a photo",
+        "bad.jpg": "its sidecar bad.xmp cannot be read as XMP",
+        "caf\\xe9.jpg": "its name is not UTF-8 text",
+        "clip.MOV": "a video",
+        "lone.nef": "a RAW file with no JPEG beside it",
+    }
+    assert folder.survey(Source("folder", str(tmp_path))).photos == 5
+
+
+def test_damaged_xmp_is_reported(tmp_path):
+    photo(tmp_path / "a.jpg", xmp("x"))
+    photo(tmp_path / "b.jpg", xmp("x")[:-9])
+    assert "first b.jpg" in read(tmp_path).notes[1]
+
+
+def test_the_day_stands_in_for_one_photographer(tmp_path):
+    for day in range(1, 21):
+        exif = Image.Exif()
+        exif[0x013B] = "Ann"
+        exif[0x8769] = {0x9003: f"2020:03:{day:02} 10:00:00"}
+        photo(tmp_path / f"{day:02}.jpg", xmp("x"), exif=exif)
+    listing = read(tmp_path)
+    assert listing.owner_basis == "the day taken"
+    assert listing.photos.loc[0, ["owner", "credit"]].tolist() == ["2020-03-01", "Ann"]
+
+
+def test_nothing_to_work_on(tmp_path):
+    with pytest.raises(InputError, match="no photos"):
+        read(tmp_path)
+    photo(tmp_path / "a.jpg", b"")
+    with pytest.raises(InputError, match="--tags"):
+        read(tmp_path)

@@ -1,0 +1,79 @@
+import io
+import zipfile
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tagvote.collection.assembly import assemble
+from tagvote.collection.listing import Truth
+from tagvote.collection.source import Source, Survey
+from tagvote.collection.truth import join_truth
+from tagvote.errors import InputError
+from tagvote.features.inspection import inspect_photos
+from tagvote.io.judgements import read_answers
+from tagvote.readers import mirflickr
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """The official layout, with 22 photos of which the second is broken."""
+    with zipfile.ZipFile(tmp_path / mirflickr.PHOTO_ARCHIVE, "w") as archive:
+        for n in range(22, 0, -1):
+            picture = io.BytesIO()
+            Image.new("RGB", (40, 30), (10 * n, 0, 0)).save(picture, "PNG" if n == 3 else "JPEG")
+            archive.writestr(f"mirflickr/im{n}.jpg", picture.getvalue()[: 200 if n == 2 else None])
+            archive.writestr(f"mirflickr/meta/tags/tags{n}.txt", "sky\r\n東京\r\nsky\r\n" * (n < 5))
+            archive.writestr(f"mirflickr/meta/tags_raw/tags{n}.txt", "Not These\r\n")
+            licence = f"Owner username : a: b\r\nOWNER ID : {n % 2}@N0\r\nLicense : CC BY\r\n"
+            archive.writestr(f"mirflickr/meta/license/license{n}.txt", licence)
+    with zipfile.ZipFile(tmp_path / mirflickr.ANNOTATION_ARCHIVE, "w") as archive:
+        for name, text in {"sky": "4\n1\n2\n9\n", "sky_r1": "4\r\n", "README": "Words"}.items():
+            archive.writestr(f"inside/{name}.txt", text)
+    return tmp_path
+
+
+@pytest.mark.parametrize("unpacked", [False, True])
+def test_zipped_and_unpacked_read_alike(folder, unpacked):
+    for path in list(folder.glob("*.zip")) if unpacked else ():
+        zipfile.ZipFile(path).extractall(folder)
+        path.unlink()
+    source = Source("mirflickr", str(folder))
+    assert mirflickr.survey(source) == Survey(22, True, True, ("potential", "salient"))
+    listing = mirflickr.read(source)
+    collection = assemble(listing, inspect_photos(listing.photos), mirflickr.caveat)
+    assert collection.photos.loc[0, ["image", "owner", "credit"]].tolist() == [
+        "im1",
+        "1@N0",
+        "a: b, CC BY",
+    ]
+    assert collection.skipped["image"].tolist() == ["im2"] and collection.skipped["reason"].all()
+    assert collection.tags["tag"].tolist() == ["sky", "東京"] * 3
+    assert collection.about["caveat"] == "reduced copy: 21 photos, 40 px, 6 tags, 2 owners"
+    judged = join_truth(collection, mirflickr.read_truth(source), None).judged
+    assert collection.images(judged["row"]).tolist() == ["im1", "im3", "im4"] * 2
+    assert np.array_equal(judged["relevant"], [1, 0, 1, 0, 0, 1])
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda photos, truth: photos.unlink(), "has no mirflickr25k.zip"),
+        (lambda photos, truth: truth.unlink(), "has no mirflickr25k_annotations_v080.zip"),
+        (lambda photos, truth: photos.write_bytes(photos.read_bytes()[:5000]), "is truncated"),
+        (lambda photos, truth: photos.write_bytes(truth.read_bytes()), "is the wrong archive"),
+    ],
+)
+def test_a_bad_archive_is_named(folder, damage, message):
+    damage(folder / mirflickr.PHOTO_ARCHIVE, folder / mirflickr.ANNOTATION_ARCHIVE)
+    with pytest.raises(InputError, match=message):
+        mirflickr.survey(Source("mirflickr", str(folder)))
+
+
+def test_only_blind_judgements_are_a_truth(folder):
+    listing = mirflickr.read(Source("mirflickr", str(folder)))
+    collection = assemble(listing, inspect_photos(listing.photos), mirflickr.caveat)
+    path = folder / "marks.csv"
+    path.write_text("image,tag,relevant,sample\nim1,sky,1,blind\nim3,sky,0,browsed\n")
+    truth = join_truth(collection, Truth(), read_answers([path]))
+    assert (truth.judged["pair"].tolist(), truth.marks["pair"].tolist()) == ([0], [0, 2])

@@ -1,0 +1,395 @@
+import csv
+import hashlib
+import io
+import shutil
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from tagvote.collection.judgements import combine
+from tagvote.collection.photos import Collection
+from tagvote.collection.tags import normalize, tag_table
+from tagvote.errors import InputError
+from tagvote.io.judgements import read_answers
+from tagvote.methods.auto.votes import SUPPORTERS
+from tagvote.review.page import write_review_page
+from tagvote.review.thumbnails import make_thumbnails
+
+PHOTOS = 60  # more than a screen of tiles, and than a data file, hold
+AWKWARD = [
+    "<script>window.ran=1</script>",
+    "</script><img src=x onerror='window.ran=1'>",
+    "=1+1",
+    'say "cheese", it\'s; a|b',
+    "🌊 50%/#1",
+    "007",
+    "__proto__",
+    "東京",
+]
+THRESHOLDS = {"remove": 0.0, "review": 0.5, "basis": "estimated", "judgements": 0, "loss": 0.1}
+RUN = {"name": "archive", "feature": "scd", "method": "auto", "seed": 0}
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+]
+
+
+def make_photos(folder):
+    paths = [folder / f"p{row:02}.png" for row in range(PHOTOS)]
+    for row, path in enumerate(paths):
+        Image.new("RGB", (800, 400) if row == 0 else (8, 8), (4 * row, 90, 30)).save(path)
+    return pd.DataFrame(
+        {
+            "image": [path.name for path in paths],
+            "archive": "",
+            "path": list(map(str, paths)),
+            "owner": [f"owner {row}" for row in range(PHOTOS)],
+            "credit": [f"Ann <b>{row}</b>, CC BY" for row in range(PHOTOS)],
+            "digest": [hashlib.sha256(path.read_bytes()).hexdigest() for path in paths],
+        }
+    )
+
+
+@dataclass
+class Inputs:
+    """Photo i has "Red Fox", scoring (i − 50) / 10, and "2019". Photo 59 has the AWKWARD too."""
+
+    photos: pd.DataFrame
+    about: dict
+    thresholds: dict
+    run: dict
+    judged_right: tuple = ()
+
+    def write(self, out):
+        rows = [*range(PHOTOS), *range(PHOTOS), *[PHOTOS - 1] * len(AWKWARD)]
+        tags = tag_table(rows, ["Red Fox"] * PHOTOS + ["2019"] * PHOTOS + AWKWARD)
+        score = np.where(tags["tag"] == "redfox", (tags["row"] - 50) / 10, 7.25)
+        cases = [tags["tag"] == "2019", score < 0, score < 0.5]
+        verdicts = pd.DataFrame(
+            {
+                "score": score,
+                "votes": 2,
+                "expected_votes": 6.54,
+                "voters": 20,
+                **dict(zip(SUPPORTERS, [57, 3, -1, -1, -1], strict=True)),
+                "verdict": np.select(cases, ["unknown", "remove", "review"], "keep"),
+                "reason": np.select(
+                    cases, ["not visual", "low score", "borderline score"], "good score"
+                ),
+            }
+        )
+        verdicts.loc[list(self.judged_right), ["verdict", "reason"]] = ["keep", "judged right"]
+        suggestions = pd.DataFrame({"row": [4, 2], "tag": ["007", "東京"], "score": [1.0, 2.0]})
+        pairs = pd.DataFrame(
+            [
+                (1, 2, 2, "redfox", 60, True, False),
+                (2, 1, 4, "redfox", 60, True, False),
+                (5, 6, 11, "2019", 9, True, True),
+                (7, 8, 14, "redfox", 60, False, False),
+            ],
+            columns=["row", "neighbor", "pair", "tag", "tag_photos", "different_owners", "copy"],
+        ).assign(distance=0.1, near=True)
+        if not self.about["owners"]:
+            suggestions, pairs = suggestions[:0], pairs[:0]
+        facts = {"photos": PHOTOS, "tags": len(tags), "words": 10, "skipped": 0}
+        collection = Collection(self.photos, tags, pd.DataFrame(), facts | self.about)
+        make_thumbnails(self.photos, out / "review" / "thumbnails", 1)
+        write_review_page(out, collection, verdicts, self.thresholds, suggestions, pairs, self.run)
+        return out
+
+
+@pytest.fixture(scope="module")
+def inputs(tmp_path_factory):
+    about = {"side": 8, "owners": PHOTOS, "owner_basis": "creators", "caveat": "", "notes": AWKWARD}
+    return Inputs(make_photos(tmp_path_factory.mktemp("photos")), about, THRESHOLDS, RUN)
+
+
+@pytest.fixture(scope="module")
+def site(inputs, tmp_path_factory):
+    return inputs.write(tmp_path_factory.mktemp("site") / "a #1 é")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on the PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+class Reviewer:
+    """Uses the page, and waits after each step until it has done all that was asked."""
+
+    def __init__(self, page, downloads):
+        self.page, self.downloads = page, downloads
+
+    def settle(self):
+        self.page.evaluate("new Promise((done) => setTimeout(done)).then(() => queue)")
+
+    def open(self, out, view):
+        self.page.goto("about:blank")
+        self.page.goto(f"{(out / 'index.html').as_uri()}#{view}")
+        self.settle()
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+        self.settle()
+
+    def click(self, selector):
+        self.page.click(selector)
+        self.settle()
+
+    def enter(self, selector, text):
+        self.page.fill(selector, text)
+        self.press("Enter")
+
+    def text(self, selector):
+        return self.page.inner_text(selector)
+
+    def texts(self, selector):
+        return self.page.locator(selector).all_text_contents()
+
+    def pictures(self, selector):
+        images = self.page.locator(f"{selector} img")
+        return images.evaluate_all("(images) => images.map((image) => image.alt)")
+
+    def save(self):
+        with self.page.expect_download() as download:
+            self.press("s")
+        path = self.downloads / download.value.suggested_filename
+        download.value.save_as(path)
+        return path
+
+    def judgements(self, photos):
+        pairs, notices = combine(read_answers([str(self.save())]), photos)
+        assert not notices
+        return list(pairs[["row", "tag", "relevant", "blind"]].itertuples(index=False, name=None))
+
+    def sample(self, out):
+        self.open(out, "blind")
+        return self.page.evaluate("view.sample.map((item) => [item.identity, item.tag])")
+
+
+@pytest.fixture
+def user(browser, tmp_path):
+    faults = []
+    with browser.new_context(viewport={"width": 1200, "height": 800}) as context:
+        page = context.new_page()
+        page.set_default_timeout(15_000)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda sent: sent.url.startswith("http") and faults.append(sent.url))
+        yield Reviewer(page, tmp_path)
+    assert not faults
+
+
+def renamed(inputs):
+    """Each photo takes another's name, so that only content can find it."""
+    return replace(inputs, photos=inputs.photos.assign(image=inputs.photos["image"].array[::-1]))
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.*")}
+
+
+def test_only_missing_thumbnails_are_made(inputs, tmp_path):
+    make_thumbnails(inputs.photos[:1], tmp_path, 1)
+    (first,) = tmp_path.rglob("*.jpg")
+    assert first.stem == inputs.photos["digest"][0]
+    assert Image.open(first).size == (400, 200)
+    photos = inputs.photos[:3].copy()
+    photos.loc[0, "path"] = str(tmp_path / "gone.png")
+    make_thumbnails(photos, tmp_path, 2)
+    assert len(contents(tmp_path)) == 3
+    with pytest.raises(InputError, match=r"p00\.png .*the file is missing"):
+        make_thumbnails(photos, tmp_path / "elsewhere", 1)
+
+
+def test_a_rerun_gives_the_same_bytes_and_leaves_nothing_stale(inputs, site, tmp_path):
+    renamed(inputs).write(tmp_path)
+    assert contents(tmp_path).keys() != contents(site).keys()
+    assert contents(inputs.write(tmp_path)) == contents(site)
+
+
+def test_summary(user, inputs, site, tmp_path):
+    user.open(site, "")
+    assert user.texts(".cards b") == ["13", "5", "50", "60"]
+    assert user.text("#unknown").split()[:3] == ["60", "Not", "visual."]
+    assert user.text("#basis") == "The threshold is an estimate"
+    assert "needs 44 right tags" in user.text("main")
+    assert set(AWKWARD) <= set(user.texts("li"))
+    calibrated = THRESHOLDS | {"basis": "calibrated", "judgements": 51, "remove": -np.inf}
+    user.open(replace(inputs, thresholds=calibrated).write(tmp_path), "")
+    assert user.text("#basis") == "The threshold is calibrated"
+    assert "rests on 51 right tags" in user.text("main")
+
+
+def test_suspects_come_worst_first_with_their_evidence(user, site):
+    user.open(site, "suspects")
+    assert user.pictures("#tiles") == [f"p{row:02}.png" for row in range(48)]
+    assert user.page.evaluate("document.images[0].decode().then(() => true)")
+    assert user.texts(".votes b") == ["2", "6.5"]
+    assert user.pictures(".supporters") == ["p57.png", "p03.png"]
+    assert "Score -5.00" in user.text("#evidence")
+    assert "Ann <b>0</b>, CC BY" in user.text("#evidence")
+    user.press("ArrowDown", "ArrowLeft")
+    assert user.text("#place") == "5 of 55"
+    user.press("n")
+    assert user.pictures("#tiles") == [f"p{row}.png" for row in range(48, 55)]
+
+
+def test_keys_and_buttons_mark_clear_and_undo(user, inputs, site):
+    user.open(site, "suspects")
+    user.press("w", "R", "w", "u", "ArrowRight", "r", "ArrowLeft", "c", "Control+w")
+    assert user.texts(".tile .mark")[:4] == ["✗ wrong", "✓ right", "", ""]
+    user.click("#undo")
+    user.click(".chips >> text=2019")
+    user.click("footer >> text=Wrong")
+    assert user.judgements(inputs.photos) == [
+        (0, "redfox", False, False),
+        (1, "redfox", True, False),
+        (3, "2019", False, False),
+        (3, "redfox", True, False),
+    ]
+
+
+def test_work_survives_a_reload_a_rerun_and_renaming(user, inputs, site, tmp_path):
+    user.open(site, "suspects")
+    user.press("w", "r")
+    user.open(site, "suspects")
+    assert user.text("#place") == "3 of 55"
+    user.open(renamed(inputs).write(tmp_path / "rerun"), "suspects")
+    assert user.pictures("#tiles")[0] == "p59.png"
+    assert user.texts(".tile .mark")[:3] == ["✗ wrong", "✓ right", ""]
+    expected = [(0, "redfox", False, False), (1, "redfox", True, False)]
+    assert user.judgements(renamed(inputs).photos) == expected
+
+
+def test_judges_and_collections_keep_their_own_marks(user, inputs, site, tmp_path):
+    user.open(site, "suspects")
+    user.press("w")
+    user.enter("#judge", "Ann")
+    assert user.text("#marked") == "1 mark"
+    user.enter("#judge", "Bob")
+    assert user.text("#marked") == "0 marks"
+    user.enter("#judge", "Ann")
+    assert user.save().read_text("utf-8-sig").splitlines() == [
+        "format,image,tag,judge,relevant,digest,sample",
+        f"1,p00.png,Red Fox,Ann,0,{inputs.photos['digest'][0]},browsed",
+    ]
+    user.open(replace(inputs, run=RUN | {"name": "other"}).write(tmp_path / "other"), "suspects")
+    assert user.text("#marked") == "0 marks"
+
+
+def test_a_mark_covers_identical_files(user, inputs, tmp_path):
+    photos = inputs.photos.copy()
+    photos.loc[30, "digest"] = photos["digest"][0]
+    user.open(replace(inputs, photos=photos).write(tmp_path / "out"), "suspects")
+    user.press("w")
+    assert user.judgements(photos) == [(0, "redfox", False, False), (30, "redfox", False, False)]
+
+
+def test_the_blind_sample_gives_nothing_away(user, inputs, site):
+    digest, tag = user.sample(site)[0]
+    row = list(inputs.photos["digest"]).index(digest)
+    assert tag == "redfox"
+    user.open(site, f"tag/redfox/{row}")
+    user.press("w")
+    user.click("nav >> text=Blind sample")
+    assert user.pictures("body") == [f"p{row:02}.png"]
+    assert user.text("#question h2") == "Does Red Fox fit this photo?"
+    for hint in ("score", "keep", "remove", "review", "vote", "✗", f"{(row - 50) / 10:.2f}"):
+        assert hint not in user.text("main").lower().replace("tagvote", "")
+    user.press("r")
+    assert user.judgements(inputs.photos) == [(row, "redfox", True, True)]
+    user.press("w", *"r" * 42)
+    user.open(site, "blind")
+    assert user.text("#place") == "45 of 68"
+    assert user.text("#advice").startswith("44 judged, 43 right. Calibrating needs 44")
+    user.press("r")
+    assert "enough to calibrate" in user.text("#advice")
+
+
+def test_the_blind_order_follows_only_seed_content_and_tag(user, inputs, site, tmp_path):
+    sample = user.sample(site)
+    assert len(sample) == PHOTOS + len(AWKWARD)
+    assert "2019" not in {tag for _, tag in sample}
+    judged = replace(renamed(inputs), judged_right=(0, 1))  # a "Red Fox" and a "2019"
+    assert user.sample(judged.write(tmp_path)) == sample
+    other = user.sample(replace(inputs, run=RUN | {"seed": 1}).write(tmp_path))
+    assert other != sample
+    assert sorted(other) == sorted(sample)
+
+
+def test_awkward_text_stays_text(user, inputs, tmp_path):
+    photos = inputs.photos.copy()
+    photos.loc[59, "image"] = '=a "b",\\ <i>é.png'
+    out = replace(inputs, photos=photos, run=RUN | {"name": AWKWARD[1]}).write(tmp_path / "out")
+    user.open(out, "tags")
+    user.enter("#judge", "@Ann")
+    for spelling in AWKWARD:
+        user.click("nav >> text=All tags")
+        user.enter("#search", spelling.upper())
+        user.page.wait_for_selector("#word")
+        user.press("r")
+        assert user.text("#word") == user.text(".tile .spelling") == spelling
+    assert user.page.evaluate("window.ran") is None
+    rows = list(csv.DictReader(io.StringIO(user.save().read_text("utf-8-sig"))))
+    assert {row["tag"] for row in rows} == {*AWKWARD, "'=1+1"} - {"=1+1"}
+    assert {(row["image"], row["judge"]) for row in rows} == {(f"'{photos['image'][59]}", "'@Ann")}
+    assert user.judgements(photos) == sorted((59, normalize(tag), True, False) for tag in AWKWARD)
+
+
+def test_suggestions_and_pairs(user, site):
+    user.open(site, "suggestions")
+    assert user.texts(".tile .spelling") == ["東京", "007"]
+    assert user.pictures("#tiles") == ["p02.png", "p04.png"]
+    user.press("r")
+    assert user.text("#marked") == "0 marks"
+    user.click("nav >> text=Pairs")
+    assert user.pictures("#tiles") == ["p05.png", "p06.png", "p01.png", "p02.png"]
+    assert user.texts(".tile .spelling") == ["2019", "Red Fox"]
+    assert user.texts(".tile .remark") == ["copieson 9 photos", "on 60 photos"]
+
+
+def test_without_pixels_or_owners(user, inputs, tmp_path):
+    photos = inputs.photos.assign(digest="", path="", owner="", credit="")
+    about = inputs.about | {"side": 0, "owners": 0, "caveat": "reduced copy: no owners"}
+    user.open(replace(inputs, photos=photos, about=about).write(tmp_path / "out"), "summary")
+    assert "the owner rule could not be applied" in user.text("main")
+    assert "reduced copy: no owners" in user.text("main")
+    user.click("nav >> text=Suspect tags")
+    assert user.texts(".tile .name")[:2] == ["p00.png", "p01.png"]
+    user.press("ArrowRight", "w")
+    assert user.judgements(photos) == [(1, "redfox", False, False)]
+    user.click("nav >> text=Pairs")
+    assert user.page.is_visible("#empty")
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "Storage.prototype.setItem = () => { throw new Error('full'); }",
+        "Object.defineProperty(window, 'localStorage', { get() { throw new Error('off'); } })",
+    ],
+    ids=["full", "off"],
+)
+def test_failing_storage_is_announced_and_saving_still_works(user, inputs, site, fault):
+    user.page.add_init_script(fault)
+    user.open(site, "suspects")
+    user.press("w")
+    assert user.page.is_visible("#unstored")
+    assert user.judgements(inputs.photos) == [(0, "redfox", False, False)]
+
+
+def test_missing_data_is_explained(user, site, tmp_path):
+    shutil.copy(site / "index.html", tmp_path)
+    user.open(tmp_path, "suspects")
+    user.press("w")
+    assert "data is missing" in user.text("#problem")
+    assert user.text("#marked") == "0 marks"

@@ -1,0 +1,67 @@
+"""The workflow, the command and Python give the same answers."""
+
+import colours
+import numpy as np
+import pandas as pd
+import pytest
+from running import snakemake
+
+import tagvote
+
+FOR_THE_OWNER = ("tags.csv", "suggestions.csv", "reliable.csv", "skipped.csv", "index.html")
+
+
+def assert_same_folders(first, second):
+    files = [*FOR_THE_OWNER, *(path.relative_to(first) for path in first.glob("review/**/*.*"))]
+    assert len(files) > 10
+    for name in files:
+        assert (first / name).read_bytes() == (second / name).read_bytes(), name
+
+
+def assert_same_rows(rows, record):
+    """`record.parquet` has the scores to the last bit."""
+    stored = pd.read_parquet(record / ".tagvote/results/photos/record.parquet").query("tag != ''")
+    stored = stored.assign(tag=stored["spelling"])
+    for column in ("image", "tag", "score", "verdict", "reason"):
+        assert rows[column].tolist() == stored[column].tolist(), column
+
+
+def test_on_photos_with_an_unreadable_one_judgements_and_a_k_beyond_the_voters(tmp_path, command):
+    table = colours.write_collection(tmp_path).set_index("image")
+    (tmp_path / "photos/7.png").write_text("damaged")
+    judged, out = tmp_path / "judged.csv", tmp_path / "out"
+    judged.write_text("image,tag,relevant\n1.png,green,0")
+    options = "--tags", tmp_path / "tags.csv", "--judgements", judged, "-k", 50
+    said = command("run", tmp_path / "photos", *options, "--feature", "scd+bovw", "--out", out)
+    assert "k=50 is lowered to the 19 voters" in said
+
+    mine = "{table: {images: photos, judgements: [judged.csv], studies: [review]}}"
+    settings = "collection=table", "source=tags.csv", f"collections={mine}", "verdicts={k: 50}"
+    snakemake(tmp_path, "review", "--config", *settings, "features=[scd+bovw]")
+    assert_same_folders(out, tmp_path / "reports/table/owner")
+    assert command("search", tmp_path / "reports/table/owner", "red") == command(
+        "search", out, "red"
+    )
+
+    table = table.drop("7.png")
+    with pytest.warns(UserWarning, match="adapts to these photos|lowered to the 19"):
+        vectors = tagvote.embed(tmp_path / "photos" / table.index, feature="scd+bovw")
+        model = tagvote.TagModel(k=50).fit(vectors, table["tags"].str.split("|"), table["owner"])
+    assert_same_rows(model.calibrate(judged).check(), out)
+
+
+def test_on_div400(real_data, tmp_path):
+    source, out = real_data / "div400", tmp_path / "out"
+    rows = tagvote.check(source / "photos.csv", embeddings=source / "embeddings.npy", out=out)
+    assert_same_rows(rows, out)
+    assert set(rows["verdict"]) == {"keep", "review", "remove", "unknown"}
+
+    snakemake(tmp_path, "review", "--config", "collection=div400", f"source={source}")
+    assert_same_rows(rows, tmp_path / "reports/div400/owner")
+
+    table = pd.read_csv(source / "photos.csv", dtype="str", keep_default_na=False).set_index(
+        "image"
+    )
+    given = np.load(source / "embeddings.npy"), table["tags"].str.split("|"), table["owner"]
+    tagvote.TagModel().fit(*given).save(tmp_path / "model")
+    assert_same_rows(tagvote.TagModel.load(tmp_path / "model").check(), out)

@@ -17,7 +17,7 @@ from tagvote.methods.auto.probe import Probe
 
 VECTORS, TAGS, RIGHT = naive.planted(600)
 NAMES = pd.Index([f"{row}.jpg" for row in range(600)])
-JUDGED = pd.DataFrame({"image": NAMES, "tag": [tags[0] for tags in TAGS], "relevant": RIGHT})[:150]
+JUDGED = pd.DataFrame({"image": NAMES, "tag": [tags[0] for tags in TAGS], "relevant": RIGHT})[:400]
 
 
 @pytest.fixture
@@ -103,14 +103,16 @@ def test_a_file_that_cannot_be_saved_or_loaded_is_named(model, tmp_path):
 
 
 def test_judgements_overrule_calibrate_and_are_replaced(model, tmp_path):
-    before = model.check()
+    before = model.check(loss=0.02)
     JUDGED.to_csv(tmp_path / "judged.csv", sep=";", index=False)
-    calibrated = model.calibrate(JUDGED).check()
-    assert (calibrated["verdict"][:300:2] == "keep").tolist() == RIGHT[:150].tolist()
-    assert not calibrated[300:].equals(before[300:])
-    assert model.calibrate(tmp_path / "judged.csv").check().equals(calibrated)
-    assert model.calibrate(JUDGED.assign(sample="browsed")).check()[300:].equals(before[300:])
-    assert model.calibrate([]).check().equals(before)
+    calibrated = model.calibrate(JUDGED).check(loss=0.02)
+    assert (calibrated["verdict"][:800:2] == "keep").tolist() == RIGHT[:400].tolist()
+    assert not calibrated[800:].equals(before[800:])
+    assert model.calibrate(tmp_path / "judged.csv").check(loss=0.02).equals(calibrated)
+    assert (
+        model.calibrate(JUDGED.assign(sample="browsed")).check(loss=0.02)[800:].equals(before[800:])
+    )
+    assert model.calibrate([]).check(loss=0.02).equals(before)
 
 
 def test_a_lower_loss_removes_less(model):

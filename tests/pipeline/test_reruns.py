@@ -152,7 +152,7 @@ def test_a_photo_edited_behind_its_size_and_date_is_noticed(command, decoded, pl
     rewrite_unnoticeably(place, Path("red.bmp").read_bytes())
     command("update", "out")
     assert len(decoded) == 3
-    assert pd.read_csv("out/tags.csv").set_index("image")["verdict"][name] == "remove"
+    assert pd.read_csv("out/tags.csv").set_index("image")["score"][name] < 0.2
 
 
 def test_tags_edited_behind_their_size_and_date_are_noticed(command):
@@ -211,3 +211,12 @@ def test_faulty_judgements_do_not_replace_good_ones(command, row, message):
     Path("out/tags.csv").unlink()
     command(*RUN)
     assert judged() == {"1.bmp": "wrong"}
+
+
+def test_two_judges_under_one_file_name_both_count(command):
+    header = "image,tag,relevant,judge\n"
+    Path("a.csv").write_text(f"{header}1.bmp,green,0,ann\n2.bmp,blue,0,\n")
+    command(*RUN, "--judgements", "a.csv")
+    Path("a.csv").write_text(f"{header}1.bmp,green,1,bob\n2.bmp,blue,1,bob\n")
+    command("update", "out")
+    assert judged() == {"1.bmp": "disagree", "2.bmp": "right"}

@@ -16,13 +16,14 @@ from tagvote.readers.registry import READERS
 _PER_PHOTO_TO_SCORE = 0.002
 _PER_PAIR_OF_PHOTOS = 6e-8  # two searches
 _TIMED_PHOTOS = 5
+_TOO_FEW_TO_MATTER = 60
 
 
 def forecast(source: Source, recipe: Recipe, survey: Survey, described: int, cores: int) -> str:
     """`described` photos are taken to be in the cache."""
     photos, encoders = survey.photos, encoders_of(recipe.feature).values()
     work = photos * _PER_PHOTO_TO_SCORE + photos**2 * _PER_PAIR_OF_PHOTOS
-    if survey.has_pixels and photos > described:
+    if survey.has_pixels and photos - described > _TOO_FEW_TO_MATTER:
         decodings = len(encoders) + 2  # with the check and the thumbnail
         each = decodings * _decoding_seconds(source) + sum(e.seconds for e in encoders)
         work += (photos - described) * each

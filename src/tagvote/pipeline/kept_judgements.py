@@ -57,7 +57,7 @@ def _keep(work: Path, before: Copies, file: Path) -> str:
     if not earlier or not (work / earlier).is_file():
         return copy
     rows, old = (part[part["relevant"] != ""] for part in (rows, read_rows(work / earlier)))
-    if (only_old := old[~_subjects(old).isin(_subjects(rows))]).empty:
+    if (only_old := _not_answered_again(old, rows)).empty:
         return copy
     listener().caution(
         f"{original} has changed, and lacks {len(only_old):,} of the judgements that it held, such "
@@ -66,11 +66,19 @@ def _keep(work: Path, before: Copies, file: Path) -> str:
     )
     history = hashlib.sha256(os.fsencode(earlier)).hexdigest()[:12]
     joined = f"judgements/{key}/{history}/{original.stem}.csv"
-    write_csv(work / joined, pd.concat([old, rows]).drop_duplicates(keep="last"))
+    write_csv(work / joined, pd.concat([only_old, rows]))
     return joined
 
 
-def _subjects(rows: pd.DataFrame) -> pd.MultiIndex:
-    """Who judged which tag of which photo."""
-    images, tags = rows["image"].map(name_key), normalize_all(rows["tag"])
-    return pd.MultiIndex.from_arrays([rows["judge"], images, tags])
+def _not_answered_again(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """A new answer replaces an old one on the same tag, unless they name different judges."""
+
+    def subjects(rows: pd.DataFrame) -> pd.DataFrame:
+        images, tags = rows["image"].map(name_key), normalize_all(rows["tag"])
+        return pd.DataFrame({"image": images, "tag": tags, "judge": rows["judge"]}, dtype="str")
+
+    both = subjects(old).reset_index(names="line").merge(subjects(new), on=["image", "tag"])
+    one_judge = (both["judge_x"] == both["judge_y"]) | (both[["judge_x", "judge_y"]] == "").any(
+        axis=1
+    )
+    return old.drop(both["line"][one_judge])

@@ -7,6 +7,7 @@ dependencies:
   - openpyxl=3.1.5
   - pandas=3.0.6
   - pillow=12.3.0
+  - platformdirs=4.13.0
   - scipy=1.17.1
   - threadpoolctl=3.7.0
   - tqdm=4.70.1

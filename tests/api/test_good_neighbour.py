@@ -62,7 +62,8 @@ import scipy.linalg, scipy.special, scipy.sparse, numba, pandas
 def state():
     return (
         cv2.getNumThreads(), PIL.Image.MAX_IMAGE_PIXELS, PIL.PngImagePlugin.MAX_TEXT_CHUNK,
-        pillow_heif.options.THUMBNAILS, [pool["num_threads"] for pool in threadpoolctl.threadpool_info()],
+        pillow_heif.options.THUMBNAILS,
+        [pool["num_threads"] for pool in threadpoolctl.threadpool_info()],
         random.getstate(), numpy.random.get_state()[1].tolist(),
         [kind for _, _, kind, _, _ in warnings.filters if "Bomb" in kind.__name__],
     )
@@ -98,7 +99,8 @@ def test_neither_the_home_folder_nor_the_package_need_be_writable(tmp_path):
     env = kept | {"HOME": str(tmp_path / "file/home"), "PYTHONPATH": str(tmp_path / "src")}
     code = """
 import tagvote, tagvote.cli.main, tagvote.io.cache_folder as folders, PIL.Image
-print(tagvote.embed([PIL.Image.new("RGB", (8, 8))], feature="scd").shape, folders.cache_folder().is_dir(), flush=True)
+vectors = tagvote.embed([PIL.Image.new("RGB", (8, 8))], feature="scd")
+print(vectors.shape, folders.cache_folder().is_dir(), flush=True)
 tagvote.cli.main.main(["reproduce", "-n", "kennedy_fig5"])
 """
     printed = subprocess.check_output(

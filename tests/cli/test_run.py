@@ -145,7 +145,9 @@ def test_search_and_export_read_the_run(runs, tagvote):
 
 
 def test_another_output_folder_is_not_taken_for_photos(runs, tagvote, tmp_path, monkeypatch):
-    monkeypatch.setattr("tagvote.pipeline.work.work", lambda *_: signal.raise_signal(2))
+    monkeypatch.setattr(
+        "tagvote.pipeline.attempt.work", lambda *_: signal.raise_signal(signal.SIGTERM)
+    )
     said = tagvote("run", runs.root, "--out", tmp_path / "other", "--feature", "scd", status=130)
     assert "Found 154 photos" in said
     assert "Stopped. Run the same command" in said

@@ -138,7 +138,8 @@ from tagvote.methods.scorer import Scorer
 
 class Popularity(Scorer):
     def score(self, queries):
-        return self.folksonomy.counts(queries)[queries.asked.ids] - self.folksonomy.own_uses(queries)
+        uses = self.folksonomy.counts(queries)[queries.asked.ids]
+        return uses - self.folksonomy.own_uses(queries)
 """
 ITS_LINE = '"popular+": Method("tagvote.methods.popularity:Popularity", "Popularity", K.UNUSED),'
 
@@ -164,7 +165,8 @@ def test_a_module_and_a_line_reach_python_the_command_and_the_leaderboard(tmp_pa
 import sys; sys.path.insert(0, {str(root / "src")!r})
 import tagvote, tagvote.cli.main
 print(tagvote.score_tags([[1], [2], [3]], ["a", "a", "b"], method="popular+")["score"].tolist())
-tagvote.cli.main.main("run tags.csv --embeddings embeddings.npy --method popular+ --out out".split())
+command = "run tags.csv --embeddings embeddings.npy --method popular+ --out out"
+tagvote.cli.main.main(command.split())
 """
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
     assert printed.startswith("[1.0, 1.0, 0.0]")

@@ -27,7 +27,7 @@ def stopped_at(monkeypatch):
     @contextmanager
     def stopping(function):
         with monkeypatch.context() as patch:
-            patch.setattr(f"tagvote.{function}", lambda *_: signal.raise_signal(signal.SIGINT))
+            patch.setattr(f"tagvote.{function}", lambda *_: signal.raise_signal(signal.SIGTERM))
             yield
 
     return stopping
@@ -162,7 +162,7 @@ def test_tags_edited_behind_their_size_and_date_are_noticed(command):
     assert "1 tags are new and 1 are gone" in command("update", "out")
 
 
-@pytest.mark.parametrize("stage", ["pipeline.work.work", "pipeline.work.write_results"])
+@pytest.mark.parametrize("stage", ["pipeline.attempt.work", "pipeline.work.write_results"])
 def test_judgements_outlive_a_stopped_run_and_their_file(command, stopped_at, stage):
     command(*RUN)
     with stopped_at(stage):

@@ -10,8 +10,9 @@ from tagvote.api.arguments import as_loss, as_optional_count, as_path, as_paths
 from tagvote.errors import InputError
 from tagvote.io.files import StrPath
 from tagvote.pipeline.options import Options
+from tagvote.pipeline.order import Wanted
 from tagvote.pipeline.output_folder import OutputFolder
-from tagvote.pipeline.runs import Wanted, run
+from tagvote.pipeline.runs import run
 
 
 def check(

@@ -24,7 +24,7 @@ function act(action) {
   });
 }
 
-async function open(address) {
+async function openView(address) {
   byId("problem").textContent = "";
   const [name, ...rest] = address.slice(1).split("/");
   const position = Number.parseInt(rest[name === "tag" ? 1 : 0]);
@@ -49,7 +49,7 @@ async function open(address) {
   byId("controls").hidden = !view.length;
   scrollTo(0, 0);
   if (view.name === "tags" && !word) await searchWords();
-  else if (view.length) await moveTo(Number.isNaN(position) ? whereLeftOff() : position);
+  else if (view.length) await goTo(Number.isNaN(position) ? whereLeftOff() : position);
 }
 
 // The place in the long list of suspects is remembered, until a run changes that list.
@@ -83,7 +83,7 @@ function nextUnanswered(from) {
   return at < 0 ? view.length - 1 : at;
 }
 
-async function moveTo(position) {
+async function goTo(position) {
   if (!view.length) return;
   const at = view.at = Math.max(0, Math.min(position, view.length - 1));
   history.replaceState(null, "", view.sample ? view.address : `${view.address}/${at}`);
@@ -99,7 +99,7 @@ async function moveTo(position) {
     view.items = await Promise.all(records.map(view.name === "pairs" ? readPair : readTag));
     view.first = first;
     byId("tiles").className = view.name;
-    byId("tiles").replaceChildren(...view.items.map((item, place) => tile(item, () => act(() => moveTo(first + place)))));
+    byId("tiles").replaceChildren(...view.items.map((item, place) => tile(item, () => act(() => goTo(first + place)))));
   }
   const tiles = [...byId("tiles").children];
   tiles.forEach((each, place) => { each.ariaCurrent = place === at - first; });
@@ -124,8 +124,8 @@ async function judge(right) {
   unsaved = true;
   if (right === undefined) return marks.put(keyOf(item), undefined);
   marks.set(item, right, Boolean(view.sample));
-  if (view.sample) await moveTo(nextUnanswered(view.at + 1));
-  else if (item.tag === view.items[view.at - view.first].tag) await moveTo(view.at + 1);
+  if (view.sample) await goTo(nextUnanswered(view.at + 1));
+  else if (item.tag === view.items[view.at - view.first].tag) await goTo(view.at + 1);
 }
 
 async function undo() {
@@ -133,7 +133,7 @@ async function undo() {
   const { item, before, address } = undoable.pop();
   marks.put(keyOf(item), before);
   unsaved = true;
-  await open(address);
+  await openView(address);
   if (!view.sample) await choose(item);
 }
 
@@ -151,7 +151,7 @@ function changeJudge() {
   if (!before.judge) marks.takeOver(before); // whoever began without a name
   storage.write(JUDGE_KEY, name);
   undoable = [];
-  if (view.sample) return moveTo(nextUnanswered(0));
+  if (view.sample) return goTo(nextUnanswered(0));
 }
 
 function showMarks() {
@@ -186,14 +186,14 @@ const ACTIONS = new Map(Object.entries({
   c: () => judge(undefined),
   u: undo,
   s: save,
-  arrowleft: () => moveTo(view.at - 1),
-  arrowright: () => moveTo(view.at + 1),
-  arrowup: () => moveTo(view.at - columns()),
-  arrowdown: () => moveTo(view.at + columns()),
-  home: () => moveTo(0),
-  end: () => moveTo(view.length - 1),
-  p: () => view.items && moveTo(view.first - PAGE),
-  n: () => view.items && moveTo(view.first + PAGE),
+  arrowleft: () => goTo(view.at - 1),
+  arrowright: () => goTo(view.at + 1),
+  arrowup: () => goTo(view.at - columns()),
+  arrowdown: () => goTo(view.at + columns()),
+  home: () => goTo(0),
+  end: () => goTo(view.length - 1),
+  p: () => view.items && goTo(view.first - PAGE),
+  n: () => view.items && goTo(view.first + PAGE),
 }));
 
 addEventListener("keydown", (event) => {
@@ -213,11 +213,11 @@ byId("judge").onchange = () => act(changeJudge);
 byId("judge").onkeydown = ({ key, target }) => {
   if (key === "Enter") target.blur();
 };
-addEventListener("hashchange", ({ newURL }) => act(() => open(new URL(newURL).hash)));
+addEventListener("hashchange", ({ newURL }) => act(() => openView(new URL(newURL).hash)));
 addEventListener("storage", ({ key }) => {
   if (!key || key.startsWith(marks.prefix)) act(() => marks.reload());
 });
 addEventListener("beforeunload", (event) => {
   if (storage.failed && unsaved) event.preventDefault();
 });
-act(() => open(location.hash));
+act(() => openView(location.hash));

@@ -4,6 +4,7 @@ The first two read `results/mirflickr25k`, made with the features dinov2 and scd
 """
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,27 +12,24 @@ import pandas as pd
 from measuring import CORES, report
 
 import tagvote
-from tagvote.readers import demo
 from tagvote.collection.assembly import assemble
-from tagvote.readers.demo_simulation import simulate
-from tagvote.features.inspection import inspect_photos
-from tagvote.collection.photos import Collection
 from tagvote.collection.source import Source
 from tagvote.collection.tags import normalize
-from tagvote.collection.truth import GroundTruth, join_truth
+from tagvote.collection.truth import join_truth
 from tagvote.evaluation.estimates import Bootstrap
 from tagvote.evaluation.ranking import ranking_metrics
 from tagvote.evaluation.refinement import refinement_metrics
 from tagvote.features.extraction import extract, fit_model
 from tagvote.features.fusion import fuse
+from tagvote.features.inspection import inspect_photos
+from tagvote.io.collection_files import read_collection, read_truth
+from tagvote.methods.folksonomy import Folksonomy
+from tagvote.model.fitted import FittedModel
 from tagvote.neighbors.approximate import search_approximately
-from tagvote.neighbors.points import NO_RULES, Points
-from tagvote.neighbors.search import search
-from tagvote.methods.auto.assessment import score_automatically
-from tagvote.methods.auto.learner import Learner
-from tagvote.methods.sizing import default_k
-from tagvote.verdicts.deciding import give_verdicts
-from tagvote.methods.voting import Folksonomy, score_pairs
+from tagvote.neighbors.points import NO_RULES, OwnerRules, Points
+from tagvote.parallel import one_blas_thread
+from tagvote.readers import demo
+from tagvote.readers.demo_simulation import simulate
 
 RESULTS = Path("results/mirflickr25k")
 BOOTSTRAP = Bootstrap(1000, 0)
@@ -54,17 +52,14 @@ def shown(estimate):
 
 
 def mirflickr(feature):
-    collection, judged = (
-        Collection.load(RESULTS / "collection"),
-        GroundTruth.load(RESULTS / "truth").judged,
+    tags, judged = (
+        read_collection(RESULTS / "collection").index,
+        read_truth(RESULTS / "truth").judged,
     )
     points = Points.of(np.load(RESULTS / f"features/{feature}.npy"))
-    return Folksonomy(points, collection.index), judged[judged["truth"] == "potential"]
-
-
-def both_methods(folksonomy, table, k, owners=None):
-    auto = score_automatically(Learner(folksonomy, owners, 0, CORES), table, k)
-    return score_pairs(folksonomy, table, ["visual"], [k], CORES)["visual"][:, 0], auto
+    return Folksonomy(points, tags, wanted_k=1000, threads=CORES), judged.query(
+        "truth == 'potential'"
+    )
 
 
 def cleanlab(data):
@@ -111,14 +106,15 @@ def cleanlab(data):
     )
 
 
+@one_blas_thread
 def recall(data):
     rows = []
     for feature in ("scd", "dinov2"):
         folksonomy, judged = mirflickr(feature)
         points = folksonomy.points
         table, found = search_approximately(points, points, 1000, NO_RULES, 0.95, 0, CORES)
-        visual, auto = both_methods(folksonomy, table, 1000)
-        for method, scores in (("visual", visual), ("auto", auto.pairs["score"].to_numpy())):
+        for method in ("visual", "auto"):
+            scores = FittedModel(replace(folksonomy, found=table), method).own_scores
             exact = pd.read_parquet(RESULTS / f"relevance/{feature}/{method}/k1000.parquet")[
                 "score"
             ]
@@ -131,6 +127,7 @@ def recall(data):
     )
 
 
+@one_blas_thread
 def noise(data):
     rows = []
     for rate in (0.1, 0.5, 1.5, 4):
@@ -138,35 +135,25 @@ def noise(data):
             simulate(Path(folder), 2000, rate, 0)
             source, model = Source("demo", folder), f"{folder}/words.npz"
             listing = demo.read(source)
-            collection = assemble(listing, inspect_photos(listing.photos), "demo")
-            truth = join_truth(collection, demo.read_truth(source), [])
+            collection = assemble(listing, inspect_photos(listing.photos), demo.caveat)
+            truth = join_truth(collection, demo.read_truth(source), None)
             bovw = {"words": 500, "step": 8, "max_side": 256}
             fit_model("bovw", collection.photos, bovw, 0, CORES, model)
             features = [
                 extract("scd", collection.photos, {"max_side": None}),
                 extract("bovw", collection.photos, bovw, model, threads=CORES),
             ]
-        points, k = Points.of(np.vstack(list(fuse(features)))), default_k(2000)
-        folksonomy, potential = (
-            Folksonomy(points, collection.index),
-            truth.judged.query("truth == 'potential'"),
-        )
-        visual, ownerless = both_methods(folksonomy, search(points, points, k), k)
-        learner = Learner(folksonomy, collection.owners, 0, CORES)
-        auto = score_automatically(learner, search(points, points, k, learner.rules), k)
-        scores = auto.pairs["score"].to_numpy()
-        verdicts, _ = give_verdicts(
-            scores, auto.words, collection.index, points.norms > 0, truth.marks, 0.1
-        )
-        removed, good = (
-            (verdicts["verdict"] == "remove").to_numpy()[potential["pair"]],
-            potential["relevant"],
-        )
-        methods = (visual, ownerless.pairs["score"].to_numpy(), scores)
+        points = Points.of(np.vstack(list(fuse(features))))
+        anyone = Folksonomy(points, collection.index, threads=CORES)
+        auto = FittedModel(replace(anyone, rules=OwnerRules(collection.owners)), "auto")
+        potential = truth.judged.query("truth == 'potential'")
+        verdicts = auto.check(truth.marks, 0.1).table["verdict"]
+        removed, good = (verdicts == "remove").to_numpy()[potential["pair"]], potential["relevant"]
+        models = FittedModel(anyone, "visual"), FittedModel(anyone, "auto"), auto
         rows.append(
             (
                 f"{1 - good.mean():.0%}",
-                *(caught(s, potential).value for s in methods),
+                *(caught(model.own_scores, potential).value for model in models),
                 removed[~good].mean(),
                 removed[good].mean(),
             )

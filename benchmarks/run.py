@@ -7,6 +7,7 @@ from pathlib import Path
 from measuring import hardware
 
 MODULES = {
+    "release": "release",
     "voting": "speed",
     "extraction": "speed",
     "exact": "scale",

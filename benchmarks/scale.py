@@ -9,19 +9,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from measuring import CORES, best_times, report, simulated
-from threadpoolctl import threadpool_limits
 from watching import run_workflow
 
-from tagvote.readers import mirflickr
-from tagvote.io.images import decode, read_bytes
 from tagvote.collection.source import Source
 from tagvote.features.bovw import opponent_sift
 from tagvote.features.grid import to_grid
+from tagvote.io.images import decode, read_bytes
 from tagvote.neighbors.approximate import search_approximately
 from tagvote.neighbors.keys import EMPTY
 from tagvote.neighbors.points import NO_RULES, Points
 from tagvote.neighbors.search import search
-from tagvote.parallel import thread_map
+from tagvote.parallel import one_blas_thread, thread_map
+from tagvote.readers import mirflickr
 
 
 def exact(data):
@@ -52,7 +51,7 @@ def exact(data):
 
 def profile_of_search(points):
     profile, queries = cProfile.Profile(), points[range(2048)]
-    with threadpool_limits(1):
+    with one_blas_thread:
         for block in search(queries, points, 1000):
             block.keys()  # warms the kernels and the heap
             profile.runcall(block.keys)
@@ -61,6 +60,7 @@ def profile_of_search(points):
     return [1000 * part / len(queries) for part in (product, found.total_tt - product)]
 
 
+@one_blas_thread
 def approximate(data):
     """A million real SIFT descriptors, 40 from each MIRFLICKR photo."""
     photos = mirflickr.read(Source("mirflickr", str(data / "mirflickr25k-128px"))).photos
@@ -99,6 +99,7 @@ def approximate(data):
     print(f"\nRecall on those 8,192 queries: {recall:.3f}. Its own report: {found['own']}")
 
 
+@one_blas_thread
 def kennedy(data):
     """The throughput of one search job, and a dry run of 19.6 million photos on empty vectors."""
     rng = np.random.default_rng(0)

@@ -12,14 +12,16 @@ from PIL import Image
 from sklearn.neighbors import NearestNeighbors
 
 import tagvote
-from tagvote.api import arguments
+from tagvote.api.photo_input import as_labelled
 from tagvote.collection.tags import TagIndex
 from tagvote.features import scd
 from tagvote.features.extraction import extract, fit_model
-from tagvote.neighbors.search import search
-from tagvote.methods.registry import LEE_METHODS
+from tagvote.methods.folksonomy import Folksonomy
+from tagvote.methods.registry import LEE_METHODS, METHODS
 from tagvote.methods.sizing import default_sweep
-from tagvote.methods.voting import Folksonomy, score_pairs
+from tagvote.methods.voting import Voting
+from tagvote.neighbors.search import search
+from tagvote.parallel import one_blas_thread
 
 
 def voting(data):
@@ -42,16 +44,18 @@ def voting(data):
         times |= best_times(1, **{"scikit-learn": lambda slow=slow: slow(vectors)})
         report_times(f"25,000 × 500, k = {k} (the peers only search)", times, "faiss.knn")
 
-    points = arguments.as_points(vectors, "vectors")
-    index = TagIndex.from_table(arguments.as_tag_table(tags, len(tags)), len(tags))
+    photos = as_labelled(vectors, tags)
+    points, index = photos.points, TagIndex.from_table(photos.tags, len(tags))
     table = search(points, points, 3000, threads=CORES)  # shared, and so left out of the times
 
     def vote(methods, ks):
-        return lambda: score_pairs(Folksonomy(points, index), table, methods, ks, CORES)
+        family, voters = [METHODS[name].load() for name in methods], (points, index)
+        return lambda: Voting.sweep(family, Folksonomy(*voters, threads=CORES, found=table), ks)
 
-    sweep = best_times(
-        3, sweep=vote(LEE_METHODS, default_sweep(25_000)), one=vote(["visual"], [3000])
-    )
+    with one_blas_thread:
+        sweep = best_times(
+            3, sweep=vote(LEE_METHODS, default_sweep(25_000)), one=vote(["visual"], [3000])
+        )
     report_times("Voting alone: three methods at eight k, and visual at k = 3000", sweep, "one")
     methods = {
         m: lambda m=m: tagvote.score_tags(vectors, tags, method=m) for m in ("auto", "visual")
@@ -59,19 +63,20 @@ def voting(data):
     report_times("score_tags at the default k", best_times(2, **methods), "visual")
 
 
+@one_blas_thread
 def extraction(data):
     paths = sorted((data / "full-size").glob("*.jpg"))
     files = [path.read_bytes() for path in paths]
-    describe = scd.describer({"max_side": None}, None)
     decoded = [np.asarray(Image.open(io.BytesIO(file)).convert("RGB")) for file in files]
-    times = best_times(
-        5,
-        decoding=lambda: [Image.open(io.BytesIO(file)).load() for file in files * 5],
-        **{
-            "SCD of decoded pixels": lambda: [scd.scalable_color(p) for p in decoded * 5],
-            "decoding and SCD": lambda: describe(files * 5),
-        },
-    )
+    with scd.describer({"max_side": None}, None) as describe:
+        times = best_times(
+            5,
+            decoding=lambda: [Image.open(io.BytesIO(file)).load() for file in files * 5],
+            **{
+                "SCD of decoded pixels": lambda: [scd.scalable_color(p) for p in decoded * 5],
+                "decoding and SCD": lambda: describe(files * 5),
+            },
+        )
     report_times(f"SCD of {5 * len(files)} full-size photos, one core", times, "decoding")
     bovw = {"words": 500, "step": 8, "max_side": 256}
     with tempfile.TemporaryDirectory() as folder:

@@ -1,7 +1,8 @@
-"""Running the workflow on a table, and watching what its jobs use. Needs Linux."""
+"""Running the workflow or any command, and watching what its processes use. Needs Linux."""
 
 import json
 import re
+import subprocess
 import sys
 import time
 from collections import defaultdict
@@ -50,6 +51,26 @@ def run_workflow(folder, settings, *arguments):
     used = pd.DataFrame(jobs.values(), columns=["script", "core_seconds", "peak_mb"])
     scripts = used.groupby("script", sort=False).agg({"core_seconds": "sum", "peak_mb": "max"})
     return Run(time.perf_counter() - start, log.read_text(), scripts)
+
+
+def usage_of(command, folder, environment):
+    """CPU seconds, seconds, the largest process's peak MB, and the peak MB of all together."""
+    # A process starts with its parent's peak, so a small parent stands between it and us.
+    timed = ["time", "--format", "%U %S %e %M", "--output", "usage.txt", *command]
+    log, together = Path(folder, "printed.txt"), 0
+    with log.open("w") as output:
+        process = psutil.Popen(
+            timed, cwd=folder, env=environment, stdout=output, stderr=subprocess.STDOUT
+        )
+        while process.poll() is None:
+            with suppress(psutil.Error):  # one may end at any moment
+                now = sum(child.memory_info().rss for child in process.children(recursive=True))
+                together = max(together, now / 2**20)
+            time.sleep(POLL_SECONDS)
+    if process.returncode:
+        sys.exit(log.read_text())
+    user, system, seconds, peak_kb = map(float, Path(folder, "usage.txt").read_text().split())
+    return user + system, seconds, peak_kb / 1024, max(together, peak_kb / 1024)
 
 
 def running_jobs(snakemake):

@@ -1,0 +1,96 @@
+"""This checkout against the last release, on the same libraries. Needs Linux, git and GNU time."""
+
+import compileall
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from measuring import report, simulated
+from watching import usage_of
+
+from tagvote.collection.source import Source
+from tagvote.readers import mirflickr
+
+RELEASE = "a191d13"
+ROOT = Path(__file__).parents[1]
+COMMAND = "import sys, tagvote.cli.main as cli; sys.exit(cli.main())"
+CALL = """
+import numpy, pandas, tagvote
+tags = pandas.read_parquet("photos.parquet")["tags"].map(list).tolist()
+tagvote.{}
+""".format
+VECTORS = 'numpy.load("embeddings.npy"), tags'
+
+
+def release(data):
+    with tempfile.TemporaryDirectory() as scratch:
+        work, new = Path(scratch), map("out{}".format, count())
+        trees = both_trees(work)
+
+        def compare(repeats, code, arguments=lambda tree: []):
+            """The best of each figure. The first turn compiles the kernels, and is left out."""
+            turns = [
+                [python(tree, work, code, *arguments(tree)) for tree in trees]
+                for _ in range(repeats + 1)
+            ]
+            return np.min(turns[1:], axis=0)
+
+        write_tags(data, work / "tags.csv")
+        photos = ["run", data / "full-size", "--tags", "tags.csv", "--feature", "scd", "--out"]
+        results = {
+            "`run`, 100 photos": compare(3, COMMAND, lambda _: [*photos, next(new)]),
+            "The same again": compare(3, COMMAND, lambda tree: [*photos, f"{tree.name}.out"]),
+        }
+        write_vectors(work, 25_000)
+        for call in (
+            "score_tags({}, k=3000)",
+            "reliable_tags({})",
+            "score_tags({}, method='auto')",
+        ):
+            results[f"`{call.format('…')}`"] = compare(3, CALL(call.format(VECTORS)))
+        table = ["run", "photos.parquet", "--embeddings", "embeddings.npy", "--out"]
+        for size in (25_000, 100_000):
+            write_vectors(work, size)
+            results[f"`run`, {size:,} vectors"] = compare(1, COMMAND, lambda _: [*table, next(new)])
+    measures = ("CPU seconds", "Seconds", "Largest process, MB", "All processes, MB")
+    rows = [
+        (name, *(f"{ours:.1f} / {theirs:.1f} = {ours / theirs:.2f}" for theirs, ours in both.T))
+        for name, both in results.items()
+    ]
+    report(f"This checkout / {RELEASE}", ["", *measures], rows)
+
+
+def both_trees(work):
+    """The release and this checkout, each byte-compiled as an installed package is."""
+    released, current = work / "released", work / "current"
+    subprocess.run(["git", "archive", RELEASE, "-o", work / "release.zip"], cwd=ROOT, check=True)
+    shutil.unpack_archive(work / "release.zip", released)
+    shutil.copytree(ROOT / "src", current / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    for tree in (released, current):
+        compileall.compile_dir(tree / "src", quiet=1)
+    return released, current
+
+
+def python(tree, folder, code, *arguments):
+    environment = os.environ | {"PYTHONPATH": str(tree / "src")}
+    return usage_of([sys.executable, "-c", code, *arguments], folder, environment)
+
+
+def write_tags(data, path):
+    """Of the full-size photos, which are MIRFLICKR's first."""
+    tags = mirflickr.read(Source("mirflickr", str(data / "mirflickr25k-128px"))).tags
+    names = pd.DataFrame({"image": sorted(p.name for p in (data / "full-size").glob("*.jpg"))})
+    tags = names.merge(tags, how="left").rename(columns={"spelling": "tag"})
+    tags.to_csv(path, index=False)
+
+
+def write_vectors(folder, photos):
+    vectors, tags = simulated(photos, 384, photos * 4 // 5)
+    np.save(folder / "embeddings.npy", vectors)
+    pd.DataFrame({"image": range(photos), "tags": tags}).to_parquet(folder / "photos.parquet")

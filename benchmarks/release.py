@@ -85,7 +85,7 @@ def python(tree, folder, code, *arguments):
 def write_tags(data, path):
     """Of the full-size photos, which are MIRFLICKR's first."""
     tags = mirflickr.read(Source("mirflickr", str(data / "mirflickr25k-128px"))).tags
-    names = pd.DataFrame({"image": sorted(p.name for p in (data / "full-size").glob("*.jpg"))})
+    names = pd.DataFrame({"image": sorted(p.stem for p in (data / "full-size").glob("*.jpg"))})
     tags = names.merge(tags, how="left").rename(columns={"spelling": "tag"})
     tags.to_csv(path, index=False)
 

@@ -33,19 +33,19 @@ def release(data):
         work, new = Path(scratch), map("out{}".format, count())
         trees = both_trees(work)
 
-        def compare(repeats, code, arguments=lambda tree: []):
-            """The best of each figure. The first turn compiles the kernels, and is left out."""
-            turns = [
-                [python(tree, work, code, *arguments(tree)) for tree in trees]
-                for _ in range(repeats + 1)
-            ]
-            return np.min(turns[1:], axis=0)
+        def compare(turns, code, arguments=lambda tree: []):
+            """The best of each figure, so a first turn that compiles kernels does not count."""
+            used = {tree: [] for tree in trees}
+            for turn in range(turns):
+                for tree in trees[:: (-1) ** turn]:
+                    used[tree].append(python(tree, work, code, *arguments(tree)))
+            return np.min(list(used.values()), axis=1)
 
         write_tags(data, work / "tags.csv")
         photos = ["run", data / "full-size", "--tags", "tags.csv", "--feature", "scd", "--out"]
         results = {
-            "`run`, 100 photos": compare(3, COMMAND, lambda _: [*photos, next(new)]),
-            "The same again": compare(3, COMMAND, lambda tree: [*photos, f"{tree.name}.out"]),
+            "`run`, 100 photos": compare(4, COMMAND, lambda _: [*photos, next(new)]),
+            "The same again": compare(4, COMMAND, lambda tree: [*photos, f"{tree.name}.out"]),
         }
         write_vectors(work, 25_000)
         for call in (
@@ -53,11 +53,13 @@ def release(data):
             "reliable_tags({})",
             "score_tags({}, method='auto')",
         ):
-            results[f"`{call.format('…')}`"] = compare(3, CALL(call.format(VECTORS)))
+            results[f"`{call.format('…')}`"] = compare(6, CALL(call.format(VECTORS)))
         table = ["run", "photos.parquet", "--embeddings", "embeddings.npy", "--out"]
-        for size in (25_000, 100_000):
+        for size, turns in ((25_000, 2), (100_000, 1)):
             write_vectors(work, size)
-            results[f"`run`, {size:,} vectors"] = compare(1, COMMAND, lambda _: [*table, next(new)])
+            results[f"`run`, {size:,} vectors"] = compare(
+                turns, COMMAND, lambda _: [*table, next(new)]
+            )
     measures = ("CPU seconds", "Seconds", "Largest process, MB", "All processes, MB")
     rows = [
         (name, *(f"{ours:.1f} / {theirs:.1f} = {ours / theirs:.2f}" for theirs, ours in both.T))

@@ -82,3 +82,13 @@ def test_check_with_a_folder_is_a_run(paths, command, capsys):
 def test_check_names_a_mistake(paths, options, message):
     with pytest.raises(ValueError, match=message):
         tagvote.check("photos", **options)
+
+
+def test_a_series_of_photos_keeps_its_index(paths):
+    photos = paths.set_axis(paths)
+    tags = pd.Series(list(colours.COLOURS) * 20, photos.index)
+    vectors = tagvote.embed(photos, feature="scd")
+    in_order, shuffled = (
+        tagvote.TagModel().fit(vectors, given).check() for given in (tags, tags.sort_index())
+    )
+    assert shuffled.equals(in_order) and set(in_order["verdict"]) == {"keep"}

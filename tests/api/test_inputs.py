@@ -171,3 +171,8 @@ def test_a_shuffled_series_beside_an_array_is_in_doubt():
 def test_bad_input_names_its_cause(given, message):
     with pytest.raises(ValueError, match=message):
         scores(**given)
+
+
+def test_an_index_on_the_owners_alone_is_in_doubt():
+    with pytest.warns(UserWarning, match="Only owners has an index"):
+        tagvote.TagModel().fit(VECTORS, LISTS, pd.Series(OWNERS, NAMES))

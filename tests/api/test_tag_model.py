@@ -143,3 +143,16 @@ def test_a_lower_loss_removes_less(model):
 def test_mistakes_name_their_cause(model, call, message):
     with pytest.raises(ValueError, match=message):
         call(model)
+
+
+def test_unseen_columns_are_matched_by_name(model, tmp_path):
+    model.save(tmp_path / "model")
+    loaded, unseen = tagvote.TagModel.load(tmp_path / "model"), pd.DataFrame(VECTORS[:9] + 0.1)
+    assert loaded.check(unseen.iloc[:, ::-1], TAGS[:9]).equals(model.check(unseen, TAGS[:9]))
+    assert loaded.suggest(unseen.iloc[:, ::-1]).equals(model.suggest(unseen))
+    with pytest.raises(ValueError, match="not named as the fitted ones"):
+        model.suggest(unseen.add_prefix("x"))
+
+
+def test_a_fitted_model_can_be_sent_to_another_process(model):
+    assert pickle.loads(pickle.dumps(model.calibrate(JUDGED))).check().equals(model.check())

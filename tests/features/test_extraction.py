@@ -124,3 +124,17 @@ def test_dinov2_from_a_local_folder_joins_class_and_patch_tokens(photos, tmp_pat
     )
     assert one.shape == (40, 32) and len(np.unique(one, axis=0)) == 40
     assert np.array_equal(one, two)
+
+
+def test_a_network_in_a_read_only_cache_needs_no_download(tmp_path, monkeypatch):
+    hub = pytest.importorskip("huggingface_hub")
+    from tagvote.features import pretrained
+
+    held = tmp_path / "models--a--b/snapshots" / ("0" * 40)
+    held.mkdir(parents=True)
+    for name in ("config.json", "model.safetensors"):
+        (held / name).touch()
+    monkeypatch.setattr(hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(hub, "hf_hub_download", None)
+    monkeypatch.setattr(pretrained, "can_write", lambda _: False)
+    assert pretrained.find_network("a/b", "0" * 40, tmp_path / "own") == held

@@ -21,6 +21,7 @@ class Entries:
     labels: pd.Index | None = None
     by_key: bool = False  # only the labels say which photo is which, as in a dict
     partial: bool = False  # photos may be missing
+    columns: list[str] | None = None  # of a frame of vectors
 
 
 def without_tensor(value: Any) -> Any:
@@ -74,6 +75,11 @@ def line_up(
         if labels_are_shown:
             raise InputError(doubt)
         listener().notice(f"{doubt} They are taken in this order.")
+    elif borrowed and labels_are_shown and leader is not others[0]:
+        listener().notice(
+            f"Only {leader.name} has an index, so it is taken in the order of vectors, and names "
+            "the photos. If that order differs, pass vectors as a DataFrame with the photos' index."
+        )
     return labels, [_rows(entries, labels, leader, borrowed) for entries in others]
 
 
@@ -91,7 +97,8 @@ def _rows(entries: Entries, labels: pd.Index, leader: Entries, borrowed: bool) -
         has = "no index, so only row numbers" if leader.labels is None else "no such label"
         raise InputError(
             f"{both} disagree: {entries.name} has the label {_example(own[rows < 0])}, and "
-            f"{leader.name} has {has}. Give them the same index, or pass lists in the same order."
+            f"{leader.name} has {has}. Give them the same index (vectors as a DataFrame), or pass "
+            "lists in the same order."
         )
     if borrowed and not entries.by_key:
         raise InputError(

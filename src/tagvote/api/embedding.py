@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from PIL import Image
 
 from tagvote.api import arguments
@@ -21,9 +22,7 @@ from tagvote.progress import listener, step
 
 
 @one_blas_thread
-def embed(
-    photos: Iterable[Any], *, feature: str | None = None, threads: int | None = None
-) -> np.ndarray:
+def embed(photos: Iterable[Any], *, feature: str | None = None, threads: int | None = None) -> Any:
     """A vector for each of N photos, as `tagvote run` computes it.
 
     Args:
@@ -32,8 +31,9 @@ def embed(
             joined by +. None is "dinov2" if the extra `deep` is installed, and else "scd+bovw".
         threads: None is every core.
 
-    Returns N × D float32, of which only each row's direction matters. "bovw", "autoencoder" and
-    joined features adapt to the photos given, so they warn that another call's are not comparable.
+    Returns N × D float32, of which only each row's direction matters: an array, or for a Series a
+    frame with its index. "bovw", "autoencoder" and joined features adapt to the photos given, so
+    they warn that another call's are not comparable.
 
     >>> from PIL import Image
     >>> import tagvote
@@ -52,7 +52,8 @@ def embed(
             f"The feature {feature} adapts to these photos, so its vectors cannot be compared with "
             "another call's. Embed all the photos at once."
         )
-    return np.vstack(list(fuse(features)) if len(features) > 1 else features, dtype=np.float32)
+    vectors = np.vstack(list(fuse(features)) if len(features) > 1 else features, dtype=np.float32)
+    return pd.DataFrame(vectors, photos.index) if isinstance(photos, pd.Series) else vectors
 
 
 def _describe(name: str, photos: "_GivenPhotos", threads: int) -> np.ndarray:
@@ -71,7 +72,10 @@ class _GivenPhotos:
     def __init__(self, photos: Any) -> None:
         single = isinstance(photos, str | bytes | Set | Mapping) or getattr(photos, "ndim", 1) != 1
         if single or not isinstance(photos, Iterable):
-            raise InputError(f"photos must be a list of photos, not {photos!r:.60}.")
+            raise InputError(
+                f"photos must be a list of photos, not {photos!r:.60}. For a folder, list its "
+                "files, as sorted(Path(folder).glob('*.jpg')) does."
+            )
         self._photos, self._lock = list(photos), threading.Lock()
         if not self._photos:
             raise InputError("photos is empty.")

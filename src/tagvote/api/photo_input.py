@@ -29,9 +29,8 @@ def as_labelled(vectors: Any, tags: Any, owners: Any = None, *, by_row: bool = F
                 "Pass owners=None, or a stand-in such as the day each photo was taken."
             )
     table = tag_table(rows[given.places], given.spellings)
-    return Labelled(
-        points, pd.RangeIndex(len(points)) if by_row else images, table, given.numeric, codes
-    )
+    images = pd.RangeIndex(len(points)) if by_row else images
+    return Labelled(points, images, table, given.numeric, codes, of_vectors.columns)
 
 
 def _as_owners(owners: Any) -> tuple[list[Any], list[Entries]]:

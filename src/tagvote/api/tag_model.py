@@ -7,7 +7,7 @@ import pandas as pd
 from tagvote.api import arguments
 from tagvote.api.judgement_input import as_answers, as_cells
 from tagvote.api.photo_input import as_labelled
-from tagvote.api.vector_input import as_points
+from tagvote.api.vector_input import as_points, in_order_of
 from tagvote.collection.judgements import NO_MARKS, marks_on
 from tagvote.collection.tags import TagIndex
 from tagvote.errors import InputError
@@ -63,6 +63,16 @@ class TagModel:
 
     def __repr__(self) -> str:
         return f"TagModel(method={self._method!r}, feature={self._feature!r}, k={self._k!r})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What `save` writes, since the fitted parts hold locks."""
+        fitted = self._fitted and (self._fitted[0], self._fitted[1].learn())
+        return vars(self) | {"_fitted": fitted}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if state["_fitted"]:
+            self._fitted = state["_fitted"][0], self._model_of(*state["_fitted"])
 
     def fit(self, vectors: Any, tags: Any, owners: Any = None) -> Self:
         """Learn from N photos, in place of any earlier ones and their judgements.
@@ -126,7 +136,7 @@ class TagModel:
         if vectors is None:
             table = model.check(self._marks, loss).table
         else:
-            fitted, photos = photos, as_labelled(vectors, tags)
+            fitted, photos = photos, as_labelled(in_order_of(photos.columns, vectors), tags)
             if photos.numeric != fitted.numeric and len(photos.tags):
                 kind = "integers" if fitted.numeric else "strings"
                 raise InputError(f"tags must be {kind}, as those that the model was fitted on.")
@@ -155,7 +165,7 @@ class TagModel:
         photos, model = self._require_fitted()
         top, queries, images = arguments.as_count("top", top), model.folksonomy.own, photos.images
         if vectors is not None:
-            points, entries = as_points(vectors)
+            points, entries = as_points(in_order_of(photos.columns, vectors))
             queries = unseen_queries(model, points, "vectors")
             images = pd.RangeIndex(len(points)) if entries.labels is None else entries.labels
         return photos.suggestions(images, model.suggest(queries, top))

@@ -35,7 +35,23 @@ def as_points(vectors: Any, name: str = "vectors") -> tuple[Points, Entries]:
             f"{len(zero)} rows of {name} are all zero, first row {zero[0]}. "
             "They have no neighbours and are nobody's."
         )
-    return points, Entries(name, len(points), labels)
+    columns = list(map(str, values.columns)) if isinstance(values, pd.DataFrame) else None
+    return points, Entries(name, len(points), labels, columns=columns)
+
+
+def in_order_of(fitted: list[str] | None, vectors: Any, name: str = "vectors") -> Any:
+    """A frame's columns in the order of the `fitted` frame's."""
+    if fitted is None or not isinstance(vectors, pd.DataFrame) or vectors.shape[1] != len(fitted):
+        return vectors
+    given = pd.Index(list(map(str, vectors.columns)))
+    if given.tolist() == fitted:
+        return vectors
+    if not given.is_unique or set(given) != set(fitted):
+        raise InputError(
+            f"The columns of {name} are not named as the fitted ones, which begin with "
+            f"{fitted[0]!r}. Rename them, or pass an array in the fitted order."
+        )
+    return vectors.iloc[:, given.get_indexer(pd.Index(fitted))]
 
 
 def _dense(values: Any, name: str) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from transformers import Dinov2Model
 
+from tagvote.features.networks import best_device, load_network
 from tagvote.features.registry import Describe, Settings
 from tagvote.features.squares import central_squares
 from tagvote.features.torch_threads import one_torch_thread
@@ -19,8 +20,7 @@ _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)[:, None, None]
 @contextmanager
 def describer(settings: Settings, model: StrPath) -> Iterator[Describe]:
     """`model` is a folder with the network's configuration and weights."""
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    network = Dinov2Model.from_pretrained(model, local_files_only=True).to(device).eval()
+    network, device = load_network(Dinov2Model, model), best_device()
 
     def describe(photos: Sequence[bytes]) -> np.ndarray:
         squares = central_squares(photos, settings["side"]).astype(np.float32)

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from tagvote.errors import InputError
@@ -19,8 +20,12 @@ def find_network(model: str, revision: str, own: Path, advice: str = "") -> Path
     for folder in (Path(model).expanduser(), own):
         if all((folder / name).is_file() for name in _FILES):
             return folder
-    from huggingface_hub import constants, hf_hub_download  # late, as it is slow to load
+    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache  # slow to load
 
+    with suppress(ValueError):  # no name on the hub
+        held = [try_to_load_from_cache(model, name, revision=revision) for name in _FILES]
+        if all(isinstance(path, str) for path in held):
+            return Path(str(held[0])).parent
     cache = None if can_write(Path(constants.HF_HUB_CACHE)) else own
     for name in _FILES:
         try:

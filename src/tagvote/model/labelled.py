@@ -16,6 +16,7 @@ class Labelled:
     tags: pd.DataFrame  # as `tag_table` gives them
     numeric: bool  # the tags were integers
     owners: np.ndarray | None = None
+    columns: list[str] | None = None  # if the vectors were a frame
 
     def pairs(self) -> pd.DataFrame:
         """`image` and `tag` for every pair."""

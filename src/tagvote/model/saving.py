@@ -27,6 +27,8 @@ class SavedModel:
 
 
 def write_model(path: StrPath, model: SavedModel) -> None:
+    if Path(path).is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file.")
     photos = model.photos
     bundle = {
         "model": {"format": FORMAT, "settings": model.settings, "numeric_tags": photos.numeric},
@@ -34,6 +36,7 @@ def write_model(path: StrPath, model: SavedModel) -> None:
         "images": _as_table(photos.images),
         "tags": photos.tags,
         "owners": photos.owners,
+        "columns": photos.columns,
         "marks": model.marks,
     }
     write_bundle(path, bundle | {_LEARNED + name: part for name, part in model.learned.items()})
@@ -50,7 +53,8 @@ def read_model(path: StrPath) -> SavedModel:
         levels = stored["images"]
         images = pd.MultiIndex.from_frame(levels) if levels.shape[1] > 1 else pd.Index(levels["0"])
         points = Points.of(stored["vectors"])
-        photos = Labelled(points, images, stored["tags"], about["numeric_tags"], stored["owners"])
+        tags, owners, columns = stored["tags"], stored["owners"], stored["columns"]
+        photos = Labelled(points, images, tags, about["numeric_tags"], owners, columns)
         return SavedModel(about["settings"], photos, stored["marks"], within(stored, _LEARNED))
     except (KeyError, TypeError) as error:
         raise InputError(f"{Path(path).name} is not {_WHAT}, or it is damaged.") from error

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from tagvote.collection.judgements import UnusableJudgements
+from tagvote.errors import InputError
 from tagvote.io.judgements import read_answers
 from tagvote.io.stamps import files_fingerprint
 from tagvote.parallel import available_cores
@@ -41,6 +42,10 @@ def attempt(order: Order, before: Memory, inputs: str) -> Outcome:
         done = work(stages, survey, answers, Wanted.FOLDER in order.wanted)
     except UnusableJudgements:
         write_memory(folder.work, _without_new_judgements(begun, before))
+        raise
+    except InputError:
+        if before.finished:  # a refused run must not change what the next one takes over
+            write_memory(folder.work, before)
         raise
 
     text, outputs = summary(done.collection, done.checked), files_fingerprint(folder.outputs)

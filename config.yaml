@@ -15,21 +15,24 @@ cache: null # a folder that keeps vectors by photo content, and fitted models, b
 collections:
   demo:
     reader: demo
+    verdicts: { loss: 0.1 } # Lee's budget, which the report's tables test
     owner_rules: { exclude_own: false, one_vote_each: false } # as in Lee
   mirflickr25k:
     reader: mirflickr
     k_values: [100, 250, 500, 1000, 1500, 2000, 2500, 3000]
+    verdicts: { loss: 0.1 }
     owner_rules: { exclude_own: false, one_vote_each: false } # as in Lee
     kennedy: { rare_count: 50 }
   div400:
     reader: table
     columns: { query: landmark, relevant: shows_landmark }
+    verdicts: { loss: 0.1 }
     kennedy: { rare_count: 50 }
   table: # your own table of photos, tags and owners
     reader: table
   folder: # your own photos, as `tagvote run` treats them; the target is `review`
     reader: folder
-    features: [dinov2]
+    features: [siglip2]
     studies: [review]
     scd: { max_side: 512 }
   nuswide:
@@ -54,6 +57,9 @@ dinov2: # needs the extra `deep`
   side: 126 # a multiple of 14; the time grows with its square
   model: facebook/dinov2-small # or a local folder
   revision: ed25f3a31f01632728cabb09d1542f84ab7b0056
+siglip2: # needs the extra `deep`
+  model: google/siglip2-base-patch16-224 # or a local folder
+  revision: 75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2
 extraction:
   photos_per_job: 5000
 
@@ -81,7 +87,9 @@ kennedy:
   study_pairs: 100
   players: [] # the two files saved from the study page
 verdicts:
-  loss: 0.1 # the share of good tags that you can afford to lose
-  feature: null # null prefers DINOv2, then your embeddings, then a fusion
+  precision: null # the share of `remove` that should be wrong; null is 0.9, unless there is a loss
+  loss: null # without a precision: the share of good tags that you can afford to lose
+  protected: null # a file of tags, patterns and branches that never get `remove`
+  feature: null # null prefers SigLIP 2, DINOv2, then your embeddings, then a fusion
   method: auto
   k: null # the most neighbours to use; null follows the collection's size

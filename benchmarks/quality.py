@@ -1,6 +1,6 @@
-"""Tag quality: against cleanlab, under approximate search, at other noise rates, and on Div400.
+"""Tag quality: under approximate search, at other noise rates, and on Div400.
 
-The first two read `results/mirflickr25k`, made with the features dinov2 and scd.
+The first reads `results/mirflickr25k`, made with the features dinov2 and scd.
 """
 
 import tempfile
@@ -30,6 +30,7 @@ from tagvote.neighbors.points import NO_RULES, OwnerRules, Points
 from tagvote.parallel import one_blas_thread
 from tagvote.readers import demo
 from tagvote.readers.demo_simulation import simulate
+from tagvote.verdicts.names import Goal
 
 RESULTS = Path("results/mirflickr25k")
 BOOTSTRAP = Bootstrap(1000, 0)
@@ -59,50 +60,6 @@ def mirflickr(feature):
     points = Points.of(np.load(RESULTS / f"features/{feature}.npy"))
     return Folksonomy(points, tags, wanted_k=1000, threads=CORES), judged.query(
         "truth == 'potential'"
-    )
-
-
-def cleanlab(data):
-    """cleanlab's label quality, from cross-validated logistic regressions on the same vectors."""
-    from cleanlab.multilabel_classification.rank import get_label_quality_scores_per_class
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.metrics import log_loss
-    from sklearn.model_selection import cross_val_predict
-
-    folksonomy, judged = mirflickr("dinov2")
-    points, tags = folksonomy.points, folksonomy.tags
-    concepts = tags.words.get_indexer(sorted(judged["tag"].unique()))
-    given = np.zeros((tags.photos, len(concepts)), bool)
-    places = pd.Index(concepts).get_indexer(tags.ids[judged["pair"]])
-    given[judged["row"], places] = True
-    vectors = points.unit(np.float32)
-    vectors = (vectors - vectors.mean(axis=0)) / vectors.std(axis=0)
-    auto = pd.read_parquet(RESULTS / "relevance/dinov2/auto/k1000.parquet")["score"].to_numpy()
-    rows = [("auto", "", caught(auto, judged).value, "", auc_per_tag(auto, judged).value, "")]
-    for strength in (0.0003, 0.001, 0.003):
-        model = LogisticRegression(C=strength, max_iter=300)
-        chances = np.column_stack(
-            [
-                cross_val_predict(model, vectors, y, cv=5, method="predict_proba")[:, 1]
-                for y in given.T
-            ]
-        )
-        quality = get_label_quality_scores_per_class(
-            [list(np.flatnonzero(y)) for y in given], chances
-        )
-        scores = np.zeros(len(tags.ids))
-        scores[judged["pair"]] = quality[judged["row"], places]
-        row = [f"cleanlab, C = {strength}", f"{log_loss(given.ravel(), chances.ravel()):.4f}"]
-        for metric in (caught, auc_per_tag):
-            row += [
-                metric(scores, judged).value,
-                shown(metric(auto, judged) - metric(scores, judged)),
-            ]
-        rows.append(row)
-    report(
-        "MIRFLICKR, DINOv2",
-        ["", "Log loss on user tags", "Caught", "Auto's gain", "AUC", "Auto's gain"],
-        rows,
     )
 
 
@@ -147,7 +104,7 @@ def noise(data):
         anyone = Folksonomy(points, collection.index, threads=CORES)
         auto = FittedModel(replace(anyone, rules=OwnerRules(collection.owners)), "auto")
         potential = truth.judged.query("truth == 'potential'")
-        verdicts = auto.check(truth.marks, 0.1).table["verdict"]
+        verdicts = auto.check(truth.marks, Goal(loss=0.1)).table["verdict"]
         removed, good = (verdicts == "remove").to_numpy()[potential["pair"]], potential["relevant"]
         models = FittedModel(anyone, "visual"), FittedModel(anyone, "auto"), auto
         rows.append(

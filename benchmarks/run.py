@@ -13,7 +13,11 @@ MODULES = {
     "exact": "scale",
     "approximate": "scale",
     "kennedy": "scale",
-    "cleanlab": "quality",
+    "coverage": "verdicts",
+    "mirflickr": "verdicts",
+    "planted": "planting",
+    "encoding": "verdicts",
+    "first_run": "verdicts",
     "recall": "quality",
     "noise": "quality",
     "div400": "quality",
@@ -23,7 +27,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"of {', '.join(MODULES)}; all by default")
     parser.add_argument(
-        "--data", type=Path, default=Path(), help="holds full-size, div400 and mirflickr25k-128px"
+        "--data",
+        type=Path,
+        default=Path(),
+        help="holds full-size, nus-sample, div400 and mirflickr25k-128px",
     )
     given = parser.parse_args()
     if unknown := set(given.names) - MODULES.keys():

@@ -108,6 +108,7 @@ rule assemble_collection:
         mem_mb=needs.memory(tables=3),
     params:
         reader=located.source.reader,
+        needs_votes=plan.needs_votes,
         code=code("assemble_collection", READERS[located.source.reader].module),
     script:
         "../scripts/assemble_collection.py"

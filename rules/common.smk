@@ -5,11 +5,12 @@ import re
 from dataclasses import asdict
 
 from tagvote.errors import InputError
-from tagvote.features.registry import ENCODERS, parts
+from tagvote.features.registry import ENCODERS, part_with_words, parts
 from tagvote.methods.registry import AUTO, METHODS, families
 from tagvote.papers.catalogue import ALIASES, ITEMS
 from tagvote.readers.registry import READERS
 from tagvote.review.layout import RECORD, TABLES_AND_PAGE, THUMBNAILS
+from tagvote.verdicts.names import USUAL_LOSS
 from tagvote.workflow.fingerprints import code_fingerprint, module_file
 from tagvote.workflow.full_disk import report_lack_of_space
 from tagvote.workflow.job import ERROR_PREFIX, NOTICE_PREFIX
@@ -115,6 +116,14 @@ def relevance_files(family, feature="{feature}"):
     ]
 
 
+def meaning_files(feature):
+    """If a part of the feature knows words: their vectors, and the parts before that one."""
+    if not (encoder := part_with_words(feature)):
+        return []
+    before = parts(feature)[: parts(feature).index(encoder)]
+    return [RESULTS / f"meanings/{encoder}.npy", *(RESULTS / f"features/{n}.npy" for n in before)]
+
+
 def model_files(wildcards):
     """The model that gives the verdicts."""
     feature = plan.verdict_feature
@@ -122,6 +131,7 @@ def model_files(wildcards):
         "collection": files.collection,
         "vectors": RESULTS / f"features/{feature}.npy",
         "neighbors": files.neighbors(feature, plan.auto_table),
+        "meanings": meaning_files(feature),
         "learned": RESULTS / f"auto/{feature}/learned.zip",
     }
 

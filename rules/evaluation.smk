@@ -138,7 +138,7 @@ rule check_verdicts:
     params:
         feature=plan.verdict_feature,
         k=plan.auto_k,
-        loss=settings.verdicts.loss,
+        loss=settings.verdicts.loss or USUAL_LOSS,
         bootstrap=BOOTSTRAP,
         code=code("check_verdicts"),
     script:

@@ -68,6 +68,28 @@ rule extract_features:
         "../scripts/extract_features.py"
 
 
+rule describe_words:
+    """Give each word a vector among those of the photos."""
+    input:
+        collection=files.collection,
+        model=feature_model,
+    output:
+        meanings=RESULTS / "meanings/{feature}.npy",
+    log:
+        LOGS / "describe_words/{feature}.log",
+    conda:
+        "../envs/deep.yaml"
+    threads: 4
+    resources:
+        mem_mb=needs.extraction_memory,
+    params:
+        settings=lambda wildcards: plan.feature_settings(wildcards.feature),
+        cache=verbatim(settings.cache),
+        code=lambda wildcards: code("describe_words", ENCODERS[wildcards.feature].module),
+    script:
+        "../scripts/describe_words.py"
+
+
 rule join_features:
     """Stack the shards of a feature."""
     input:

@@ -7,6 +7,7 @@ rule fit_model:
         collection=files.collection,
         vectors=RESULTS / "features/{feature}.npy",
         neighbors=neighbors_of(plan.auto_table),
+        meanings=lambda wildcards: meaning_files(wildcards.feature),
     output:
         scores=relevance_files(AUTO),
         learned=RESULTS / "auto/{feature}/learned.zip",
@@ -70,10 +71,11 @@ rule give_verdicts:
         "../envs/base.yaml"
     threads: 1
     resources:
-        mem_mb=needs.memory(tables=3, vectors=5),
+        mem_mb=needs.memory(tables=3, vectors=5, extra_mb=300),
     params:
         model=plan.model_settings(settings.verdicts.method),
-        loss=settings.verdicts.loss,
+        goal=plan.goal,
+        protected=verbatim(plan.user_files(plan.protected)),
         code=code("give_verdicts", METHODS[settings.verdicts.method].module),
     script:
         "../scripts/give_verdicts.py"

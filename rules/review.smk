@@ -15,10 +15,11 @@ rule write_review:
         "../envs/report.yaml"
     threads: needs.threads
     resources:
-        mem_mb=needs.memory(tables=4, vectors=1, pairs=3, extra_mb=200),
+        mem_mb=needs.memory(tables=4, vectors=1, pairs=3, extra_mb=300),
     params:
         model=plan.model_settings(settings.verdicts.method),
-        loss=settings.verdicts.loss,
+        goal=plan.goal,
+        protected=verbatim(plan.user_files(plan.protected)),
         about=verbatim(plan.about_review()),
         code=code("write_review", METHODS[settings.verdicts.method].module),
     script:

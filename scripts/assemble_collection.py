@@ -10,5 +10,6 @@ with job(snakemake):
     listing = read_listing(folder_of(snakemake.input.listing))
     shards = [pd.read_parquet(path) for path in snakemake.input.inspected]
     inspected = pd.concat(shards, ignore_index=True) if shards else None
-    collection = assemble(listing, inspected, READERS[snakemake.params.reader].caveat)
+    params = snakemake.params
+    collection = assemble(listing, inspected, READERS[params.reader].caveat, params.needs_votes)
     write_collection(folder_of(snakemake.output), collection)

@@ -1,8 +1,9 @@
 import pandas as pd
 
 from tagvote.review.layout import THUMBNAILS
-from tagvote.review.results import About, write_results
+from tagvote.review.results import About, Advice, write_results
 from tagvote.review.thumbnails import make_thumbnails
+from tagvote.verdicts.names import Goal
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import folder_of, load_collection, load_truth
 from tagvote.workflow.job_model import load_model
@@ -11,11 +12,9 @@ with job(snakemake):
     files, params, out = snakemake.input, snakemake.params, folder_of(snakemake.output)
     collection = load_collection(files.collection)
     model = load_model(snakemake, collection)
-    checked, suggestions = (
-        model.check(load_truth(files.truth).marks, params.loss),
-        model.shortlist(),
-    )
+    checked = model.check(load_truth(files.truth).marks, Goal(**params.goal))
+    advice = Advice.of(model, collection, params.about["feature"])
     del model  # the page and the pairs need the room
     make_thumbnails(collection.photos, out / THUMBNAILS, snakemake.threads)
     pairs = pd.read_parquet(files.pairs)
-    write_results(out, collection, checked, suggestions, pairs, About(**params.about))
+    write_results(out, collection, checked, advice, pairs, About(**params.about))

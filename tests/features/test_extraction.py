@@ -8,6 +8,7 @@ from tagvote.features.extraction import extract, fit_model
 from tagvote.features.fusion import fuse
 from tagvote.features.grid import to_grid, unit_length
 from tagvote.features.inspection import inspect_photos
+from tagvote.features.registry import ENCODERS, Network
 from tagvote.io.images import StoredPhotos
 from tagvote.readers import demo
 from tagvote.readers.demo_simulation import simulate
@@ -117,7 +118,13 @@ def test_dinov2_from_a_local_folder_joins_class_and_patch_tokens(photos, tmp_pat
     transformers.set_seed(0)
     config = transformers.Dinov2Config(hidden_size=16, num_hidden_layers=1, num_attention_heads=2)
     transformers.Dinov2Model(config).save_pretrained(tmp_path / "given")
-    copy_network(str(tmp_path / "given"), "unused", tmp_path / "model", "dinov2.model")
+    copy_network(
+        ENCODERS["dinov2"].pretrained,
+        str(tmp_path / "given"),
+        "unused",
+        tmp_path / "model",
+        "dinov2.model",
+    )
     one, two = (
         extract("dinov2", photos[:40], {"side": 28}, str(tmp_path / "model"), threads=threads)
         for threads in (1, 2)
@@ -137,4 +144,4 @@ def test_a_network_in_a_read_only_cache_needs_no_download(tmp_path, monkeypatch)
     monkeypatch.setattr(hub.constants, "HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr(hub, "hf_hub_download", None)
     monkeypatch.setattr(pretrained, "can_write", lambda _: False)
-    assert pretrained.find_network("a/b", "0" * 40, tmp_path / "own") == held
+    assert pretrained.find_network(Network("a/b", "0" * 40, 1), tmp_path / "own") == held

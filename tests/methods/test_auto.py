@@ -12,6 +12,7 @@ from tagvote.features.grid import to_grid
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.model.fitted import FittedModel
 from tagvote.neighbors.points import NO_RULES, OwnerRules
+from tagvote.verdicts.names import Goal
 from tagvote.verdicts.thresholds import calibrated_threshold, judgements_needed
 
 
@@ -25,7 +26,7 @@ def fitted(vectors, tags, owners=None):
 
 def judge(vectors, tags, owners=None, judged=NO_MARKS):
     model, table = fitted(vectors, tags, owners)
-    checked = model.check(judged, 0.1)
+    checked = model.check(judged, Goal(loss=0.1))
     return table.join(checked.table), checked.thresholds
 
 

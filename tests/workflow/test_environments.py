@@ -17,7 +17,17 @@ from tagvote.readers.registry import READERS
 from tagvote.workflow.fingerprints import imports, module_file, reachable
 
 ROOMS = (
-    *("collection", "io", "readers", "features", "neighbors", "methods", "verdicts", "model"),
+    *(
+        "collection",
+        "io",
+        "words",
+        "readers",
+        "features",
+        "neighbors",
+        "methods",
+        "verdicts",
+        "model",
+    ),
     *("review", "pipeline", "edits", "evaluation", "papers", "workflow", "api", "cli"),
 )
 PACKAGES = {
@@ -29,6 +39,7 @@ PACKAGES = {
     "pillow_heif": "pillow-heif",
     "seaborn": "seaborn-base",
     "skimage": "scikit-image",
+    "tokenizers": "transformers",
     "torch": "pytorch-cpu",
 }
 ENVIRONMENTS = sorted(path.stem for path in (ROOT / "envs").glob("*.yaml"))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tagvote.errors import InputError
 from tagvote.parallel import available_cores
-from tagvote.verdicts.names import MOST_LOSS
+from tagvote.verdicts.names import LEAST_PRECISION, MOST_LOSS
 
 
 def as_count(name: str, value: object) -> int:
@@ -29,6 +29,16 @@ def as_loss(value: object) -> float | None:
         return None
     if not isinstance(value, Real) or not 0 < float(value) <= MOST_LOSS:
         raise InputError(f"loss must be above 0 and at most {MOST_LOSS}, not {value!r}.")
+    return float(value)
+
+
+def as_precision(value: object) -> float | None:
+    if value is None:
+        return None
+    if not isinstance(value, Real) or not LEAST_PRECISION <= float(value) < 1:
+        raise InputError(
+            f"precision must be at least {LEAST_PRECISION} and below 1, not {value!r}."
+        )
     return float(value)
 
 

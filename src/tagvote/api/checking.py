@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from tagvote.api.arguments import as_loss, as_optional_count, as_path, as_paths
+from tagvote.api.arguments import as_loss, as_optional_count, as_path, as_paths, as_precision
 from tagvote.errors import InputError
 from tagvote.io.files import StrPath
 from tagvote.pipeline.options import Options
@@ -25,7 +25,9 @@ def check(
     feature: str | None = None,
     method: str | None = None,
     k: int | None = None,
+    precision: float | None = None,
     loss: float | None = None,
+    model: StrPath | None = None,
     owner: str | None = None,
     column: Mapping[str, str] | None = None,
     tag_separator: str | None = None,
@@ -38,7 +40,7 @@ def check(
     the tables and the review page, and keeps the vectors for next time. Without it nothing is kept.
 
     Returns the rows of tags.csv, one per tag: `image`, `tag`, `score`, `verdict`, `reason`,
-    `votes`, `expected_votes`, `owners` and `supporting_photos`.
+    `votes`, `expected_votes`, `owners`, `supporting_photos`, `p_wrong` and `proposed`.
 
     >>> import numpy as np
     >>> import pandas as pd
@@ -66,7 +68,9 @@ def check(
         embeddings=None if embeddings is None else as_path("embeddings", embeddings),
         judgements=None if judgements is None else as_paths("judgements", judgements),
         k=as_optional_count("k", k),
+        precision=as_precision(precision),
         loss=as_loss(loss),
+        model=None if model is None else as_path("model", model),
         columns=dict(column or {}),
         refit=bool(refit),
         cores=as_optional_count("cores", cores),

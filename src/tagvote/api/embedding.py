@@ -27,8 +27,8 @@ def embed(photos: Iterable[Any], *, feature: str | None = None, threads: int | N
 
     Args:
         photos: paths, the bytes of image files, or PIL images.
-        feature: "dinov2" (D = 768), "scd" (256), "bovw" (500), "autoencoder" (1,024), or several
-            joined by +. None is "dinov2" if the extra `deep` is installed, and else "scd+bovw".
+        feature: "siglip2" or "dinov2" (D = 768), "scd" (256), "bovw" (500), "autoencoder" (1,024),
+            or several joined by +. None is "siglip2" with the extra `deep`, and else "scd+bovw".
         threads: None is every core.
 
     Returns N × D float32, of which only each row's direction matters: an array, or for a Series a
@@ -60,7 +60,7 @@ def _describe(name: str, photos: "_GivenPhotos", threads: int) -> np.ndarray:
     encoder = registry.ENCODERS[name]
     model: Any = None
     if encoder.pretrained:
-        model = find_network(*encoder.pretrained, cache_folder() / name)
+        model = find_network(encoder.pretrained, cache_folder() / name)
     if encoder.learns:
         with step(f"Learning {encoder.label}"):
             model = encoder.fit(photos, encoder.settings, 0, threads)

@@ -1,17 +1,20 @@
 """The public face of the fitted model."""
 
+from dataclasses import replace
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from tagvote.api import arguments
 from tagvote.api.judgement_input import as_answers, as_cells
 from tagvote.api.photo_input import as_labelled
 from tagvote.api.vector_input import as_points, in_order_of
+from tagvote.api.word_input import as_meanings, describe_words, require_width
 from tagvote.collection.judgements import NO_MARKS, marks_on
 from tagvote.collection.tags import TagIndex
 from tagvote.errors import InputError
-from tagvote.features.registry import OWN_VECTORS, require_known
+from tagvote.features.registry import OWN_VECTORS, part_with_words, require_known
 from tagvote.io.bundles import Bundle
 from tagvote.io.files import StrPath
 from tagvote.methods.folksonomy import Folksonomy, Queries
@@ -20,7 +23,8 @@ from tagvote.model.fitted import FittedModel
 from tagvote.model.labelled import Labelled
 from tagvote.model.saving import SavedModel, read_model, write_model
 from tagvote.neighbors.points import OwnerRules, Points
-from tagvote.verdicts.names import DEFAULT_LOSS
+from tagvote.verdicts.names import Goal
+from tagvote.verdicts.vocabulary import Vocabulary
 
 
 class TagModel:
@@ -28,8 +32,8 @@ class TagModel:
 
     Args:
         method: what scores the tags: "auto", "visual" (Lee's Eq. 8), "baseline", "rank" or "knn".
-        feature: the encoder that made the vectors, as `embed` names it. It is saved with the
-            model, to say how new photos must be embedded.
+        feature: the encoder that made the vectors, as `embed` names it. With "siglip2" the model
+            knows what the tags mean, and can judge rare ones. None uses the vectors alone.
         k: the most neighbours to ask. None is 4% of the photos, from 10 to 1,000.
         threads: None is every core. It changes no result.
 
@@ -66,7 +70,11 @@ class TagModel:
 
     def __getstate__(self) -> dict[str, Any]:
         """What `save` writes, since the fitted parts hold locks."""
-        fitted = self._fitted and (self._fitted[0], self._fitted[1].learn())
+        fitted = self._fitted and (
+            self._fitted[0],
+            self._fitted[1].learn(),
+            _word_vectors(self._fitted[1]),
+        )
         return vars(self) | {"_fitted": fitted}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -99,42 +107,53 @@ class TagModel:
         photos = as_labelled(vectors, tags, owners)
         if photos.tags.empty:
             raise InputError("None of the photos has a tag, so there is nothing to learn.")
-        model = self._model_of(photos)
+        meanings = None
+        if part_with_words(self._feature):
+            require_width(str(self._feature), photos.points.vectors.shape[1])
+            meanings = None if photos.numeric else self._describe(photos.spellings)
+        model = self._model_of(photos, meanings=meanings)
         model.folksonomy.notice_lowered_k()
         model.learn()
         self._fitted, self._marks = (photos, model), NO_MARKS
         return self
 
     def check(
-        self, vectors: Any = None, tags: Any = None, *, loss: float | None = None
+        self,
+        vectors: Any = None,
+        tags: Any = None,
+        *,
+        precision: float | None = None,
+        loss: float | None = None,
     ) -> pd.DataFrame:
         """A verdict on every tag: of the fitted photos, or of M unseen ones.
 
         Args:
             vectors, tags: M × D and M entries, as for `fit`. Without them, each fitted photo is
                 judged by the others. Do not pass fitted photos: they would vouch for themselves.
-            loss: the share of good, judgeable tags that "remove" may take. None is 0.1.
+            precision: the share of "remove" that should really be wrong. None is 0.9.
+            loss: instead, the share of good, judgeable tags that "remove" may take.
 
         Returns a row per tag: `image` (the row number, or the index of pandas input), `tag`,
-        `score`, `verdict` ("keep", "review", "remove" or "unknown") and `reason`.
+        `score`, `verdict` ("keep", "review", "remove" or "unknown"), `reason`, and `p_wrong`: the
+        chance that the tag is wrong, or NaN if it is "unknown".
 
         >>> import numpy as np
         >>> import tagvote
         >>> cat, dog = np.array([[4.0, 0, 0], [0, 4, 0]])
         >>> vectors = np.random.default_rng(0).normal([cat] * 60 + [dog] * 60, 0.3)
         >>> model = tagvote.TagModel().fit(vectors, ["cat"] * 60 + ["dog"] * 60)
-        >>> model.check([cat], [["cat", "dog", "2019"]]).drop(columns="score")
-           image   tag  verdict      reason
-        0      0   cat     keep  good score
-        1      0   dog   remove   low score
-        2      0  2019  unknown    too rare
+        >>> model.check([cat], [["cat", "dog", "fox"]])[["tag", "verdict", "reason"]]
+           tag  verdict            reason
+        0  cat     keep        good score
+        1  dog   review  borderline score
+        2  fox  unknown          too rare
         """
         photos, model = self._require_fitted()
-        loss = arguments.as_loss(loss) or DEFAULT_LOSS
+        goal = Goal.of(arguments.as_precision(precision), arguments.as_loss(loss))
         if (vectors is None) != (tags is None):
             raise InputError("Give both vectors and tags for unseen photos, or neither.")
         if vectors is None:
-            table = model.check(self._marks, loss).table
+            table = model.check(self._marks, goal).table
         else:
             fitted, photos = photos, as_labelled(in_order_of(photos.columns, vectors), tags)
             if photos.numeric != fitted.numeric and len(photos.tags):
@@ -143,8 +162,15 @@ class TagModel:
             words = model.folksonomy.tags.words
             index = TagIndex.in_terms_of(words, photos.tags, len(photos.points))
             queries = unseen_queries(model, photos.points, "vectors", index)
-            table = model.check_unseen(queries, self._marks, loss)
-        return photos.pairs().join(table[["score", "verdict", "reason"]])
+            spellings = pd.concat([fitted.spellings, photos.spellings[index.words[len(words) :]]])
+            if (known := queries.meanings) and len(spellings) > len(words):
+                new = self._describe(spellings.iloc[len(words) :])
+                queries = replace(
+                    queries, meanings=replace(known, vectors=np.vstack([known.vectors, new]))
+                )
+            vocabulary = Vocabulary(None if fitted.numeric else spellings)
+            table = model.check_unseen(queries, vocabulary, self._marks, goal)
+        return photos.pairs().join(table[["score", "verdict", "reason", "p_wrong"]])
 
     def suggest(self, vectors: Any = None, *, top: int = 5) -> pd.DataFrame:
         """The `top` tags that each fitted photo lacks, or for each of M × D unseen `vectors`.
@@ -177,8 +203,9 @@ class TagModel:
             judgements: a frame, a file or a list of files, with a row per judgement and the
                 columns `image`, `tag` and `relevant`; optionally `judge` and `sample`.
 
-        A judgement overrules its tag's verdict. Enough right tags (44 at a loss of 0.1) also set
-        the threshold, so they must be a random sample: give any others the `sample` "browsed".
+        A judgement overrules its tag's verdict, and corrects the other tags' chances. With a
+        `loss`, enough right tags (44 at 0.1) set the threshold, so they must be a random sample:
+        give any others the `sample` "browsed".
 
         >>> import pandas as pd
         >>> import tagvote
@@ -201,7 +228,7 @@ class TagModel:
         """
         photos, model = self._require_fitted()
         settings = {"method": self._method, "feature": self._feature, "k": self._k}
-        saved = SavedModel(settings, photos, self._marks, model.learn())
+        saved = SavedModel(settings, photos, self._marks, model.learn(), _word_vectors(model))
         write_model(arguments.as_path("path", path), saved)
 
     @classmethod
@@ -216,21 +243,36 @@ class TagModel:
         """
         saved = read_model(arguments.as_path("path", path))
         loaded = cls(**saved.settings, threads=threads)
-        loaded._fitted = saved.photos, loaded._model_of(saved.photos, saved.learned)
+        loaded._fitted = saved.photos, loaded._model_of(saved.photos, saved.learned, saved.meanings)
         loaded._marks = saved.marks
         return loaded
 
-    def _model_of(self, photos: Labelled, learned: Bundle | None = None) -> FittedModel:
+    def _model_of(
+        self, photos: Labelled, learned: Bundle | None = None, meanings: np.ndarray | None = None
+    ) -> FittedModel:
         """It has learned nothing yet, beyond what it is handed."""
         tags = TagIndex.from_table(photos.tags, len(photos.points))
         rules = OwnerRules(photos.owners)
         folksonomy = Folksonomy(photos.points, tags, rules, self._k, threads=self._threads)
-        return FittedModel(folksonomy, self._method, learned)
+        if meanings is not None:
+            columns = photos.points.vectors.shape[1]
+            folksonomy = replace(
+                folksonomy, meanings=as_meanings(str(self._feature), columns, meanings)
+            )
+        vocabulary = Vocabulary(None if photos.numeric else photos.spellings)
+        return FittedModel(folksonomy, self._method, learned, vocabulary)
+
+    def _describe(self, spellings: pd.Series) -> np.ndarray:
+        return describe_words(str(self._feature), spellings.tolist(), self._threads)
 
     def _require_fitted(self) -> tuple[Labelled, FittedModel]:
         if self._fitted is None:
             raise InputError("The model is not fitted yet. Call fit(vectors, tags) first.")
         return self._fitted
+
+
+def _word_vectors(model: FittedModel) -> np.ndarray | None:
+    return model.folksonomy.meanings.vectors if model.folksonomy.meanings else None
 
 
 def unseen_queries(

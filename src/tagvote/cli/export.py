@@ -21,7 +21,11 @@ def main(arguments: Namespace) -> None:
     if out:
         check_destination(folder, out)
     tags = choose_removals(
-        record, arguments.judgements or [], arguments.apply_verdicts, arguments.protect
+        record,
+        arguments.judgements or [],
+        arguments.apply_verdicts,
+        arguments.protect,
+        folder.protected(),
     )
     print(preview(tags))
     source = Source(**record.attrs["source"])

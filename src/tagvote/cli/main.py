@@ -15,7 +15,7 @@ from tagvote.errors import InputError
 from tagvote.features.registry import ENCODERS
 from tagvote.methods.registry import AUTO, METHODS
 from tagvote.progress import listening
-from tagvote.verdicts.names import MOST_LOSS
+from tagvote.verdicts.names import DEFAULT_PRECISION, LEAST_PRECISION, MOST_LOSS
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -62,7 +62,7 @@ def _parser() -> argparse.ArgumentParser:
     for name, purpose, add_arguments in (
         ("run", "score every tag, and write tables and a review page", _run),
         ("update", "repeat the last run, with its source and options", _update),
-        ("search", "rank the photos for one or more tags", _search),
+        ("search", "rank the photos for one or more tags, or for a text", _search),
         ("export", "write a cleaned table or XMP sidecars into a new place", _export),
         ("reproduce", "run the papers' experiments in the current folder", _reproduce),
     ):
@@ -115,7 +115,15 @@ def _run(parser: argparse.ArgumentParser) -> None:
         help="name a table's column, as in tags=Stichworte; may be repeated",
     )
     add("--tag-separator", metavar="TEXT", help="what separates the tags in a table's cell")
-    add("--loss", metavar="SHARE", type=_share, help="of good tags that may be lost (default: 0.1)")
+    promise = parser.add_mutually_exclusive_group().add_argument
+    promise(
+        "--precision",
+        metavar="SHARE",
+        type=_precision,
+        help=f"of `remove` that should really be wrong (default: {DEFAULT_PRECISION})",
+    )
+    promise("--loss", metavar="SHARE", type=_share, help="instead: of good tags that may be lost")
+    _add_model(parser)
     add("--refit", action="store_true", help="learn the BoVW vocabulary or the autoencoder anew")
 
 
@@ -128,7 +136,10 @@ def _update(parser: argparse.ArgumentParser) -> None:
 
 def _search(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", type=_path, help="the output folder of a run")
-    parser.add_argument("tags", metavar="TAG", nargs="+", help="case and spaces do not matter")
+    wanted = parser.add_mutually_exclusive_group(required=True).add_argument
+    wanted("tags", metavar="TAG", nargs="*", default=[], help="case and spaces do not matter")
+    wanted("--text", metavar="TEXT", help="describe the photos instead; they need no tags")
+    _add_model(parser)
 
 
 def _export(parser: argparse.ArgumentParser) -> None:
@@ -168,6 +179,15 @@ def _add_judgements(parser: argparse.ArgumentParser, purpose: str, count: str = 
     )
 
 
+def _add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model",
+        metavar="FOLDER",
+        type=_path,
+        help="the pretrained network's files, so that nothing is downloaded",
+    )
+
+
 def _path(text: str) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111 (a Path raises on a name like ~draft)
 
@@ -182,6 +202,14 @@ def _share(text: str) -> float:
     if not text.replace(".", "", 1).isdecimal() or not 0 < float(text) <= MOST_LOSS:
         raise argparse.ArgumentTypeError(
             f"give a share above 0 and up to {MOST_LOSS}, like 0.05, not {text!r}"
+        )
+    return float(text)
+
+
+def _precision(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal() or not LEAST_PRECISION <= float(text) < 1:
+        raise argparse.ArgumentTypeError(
+            f"give a share from {LEAST_PRECISION} and below 1, like 0.8, not {text!r}"
         )
     return float(text)
 

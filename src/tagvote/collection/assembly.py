@@ -15,11 +15,15 @@ FEWEST_PHOTOS = 20
 
 
 def assemble(
-    listing: Listing, inspected: pd.DataFrame | None, caveat: Callable[[dict[str, Any]], str]
+    listing: Listing,
+    inspected: pd.DataFrame | None,
+    caveat: Callable[[dict[str, Any]], str],
+    needs_votes: bool = True,
 ) -> Collection:
     """Leave out the unreadable photos. `inspected` is None for a source without pixels.
 
     `caveat` is the reader's: from the collection's counts, what every output must say of it.
+    Unless it `needs_votes`, a single photo will do.
     """
     listed = listing.photos.reset_index(drop=True).assign(source_row=np.arange(len(listing.photos)))
     if inspected is None:
@@ -31,7 +35,7 @@ def assemble(
     skipped = pd.concat([listing.skipped, listed.loc[~readable, ["image", "reason"]]])
     rows = pd.Index(photos["image"]).get_indexer(listing.tags["image"])
     tags = tag_table(rows[rows >= 0], listing.tags["spelling"].array[rows >= 0])
-    _require_enough(photos, tags, skipped)
+    _require_enough(photos, tags, skipped, FEWEST_PHOTOS if needs_votes else 1)
     facts = _facts(photos, tags)
     about = {
         **facts,
@@ -39,20 +43,26 @@ def assemble(
         "skipped": len(skipped),
         "owner_basis": listing.owner_basis,
         "notes": list(listing.notes),
+        "branches": list(map(list, listing.branches)),
         "caveat": caveat(facts),
     }
     return Collection(photos, tags, skipped.sort_values("image", ignore_index=True), about)
 
 
-def _require_enough(photos: pd.DataFrame, tags: pd.DataFrame, skipped: pd.DataFrame) -> None:
-    if len(photos) < FEWEST_PHOTOS:
+def _require_enough(
+    photos: pd.DataFrame, tags: pd.DataFrame, skipped: pd.DataFrame, fewest: int
+) -> None:
+    if len(photos) < fewest:
         lost = ""
         if len(skipped):
             image, reason = skipped.iloc[0]
             lost = f" {len(skipped):,} were skipped, such as {image} ({reason})."
+        needs = (
+            f", and voting needs at least {fewest} (some thousands to be of much use). The "
+            "feature siglip2, of the extra `deep`, needs only one"
+        )
         raise InputError(
-            f"Too few photos to judge: {len(photos)} can be used, and voting needs at least "
-            f"{FEWEST_PHOTOS} (some thousands to be of much use).{lost}"
+            f"Too few photos to judge: {len(photos)} can be used{needs * (fewest > 1)}.{lost}"
         )
     if tags.empty:
         raise InputError(f"None of the {len(photos):,} photos has a tag, so none can be judged.")

@@ -1,5 +1,6 @@
 """What a reader returns: the source's own photos, tags and truth, before any pixel is read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -26,6 +27,7 @@ class Listing:
     skipped: pd.DataFrame = field(default_factory=partial(_no_rows, "image", "reason"))
     owner_basis: str = ""  # what the owner column holds, such as "the day taken"
     notes: tuple[str, ...] = ()  # sentences that every report on this collection shows
+    branches: Sequence[Sequence[str]] = ()  # the levels of each hierarchical keyword
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tagvote.collection.tags import TagIndex, owner_codes
+from tagvote.collection.tags import TagIndex, owner_codes, usual_spellings
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Collection:
         (SHA-256 of the file; "" without pixels), `width`, `height`, `sketch` (see `sketches`).
     tags: `row`, `tag` (normalised), `spelling`, sorted by row.
     skipped: `image`, `reason`.
-    about: counts, `owner_basis`, `notes` and `caveat`, as `assembly` gives them.
+    about: counts, `owner_basis`, `notes`, `branches` and `caveat`, as `assembly` gives them.
     """
 
     photos: pd.DataFrame
@@ -32,6 +32,11 @@ class Collection:
     @cached_property
     def index(self) -> TagIndex:
         return TagIndex.from_table(self.tags, len(self))
+
+    @cached_property
+    def spellings(self) -> pd.Series:
+        """The usual one of each word, in the order of `index`."""
+        return usual_spellings(self.tags).reindex(self.index.words)
 
     @cached_property
     def owners(self) -> np.ndarray | None:

@@ -1,9 +1,8 @@
 """Which tags an export removes: what people and verdicts reject, less what is protected."""
 
+import json
 import os
-import re
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pandas as pd
@@ -17,26 +16,27 @@ from tagvote.io.judgements import read_answers
 from tagvote.io.keywords import embedded_xmp, sidecar_of
 from tagvote.io.tables import read_text
 from tagvote.progress import listener
+from tagvote.review.layout import PROTECTED
 from tagvote.verdicts.marks import reasons_of_marks, verdicts_for
 from tagvote.verdicts.names import Reason, Verdict
+from tagvote.words.irrefutable import DATE, RIGHTS
+from tagvote.words.protection import matching
 
 # True or not, none of these can be seen in the pixels.
-_PROTECTED = {
-    "a date": re.compile(
-        r"(?<!\d)(1[89]|20)\d\d(\d{4})?(?!\d)|^\d\d?[./-]\d\d?[./-]\d\d$|^'?\d0'?s$", re.IGNORECASE
-    ),
-    "a statement of rights": re.compile(
-        r"©|\(c\)|copyright|rights\W*(reserved|managed)|creative\W*commons|public\W*domain"
-        r"|royalty\W*free|\bcc\W*(by|0)|\brights$|\blicen[cs]ed?\b(?!\W*plate)",
-        re.IGNORECASE,
-    ),
-}
+_PROTECTED = {"a date": DATE, "a statement of rights": RIGHTS}
 
 
 def choose_removals(
-    record: pd.DataFrame, judgements: Sequence[Path], apply_verdicts: bool, protect: Sequence[str]
+    record: pd.DataFrame,
+    judgements: Sequence[Path],
+    apply_verdicts: bool,
+    protect: Sequence[str],
+    kept_list: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """The record with `removed` and `protected` (why a rejected tag stays, or "")."""
+    """The record with `removed` and `protected` (why a rejected tag stays, or "").
+
+    The `kept_list` shields tags from verdicts, and `protect` from people's marks too.
+    """
     tags = _overruled(record, judgements)
     by_people = tags["reason"] == Reason.JUDGED_WRONG
     by_verdict = (tags["verdict"] == Verdict.REMOVE) & ~by_people & apply_verdicts
@@ -47,8 +47,12 @@ def choose_removals(
             fitting = list(filter(pattern.search, tags.loc[by_verdict, "spelling"].unique()))
             protected[by_verdict & tags["spelling"].isin(fitting)] = why
     words, listed = tags["tag"].unique().tolist(), set()
+    branches = json.loads(record.attrs.get("branches", "[]"))
+    protected[by_verdict & tags["tag"].isin(matching(words, kept_list, branches))] = (
+        f"listed in {PROTECTED}"
+    )
     for given in protect:
-        if not (matched := _matching(words, given)):
+        if not (matched := matching(words, _lines(given), branches)):
             listener().notice(f"--protect {given!r} matches no tag.")
         listed |= matched
     protected[(by_people | by_verdict) & tags["tag"].isin(listed)] = "listed with --protect"
@@ -81,8 +85,6 @@ def _people(tags: pd.DataFrame) -> set[str]:
     return set(map(normalize, names))
 
 
-def _matching(words: list[str], given: str) -> set[str]:
+def _lines(given: str) -> list[str]:
     is_file = os.path.isfile(given)  # noqa: PTH113 (a Path raises on a very long tag)
-    patterns = set(map(normalize, read_text(Path(given)).splitlines() if is_file else [given]))
-    wild = [pattern for pattern in patterns if re.search(r"[*?\[]", pattern)]
-    return {w for w in words if w and (w in patterns or any(fnmatchcase(w, p) for p in wild))}
+    return read_text(Path(given)).splitlines() if is_file else [given]

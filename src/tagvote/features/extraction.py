@@ -1,9 +1,11 @@
 """Running an encoder over photos: in batches, on threads, and only where no vector is cached."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,9 +13,10 @@ import pandas as pd
 from tagvote.errors import InputError
 from tagvote.features.cache import FORMAT, VectorCache, recipe_key
 from tagvote.features.grid import to_grid
-from tagvote.features.registry import ENCODERS, Describe, Photos, Settings
+from tagvote.features.registry import ENCODERS, Describe, DescribeTexts, Photos, Settings
 from tagvote.io.files import StrPath, atomic
 from tagvote.io.images import StoredPhotos, UnreadablePhoto, decode
+from tagvote.io.stamps import stamp
 from tagvote.parallel import blocks, thread_map
 from tagvote.progress import listener, with_progress
 
@@ -50,22 +53,66 @@ def extract(
 ) -> np.ndarray:
     """One grid vector per photo. `model_path` is a fitted model, or a pretrained one's folder."""
     encoder = ENCODERS[feature]
-    recipe = {"version": encoder.version, "settings": settings, "model": _digest(model_path)}
-    cache = VectorCache(cache_root, feature, recipe) if cache_root else None
-    vectors = cache.get(photos["digest"].tolist()) if cache else {}
-    missing = photos[~photos["digest"].isin(vectors)].drop_duplicates("digest")
-    listener().detail(f"extracting {len(missing)} of {len(photos)} photos")
-    if len(missing):
+
+    def describe_rows(rows: np.ndarray) -> Generator[np.ndarray]:
         model = dict(np.load(model_path)) if model_path and encoder.learns else model_path
-        stored, digests = StoredPhotos(missing), iter(missing["digest"])
-        fresh: dict[str, np.ndarray] = {}
+        stored = StoredPhotos(photos.iloc[rows])
+        with (
+            naming_the_unreadable(stored, photos["path"].iloc[rows], _SINCE),
+            encoder.describer(settings, model) as describe,
+        ):
+            yield from describe_all(describe, stored, threads)
+
+    cache = _cache(cache_root, feature, encoder.version, settings, model_path)
+    return _through(cache, photos["digest"].tolist(), describe_rows, "photos")
+
+
+def extract_texts(
+    feature: str,
+    texts: Sequence[str],
+    settings: Settings,
+    model_path: StrPath,
+    cache_root: StrPath | None = None,
+    threads: int = 1,
+) -> np.ndarray:
+    """One grid vector per text."""
+    encoder = ENCODERS[feature]
+
+    def describe_rows(rows: np.ndarray) -> Generator[np.ndarray]:
+        with encoder.text_describer(settings, model_path) as describe:
+            yield from describe_all(describe, [texts[row] for row in rows], threads)
+
+    cache = _cache(cache_root, f"{feature}-texts", encoder.version, settings, model_path)
+    digests = [hashlib.sha256(text.encode()).hexdigest() for text in texts]
+    return _through(cache, digests, describe_rows, "texts")
+
+
+def _cache(
+    root: StrPath | None, name: str, version: int, settings: Settings, model_path: StrPath | None
+) -> VectorCache | None:
+    if not root:
+        return None
+    recipe = {"version": version, "settings": settings, "model": _digest(model_path)}
+    return VectorCache(root, name, recipe)
+
+
+def _through(
+    cache: VectorCache | None,
+    digests: list[str],
+    describe_rows: Callable[[np.ndarray], Generator[np.ndarray]],
+    what: str,
+) -> np.ndarray:
+    """A vector for each digest. Those that the cache lacks are described once, and put there."""
+    vectors, listed = cache.get(digests) if cache else {}, pd.Series(digests)
+    missing = listed[~listed.isin(vectors)].drop_duplicates()
+    listener().detail(f"extracting {len(missing)} of {len(digests)} {what}")
+    fresh: dict[str, np.ndarray] = {}
+    if len(missing):
+        waiting = iter(missing)
         try:
-            with (
-                naming_the_unreadable(stored, missing["path"], _SINCE),
-                encoder.describer(settings, model) as describe,
-            ):
-                for batch in describe_all(describe, stored, threads):
-                    fresh |= {next(digests): vector for vector in batch}
+            with closing(describe_rows(missing.index.to_numpy())) as batches:
+                for batch in batches:
+                    fresh |= {next(waiting): vector for vector in batch}
                     if cache and len(fresh) >= _PACK:
                         cache.put(fresh)
                         vectors |= fresh
@@ -73,17 +120,20 @@ def extract(
         finally:  # after Ctrl-C too
             if cache and fresh:
                 cache.put(fresh)
-        vectors |= fresh
-    return np.array([vectors[digest] for digest in photos["digest"]], np.int16)
+    vectors |= fresh
+    return np.array([vectors[digest] for digest in digests], np.int16)
 
 
-def describe_all(describe: Describe, photos: Photos, threads: int) -> Iterator[np.ndarray]:
+def describe_all(
+    describe: Describe | DescribeTexts, given: Photos | Sequence[str], threads: int
+) -> Iterator[np.ndarray]:
     """Blocks of grid vectors."""
 
     def describe_batch(rows: range) -> np.ndarray:
-        return to_grid(describe([photos[row] for row in rows]))
+        batch: list[Any] = [given[row] for row in rows]
+        return to_grid(describe(batch))
 
-    batches = blocks(len(photos), _BATCH)
+    batches = blocks(len(given), _BATCH)
     return with_progress(thread_map(describe_batch, batches, threads), len(batches))
 
 
@@ -104,8 +154,15 @@ def naming_the_unreadable(photos: Photos, names: Iterable[object], advice: str) 
 def _digest(model_path: StrPath | None) -> str | None:
     if model_path is None:
         return None
-    path, digest = Path(model_path), hashlib.sha256()
-    for part in sorted(path.glob("*.safetensors")) if path.is_dir() else [path]:
-        with part.open("rb") as file:
+    path = Path(model_path)
+    files = sorted(path.glob("*.safetensors")) if path.is_dir() else [path]
+    return _digest_of(tuple((file, stamp(file)) for file in files))
+
+
+@lru_cache(maxsize=8)  # reading a network takes seconds
+def _digest_of(stamped: tuple[tuple[Path, tuple[int, ...]], ...]) -> str:
+    digest = hashlib.sha256()
+    for path, _ in stamped:
+        with path.open("rb") as file:
             hashlib.file_digest(file, lambda: digest)
     return digest.hexdigest()

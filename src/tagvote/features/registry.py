@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Settings = Mapping[str, Any]
 Describe = Callable[[Sequence[bytes]], "np.ndarray"]
+DescribeTexts = Callable[[Sequence[str]], "np.ndarray"]
 
 
 class Photos(Protocol):
@@ -28,17 +29,26 @@ class Photos(Protocol):
 
 
 @dataclass(frozen=True)
+class Network:
+    name: str  # on the Hugging Face hub
+    revision: str
+    megabytes: int
+    files: tuple[str, ...] = ("config.json", "model.safetensors")
+
+
+@dataclass(frozen=True)
 class Encoder:
-    """`describer` and `fit` call the functions of those names in `module`."""
+    """`describer`, `text_describer` and `fit` call the functions of those names in `module`."""
 
     module: str
     label: str
     version: int  # raised when the vectors change, so that caches forget the old ones
-    dimensions: int  # about
+    dimensions: int  # under its usual settings
     seconds: float  # for a photo on one core, apart from decoding
     settings: Settings = field(default_factory=dict)  # where config.yaml has no say
     learns: bool = False  # from the photos that it is to describe
-    pretrained: tuple[str, str] | None = None  # a network's name on the hub, and its revision
+    pretrained: Network | None = None
+    seconds_per_word: float = 0  # if it gives texts vectors among those of the photos
     extra: str | None = None
 
     def describer(self, settings: Settings, model: Any) -> AbstractContextManager[Describe]:
@@ -47,6 +57,12 @@ class Encoder:
         `model` is what `fit` returned, a pretrained network's folder, or None.
         """
         return import_module(self.module).describer(settings, model)
+
+    def text_describer(
+        self, settings: Settings, model: Any
+    ) -> AbstractContextManager[DescribeTexts]:
+        """Needed only if the encoder has `seconds_per_word`."""
+        return import_module(self.module).text_describer(settings, model)
 
     def fit(
         self, photos: Photos, settings: Settings, seed: int, threads: int
@@ -84,11 +100,27 @@ ENCODERS = {
         dimensions=768,
         seconds=0.12,
         settings={"side": 126},
-        pretrained=("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"),
+        pretrained=Network("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", 88),
+        extra="deep",
+    ),
+    "siglip2": Encoder(
+        "tagvote.features.siglip2",
+        "SigLIP 2",
+        version=1,
+        dimensions=768,
+        seconds=0.3,
+        pretrained=Network(
+            "google/siglip2-base-patch16-224",
+            "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+            1535,
+            ("config.json", "model.safetensors", "tokenizer.json"),
+        ),
+        seconds_per_word=0.1,
         extra="deep",
     ),
 }
-BEST, BEST_WITHOUT_EXTRAS = "dinov2", "scd+bovw"
+BEST, BEST_WITHOUT_EXTRAS = "siglip2", "scd+bovw"
+PRETRAINED = (BEST, "dinov2")  # the better first
 OWN_VECTORS = "embeddings"  # the feature that a user brings
 
 
@@ -105,6 +137,12 @@ def parts(name: str) -> list[str]:
 def encoders_of(*features: str) -> dict[str, Encoder]:
     """The parts that are computed from pixels."""
     return {part: ENCODERS[part] for name in features for part in parts(name) if part in ENCODERS}
+
+
+def part_with_words(feature: str | None) -> str | None:
+    """The first part that gives words vectors too, if any does."""
+    encoders = encoders_of(feature or "").items()
+    return next((name for name, encoder in encoders if encoder.seconds_per_word), None)
 
 
 def require_known(feature: str, others: Iterable[str] = ()) -> None:

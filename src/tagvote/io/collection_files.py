@@ -16,14 +16,20 @@ _TRUTH_TABLES = ("judged", "marks", "concepts", "queries")
 
 def write_listing(folder: StrPath, listing: Listing) -> None:
     _write_tables(folder, listing, _TABLES)
-    about = {"owner_basis": listing.owner_basis, "notes": listing.notes}
+    about = {
+        "owner_basis": listing.owner_basis,
+        "notes": listing.notes,
+        "branches": listing.branches,
+    }
     write_json(Path(folder, "about.json"), about)
 
 
 def read_listing(folder: StrPath) -> Listing:
     photos, tags, skipped = _read_tables(folder, _TABLES)
     about = read_json(Path(folder, "about.json"))
-    return Listing(photos, tags, skipped, about["owner_basis"], tuple(about["notes"]))
+    return Listing(
+        photos, tags, skipped, about["owner_basis"], tuple(about["notes"]), about["branches"]
+    )
 
 
 def write_collection(folder: StrPath, collection: Collection) -> None:

@@ -41,6 +41,7 @@ class Metadata:
     creator: str = ""
     taken: str = ""
     damaged: bool = False  # some of it could not be parsed
+    branches: tuple[tuple[str, ...], ...] = ()  # the levels of each hierarchical keyword
 
 
 def read_metadata(path: Path, sidecars: Iterable[Path] = ()) -> Metadata:
@@ -54,6 +55,7 @@ def read_metadata(path: Path, sidecars: Iterable[Path] = ()) -> Metadata:
         creator=next((layer.creator for layer in layers if layer.creator), ""),
         taken=next((layer.taken for layer in layers if layer.taken), ""),
         damaged=layers[-1].damaged,
+        branches=next((layer.branches for layer in layers if layer.keywords is not None), ()),
     )
 
 
@@ -126,6 +128,7 @@ def _combine(image: ImageFile.ImageFile, file: BinaryIO) -> Metadata:
         creator=xmp.creator or byline or artist,
         taken=taken or xmp.taken or re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", date),
         damaged=damaged,
+        branches=xmp.branches + _branches(others, "|"),
     )
 
 
@@ -166,7 +169,17 @@ def _parse_xmp(packet: bytes) -> Metadata:
     ]
     creators = _values(descriptions, _CREATOR) or []
     times = [time for name in _TIMES for time in _values(descriptions, name) or []]
-    return Metadata(_xmp_keywords(descriptions), "; ".join(creators), times[0] if times else "")
+    branches = tuple(
+        branch
+        for name, separator in ({SUBJECT: "|"} | HIERARCHIES).items()
+        for branch in _branches(_values(descriptions, name) or [], separator)
+    )
+    taken = times[0] if times else ""
+    return Metadata(_xmp_keywords(descriptions), "; ".join(creators), taken, branches=branches)
+
+
+def _branches(paths: Iterable[str], separator: str) -> tuple[tuple[str, ...], ...]:
+    return tuple(tuple(path.split(separator)) for path in paths if separator in path)
 
 
 def _values(descriptions: list[Element], name: str) -> list[str] | None:

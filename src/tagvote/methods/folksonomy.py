@@ -11,7 +11,32 @@ from tagvote.collection.tags import TagIndex
 from tagvote.methods.sizing import default_k
 from tagvote.neighbors.points import NO_RULES, OwnerRules, Points, Table, part_of
 from tagvote.neighbors.search import search
+from tagvote.parallel import blocks
 from tagvote.progress import listener
+
+
+@dataclass(frozen=True)
+class Meanings:
+    """A vector for each word, to compare with the photos' columns from `first_column` on."""
+
+    vectors: np.ndarray
+    first_column: int = 0
+
+    @property
+    def columns(self) -> slice:
+        return slice(self.first_column, self.first_column + self.vectors.shape[1])
+
+    def sides_of(self, points: Points) -> np.ndarray:
+        """The photos' side of the comparison."""
+        return Points.of(points.vectors[:, self.columns]).unit(np.float32)
+
+    def of_pairs(self, points: Points, places: np.ndarray, words: np.ndarray) -> np.ndarray:
+        fits = np.empty(len(places), np.float32)
+        for block in blocks(len(places), 1024):
+            part = slice(block.start, block.stop)
+            sides = self.sides_of(points[places[part]])
+            fits[part] = np.einsum("ij,ij->i", sides, self.vectors[words[part]])
+        return fits
 
 
 @dataclass(frozen=True)
@@ -22,6 +47,7 @@ class Queries:
     carried, asked: the photos' own tags, and the pairs to score. A word has its id in the
         folksonomy, or one beyond those if no fitted photo carries it.
     k: how many neighbours count. `neighbors` may hold more.
+    meanings: of all those words, if the feature knows words.
     """
 
     points: Points
@@ -29,6 +55,7 @@ class Queries:
     asked: TagIndex
     k: int
     find_neighbors: Callable[[], Table]
+    meanings: Meanings | None = None
 
     @cached_property
     def neighbors(self) -> Table:
@@ -36,7 +63,9 @@ class Queries:
 
     def __getitem__(self, part: range) -> Self:
         tags = self.carried.part(part), self.asked.part(part)
-        return type(self)(self.points[part], *tags, self.k, lambda: part_of(self.neighbors, part))
+        return type(self)(
+            self.points[part], *tags, self.k, lambda: part_of(self.neighbors, part), self.meanings
+        )
 
     def asking(self, asked: TagIndex) -> Self:
         return replace(self, asked=asked, find_neighbors=lambda: self.neighbors)
@@ -59,6 +88,7 @@ class Folksonomy:
     threads: int = 1
     found: Table | None = None
     samples_prior: bool = False
+    meanings: Meanings | None = None
 
     @cached_property
     def k(self) -> int:
@@ -79,7 +109,8 @@ class Folksonomy:
         """Its own photos and tags. Nothing in it refers back here, so both are freed at once."""
         points, found = self.points, self.found
         find = partial(search, points, points, self.k, self.rules, self.threads)
-        return Queries(points, self.tags, self.tags, self.k, (lambda: found) if found else find)
+        neighbors = (lambda: found) if found else find
+        return Queries(points, self.tags, self.tags, self.k, neighbors, self.meanings)
 
     def unseen(self, points: Points, tags: TagIndex | None = None) -> Queries:
         """Photos by someone who owns none of the fitted ones."""
@@ -91,7 +122,7 @@ class Folksonomy:
             tags = TagIndex.empty(self.tags.words, len(points))
         k = self.usable_k(unseen=True)
         find = partial(search, points, self.points, k, rules, self.threads)
-        return Queries(points, tags, tags, k, find)
+        return Queries(points, tags, tags, k, find, self.meanings)
 
     def is_fitted(self, points: Points) -> np.ndarray:
         return points.rows < len(self.points)

@@ -3,6 +3,7 @@
 Photos are rows here, and tags are normalised. Nothing is learned before it is needed, or twice.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -15,28 +16,41 @@ from tagvote.collection.photos import Collection
 from tagvote.io.bundles import Bundle, within
 from tagvote.methods.auto.assessment import ABLATIONS
 from tagvote.methods.auto.scorer import Auto
-from tagvote.methods.folksonomy import Folksonomy, Queries
+from tagvote.methods.folksonomy import Folksonomy, Meanings, Queries
 from tagvote.methods.registry import METHODS
 from tagvote.methods.scorer import Scorer
 from tagvote.methods.shared_tags import by_different_owners, shared_tags
+from tagvote.model.rivals import find_rivals
 from tagvote.neighbors.points import NO_RULES, OwnerRules, Points, Table
 from tagvote.parallel import one_blas_thread
-from tagvote.verdicts.deciding import ScoredTags
+from tagvote.verdicts.deciding import Decider, learn_mixture
+from tagvote.verdicts.evidence import Evidence
+from tagvote.verdicts.merges import propose_merges
+from tagvote.verdicts.mixture import Mixture
+from tagvote.verdicts.names import Goal
 from tagvote.verdicts.shortlist import MOST_PER_PHOTO, worth_showing
 from tagvote.verdicts.thresholds import Thresholds
+from tagvote.verdicts.vocabulary import Vocabulary, are_classes
 
 
 @dataclass(frozen=True)
 class Checked:
-    """`table` has a row per fitted pair: the auto method's evidence, and `ScoredTags.verdicts`."""
+    """`table` has a row per fitted pair: the auto method's evidence, and `Decider.verdicts`."""
 
     table: pd.DataFrame
     thresholds: Thresholds
 
 
 class FittedModel:
-    def __init__(self, folksonomy: Folksonomy, method: str, learned: Bundle | None = None) -> None:
+    def __init__(
+        self,
+        folksonomy: Folksonomy,
+        method: str,
+        learned: Bundle | None = None,
+        vocabulary: Vocabulary | None = None,
+    ) -> None:
         self.folksonomy, self.method = folksonomy, method
+        self._vocabulary = vocabulary or Vocabulary()
         learned = learned or {}
         self.judge = Auto(folksonomy, within(learned, "judge/"))
         kind = METHODS[method].load()
@@ -57,13 +71,23 @@ class FittedModel:
         seed: int,
         threads: int,
         learned: Bundle | None = None,
+        meanings: Meanings | None = None,
+        protected: Sequence[str] = (),
     ) -> Self:
         """`neighbors` were found under both owner rules."""
         rules = OwnerRules(collection.owners)
         voters = Folksonomy(
-            Points.of(vectors), collection.index, rules, k, seed, threads, neighbors
+            Points.of(vectors),
+            collection.index,
+            rules,
+            k,
+            seed,
+            threads,
+            neighbors,
+            meanings=meanings,
         )
-        return cls(voters, method, learned)
+        branches = collection.about.get("branches", ())
+        return cls(voters, method, learned, Vocabulary(collection.spellings, branches, protected))
 
     @one_blas_thread
     def learn(self) -> Bundle:
@@ -82,17 +106,18 @@ class FittedModel:
         return np.asarray(self.scorer.score(self.folksonomy.own), float)
 
     @one_blas_thread
-    def check(self, marks: pd.DataFrame, loss: float) -> Checked:
-        scored = self._scored(self.folksonomy.own)
-        thresholds = scored.thresholds(marks, loss)
-        evidence = self.judge.assessment.pairs.drop(columns=["score", *ABLATIONS])
-        return Checked(evidence.join(scored.verdicts(thresholds, marks)), thresholds)
+    def check(self, marks: pd.DataFrame, goal: Goal) -> Checked:
+        decider = Decider(self._own, self._mixture, marks, goal)
+        votes = self.judge.assessment.pairs.drop(columns=["score", *ABLATIONS])
+        return Checked(votes.join(decider.verdicts(self._own, marks)), decider.thresholds)
 
     @one_blas_thread
-    def check_unseen(self, queries: Queries, marks: pd.DataFrame, loss: float) -> pd.DataFrame:
+    def check_unseen(
+        self, queries: Queries, vocabulary: Vocabulary, marks: pd.DataFrame, goal: Goal
+    ) -> pd.DataFrame:
         """By the thresholds of the fitted photos, which `marks` are about."""
-        thresholds = self._scored(self.folksonomy.own).thresholds(marks, loss)
-        return self._scored(queries).verdicts(thresholds, NO_MARKS)
+        decider = Decider(self._own, self._mixture, marks, goal)
+        return decider.verdicts(self._evidence(queries, vocabulary), NO_MARKS)
 
     def suggest(self, queries: Queries, top: int) -> pd.DataFrame:
         """`row` (a position in `queries`), `tag` and `score`, best first for each photo."""
@@ -100,8 +125,15 @@ class FittedModel:
 
     def shortlist(self) -> pd.DataFrame:
         """As `suggest`: the auto method's words for the fitted photos, where likely enough."""
-        found = self._suggestions(self.judge, self.folksonomy.own, MOST_PER_PHOTO)
-        return worth_showing(found, self.judge.assessment.words, self.folksonomy.tags)
+        # Rare words are sifted afterwards, and must not crowd out the others.
+        top = MOST_PER_PHOTO * (4 if self.folksonomy.meanings else 1)
+        found = self._suggestions(self.judge, self.folksonomy.own, top)
+        return worth_showing(found, self._own.words, self.folksonomy.tags)
+
+    @one_blas_thread
+    def merges(self, table: pd.DataFrame) -> pd.DataFrame:
+        """`table` has the fitted tags as `tag_table` gives them."""
+        return propose_merges(self.folksonomy, table, self._own.words)
 
     @one_blas_thread
     def witnesses(self, max_distance: float | None) -> pd.DataFrame:
@@ -114,13 +146,29 @@ class FittedModel:
         by_others = by_different_owners(matches, self.folksonomy.rules.owners)
         return matches[near & by_others].reset_index(drop=True)
 
-    def _scored(self, queries: Queries) -> ScoredTags:
-        others = None
+    @cached_property
+    @one_blas_thread
+    def _own(self) -> Evidence:
+        return self._evidence(self.folksonomy.own, self._vocabulary)
+
+    @cached_property
+    def _mixture(self) -> Mixture:
+        return learn_mixture(self._own)
+
+    def _evidence(self, queries: Queries, vocabulary: Vocabulary) -> Evidence:
+        others, classes = None, are_classes(self.folksonomy.tags)
         if self.scorer is not self.judge:
             own = queries is self.folksonomy.own
             others = self.own_scores if own else np.asarray(self.scorer.score(queries), float)
-        words, has_features = self.judge.assessment.words, queries.points.norms > 0
-        return ScoredTags(queries.asked, has_features, words, self.judge.score(queries), others)
+        return Evidence(
+            queries.asked,
+            queries.points.norms > 0,
+            self.judge.words_of(queries).join(vocabulary.describe(queries.asked.words, classes)),
+            queries.meanings is not None,
+            self.judge.score(queries),
+            others,
+            find_rivals(self.judge, queries) if classes else None,
+        )
 
     @one_blas_thread
     def _suggestions(self, scorer: Scorer, queries: Queries, top: int) -> pd.DataFrame:

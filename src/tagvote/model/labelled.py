@@ -1,6 +1,7 @@
 """Photos and tags under the names that a caller gave them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -18,13 +19,18 @@ class Labelled:
     owners: np.ndarray | None = None
     columns: list[str] | None = None  # if the vectors were a frame
 
+    @cached_property
+    def spellings(self) -> pd.Series:
+        """The usual one of each word, in sorted order."""
+        return usual_spellings(self.tags).sort_index()
+
     def pairs(self) -> pd.DataFrame:
         """`image` and `tag` for every pair."""
         return self.named(self.images, self.tags["row"], self.tags["spelling"])
 
     def suggestions(self, images: pd.Index, found: pd.DataFrame) -> pd.DataFrame:
         """`image`, `tag` and `score` for words of these tags that were suggested for `images`."""
-        spellings = usual_spellings(self.tags).reindex(found["tag"])
+        spellings = self.spellings.reindex(found["tag"])
         return self.named(images, found["row"], spellings).assign(score=found["score"])
 
     def named(self, images: pd.Index, rows: pd.Series, spellings: pd.Series) -> pd.DataFrame:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -24,6 +25,7 @@ class SavedModel:
     photos: Labelled
     marks: pd.DataFrame
     learned: Bundle
+    meanings: np.ndarray | None
 
 
 def write_model(path: StrPath, model: SavedModel) -> None:
@@ -38,6 +40,7 @@ def write_model(path: StrPath, model: SavedModel) -> None:
         "owners": photos.owners,
         "columns": photos.columns,
         "marks": model.marks,
+        "meanings": model.meanings,
     }
     write_bundle(path, bundle | {_LEARNED + name: part for name, part in model.learned.items()})
 
@@ -55,7 +58,9 @@ def read_model(path: StrPath) -> SavedModel:
         points = Points.of(stored["vectors"])
         tags, owners, columns = stored["tags"], stored["owners"], stored["columns"]
         photos = Labelled(points, images, tags, about["numeric_tags"], owners, columns)
-        return SavedModel(about["settings"], photos, stored["marks"], within(stored, _LEARNED))
+        return SavedModel(
+            about["settings"], photos, stored["marks"], within(stored, _LEARNED), stored["meanings"]
+        )
     except (KeyError, TypeError) as error:
         raise InputError(f"{Path(path).name} is not {_WHAT}, or it is damaged.") from error
 

@@ -126,9 +126,13 @@ def verdicts(results: Results) -> Table:
     shown |= {verdict.value: f"{verdict.capitalize()}:.1%" for verdict in Verdict}
     unknown = given.loc[given["verdict"] == Verdict.UNKNOWN, "reason"].value_counts().sort_index()
     reasons = ", ".join(f"{reason} {count / len(given):.1%}" for reason, count in unknown.items())
+    aim = (
+        f"to lose at most {thresholds['loss']:.0%} of the good tags that pixels can judge"
+        if thresholds["loss"]
+        else f"so that {thresholds['precision']:.0%} of the removed tags are wrong"
+    )
     notes = (
-        f"{label(results.context['feature'])}. The threshold is {thresholds['basis']} to lose at "
-        f"most {thresholds['loss']:.0%} of the good tags that pixels can judge.",
+        f"{label(results.context['feature'])}. The threshold is {thresholds['basis']} {aim}.",
         f"Unknown, as shares of all tags: {reasons or 'none'}.",
     )
     return Table(rows, shown, notes)

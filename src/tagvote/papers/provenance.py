@@ -35,7 +35,7 @@ def provenance(
     found = reversed(list(metadata.distributions()))
     installed = {package.name.lower(): package.version for package in found}
     return {
-        "collection": collection.about,
+        "collection": {key: value for key, value in collection.about.items() if key != "branches"},
         "settings": settings,
         "versions": {"python": platform.python_version()}
         | {name: installed[name] for name in _PACKAGES if name in installed},

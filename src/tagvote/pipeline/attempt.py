@@ -48,12 +48,16 @@ def attempt(order: Order, before: Memory, inputs: str) -> Outcome:
             write_memory(folder.work, before)
         raise
 
-    text, outputs = summary(done.collection, done.checked), files_fingerprint(folder.outputs)
+    text, outputs = (
+        summary(done.collection, done.checked, done.merges),
+        files_fingerprint(folder.outputs),
+    )
     snapshot = Snapshot(inputs, done.elsewhere, done.of_elsewhere, outputs)
     finished = Finished(recipe, order.judgements, snapshot, text)
     ended = replace(begun, photos=survey.photos, finished=finished, unfinished=None)
     write_memory(folder.work, ended)
     folder.remove_obsolete()
+    folder.offer_protection()
     changes = "" if earlier is None else changes_since(earlier, done.collection, done.checked)
     told = "\n".join(filter(None, [text, changes, differences]))
     if Wanted.TABLE in order.wanted:

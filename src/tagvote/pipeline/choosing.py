@@ -6,6 +6,7 @@ from pathlib import Path
 from tagvote.collection.source import Source, Survey
 from tagvote.errors import InputError
 from tagvote.features import registry
+from tagvote.features.pretrained import given_network
 from tagvote.features.registry import OWN_VECTORS
 from tagvote.io.files import StrPath
 from tagvote.methods.registry import AUTO, require_method
@@ -15,11 +16,11 @@ from tagvote.pipeline.output_folder import OutputFolder
 from tagvote.progress import listener
 from tagvote.readers.detection import detect_source
 from tagvote.readers.registry import READERS
-from tagvote.verdicts.names import DEFAULT_LOSS
+from tagvote.verdicts.names import Goal
 
-_WITHOUT_DEEP = (
-    "With the extra `deep` installed, --feature dinov2 finds about twice as many wrong tags "
-    "(measured on a reduced copy of MIRFLICKR)."
+_WITHOUT_WORDS = (
+    "This feature does not know what words mean, so rare tags stay unknown, no synonyms are "
+    f"proposed, and `search --text` will not work. The feature {registry.BEST} does know"
 )
 
 
@@ -59,9 +60,25 @@ def recipe_for(options: Options, source: Source, before: Memory) -> Recipe:
     method, has_embeddings = options.method or AUTO, bool(source.embeddings)
     require_method(method)
     feature = choose_feature(options.feature, has_embeddings, before)
-    if not options.feature and not has_embeddings and registry.default_feature() != registry.BEST:
-        listener().say(_WITHOUT_DEEP)
-    return Recipe(source, feature, method, options.k, options.loss or DEFAULT_LOSS)
+    Goal.of(options.precision, options.loss)
+    if not options.feature and not has_embeddings and not registry.part_with_words(feature):
+        installed = registry.default_feature() == registry.BEST
+        how = f"add --feature {registry.BEST}" if installed else "install the extra `deep`"
+        listener().say(f"{_WITHOUT_WORDS}: {how}.")
+    model = str(options.model.resolve()) if options.model else None
+    if model:
+        _require_networks(feature, Path(model))
+    return Recipe(source, feature, method, options.k, options.loss, options.precision, model)
+
+
+def _require_networks(feature: str, folder: Path) -> None:
+    networks = {
+        name: e.pretrained for name, e in registry.encoders_of(feature).items() if e.pretrained
+    }
+    if not networks:
+        raise InputError(f"--model is for a pretrained feature, which {feature} is not.")
+    for name, network in networks.items():
+        given_network(network, folder, name)
 
 
 def choose_feature(asked: str | None, has_embeddings: bool, before: Memory) -> str:

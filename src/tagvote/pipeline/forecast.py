@@ -4,12 +4,14 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from tagvote.collection.photos import Collection
 from tagvote.collection.source import Source, Survey
-from tagvote.features.registry import encoders_of, label
+from tagvote.features.registry import ENCODERS, encoders_of, label, part_with_words
 from tagvote.io.images import UnreadablePhoto, decode, read_bytes
 from tagvote.io.photo_files import PHOTO_SUFFIXES, list_files, split_suffix
 from tagvote.methods.sizing import default_k
 from tagvote.pipeline.options import Recipe
+from tagvote.progress import listener
 from tagvote.readers.registry import READERS
 
 # Seconds on one core of a two-core cloud machine.
@@ -17,6 +19,7 @@ _PER_PHOTO_TO_SCORE = 0.002
 _PER_PAIR_OF_PHOTOS = 6e-8  # two searches
 _TIMED_PHOTOS = 5
 _TOO_FEW_TO_MATTER = 60
+_TOO_FEW_WORDS_TO_MATTER = 500
 
 
 def forecast(source: Source, recipe: Recipe, survey: Survey, described: int, cores: int) -> str:
@@ -34,6 +37,14 @@ def forecast(source: Source, recipe: Recipe, survey: Survey, described: int, cor
         f"Feature: {label(recipe.feature)}. Method: {recipe.method}{neighbors}.\n"
         f"This will take {duration(work / cores)} on {cores} core{'s' * (cores > 1)}{cached}."
     )
+
+
+def forecast_words(collection: Collection, feature: str, cores: int) -> None:
+    """Only once the tags are read is it known how many words there are."""
+    words = len(collection.index.words)
+    if (name := part_with_words(feature)) and words > _TOO_FEW_WORDS_TO_MATTER:
+        taken = duration(words * ENCODERS[name].seconds_per_word / cores)
+        listener().say(f"Its {words:,} different words add {taken}, less those of earlier runs.")
 
 
 def duration(seconds: float) -> str:

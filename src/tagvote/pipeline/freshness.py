@@ -1,5 +1,6 @@
 """Knowing, without reading a photo or a table, that a run would change nothing."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,10 +26,12 @@ class Snapshot:
         return now == (self.inputs, self.of_elsewhere, self.outputs)
 
 
-def inputs_fingerprint(source: Source) -> str:
-    """Of the source, and of the code that makes results from it."""
-    code = [*_PACKAGE.rglob("*.py"), *_PACKAGE.glob("*/templates")]
-    return files_fingerprint([*_watched(source), *sorted(code)], filter(None, [source.ignore]))
+def inputs_fingerprint(source: Source, model: str | None, protected: list[str]) -> str:
+    """Of the source, the owner's networks and list, and the code that makes results from those."""
+    code = [path for kind in ("*.py", "*.toml", "templates") for path in _PACKAGE.rglob(kind)]
+    read = [*_watched(source), *([Path(model)] if model else []), *sorted(code)]
+    files = files_fingerprint(read, filter(None, [source.ignore]))
+    return hashlib.sha256(ascii([files, protected]).encode()).hexdigest()[:16]
 
 
 def unwatched(source: Source, photos: Iterable[str]) -> list[str]:

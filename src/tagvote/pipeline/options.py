@@ -7,7 +7,6 @@ from typing import Any, Self
 
 from tagvote.collection.source import Source
 from tagvote.methods.registry import AUTO
-from tagvote.verdicts.names import DEFAULT_LOSS
 
 
 @dataclass(frozen=True)
@@ -21,7 +20,9 @@ class Options:
     feature: str | None = None
     method: str | None = None
     k: int | None = None
+    precision: float | None = None
     loss: float | None = None
+    model: Path | None = None
     owner: str | None = None
     columns: dict[str, str] = field(default_factory=dict)
     tag_separator: str | None = None
@@ -31,13 +32,15 @@ class Options:
 
 @dataclass(frozen=True)
 class Recipe:
-    """All that decides the verdicts, apart from judgements and what the files hold."""
+    """All that decides the verdicts, apart from judgements and what any file holds."""
 
     source: Source
     feature: str
     method: str = AUTO
     k: int | None = None
-    loss: float = DEFAULT_LOSS
+    loss: float | None = None
+    precision: float | None = None
+    model: str | None = None  # a folder with the pretrained networks
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -62,7 +65,9 @@ class Recipe:
             "--feature": self.feature,
             "--method": self.method,
             "-k": self.k,
+            "--precision": self.precision,
             "--loss": self.loss,
+            "--model": self.model,
             "--owner": source.owner,
             "--column": columns or None,
             "--tag-separator": source.tag_separator,

@@ -9,9 +9,18 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from tagvote.errors import InputError
+from tagvote.io.files import write_text
 from tagvote.io.photo_files import WORK_FOLDER
 from tagvote.pipeline import memory
-from tagvote.review.layout import PAGE_FILES, RECORD, RECORD_FORMAT, TABLES_AND_PAGE
+from tagvote.review.layout import (
+    PAGE_FILES,
+    PROTECTED,
+    RECORD,
+    RECORD_FORMAT,
+    SEARCHABLE,
+    TABLES_AND_PAGE,
+)
+from tagvote.words.protection import TEMPLATE, read_protected
 
 _LEFT_BY_FILE_MANAGERS = {".DS_Store", "Thumbs.db", "desktop.ini"}
 # What Snakemake kept here for the first release, and nothing reads now.
@@ -24,7 +33,9 @@ class OutputFolder:
         self.path = path.resolve()
         self.work = self.path / WORK_FOLDER
         self.cache = self.work / "cache"
-        self.outputs = [self.path / name for name in (*TABLES_AND_PAGE, PAGE_FILES, RECORD)]
+        self.outputs = [
+            self.path / name for name in (*TABLES_AND_PAGE, PAGE_FILES, RECORD, SEARCHABLE)
+        ]
 
     def overwrites(self, path: Path) -> bool:
         """Whether a run may replace this file."""
@@ -37,7 +48,7 @@ class OutputFolder:
     def claimed(self) -> Iterator[None]:
         """Hold the folder for one run. One that was refused before any work leaves no trace."""
         existed, was_ours = self.path.exists(), self.work.is_dir()
-        if existed and not was_ours and not is_empty_folder(self.path):
+        if existed and not was_ours and not is_empty_folder(self.path, PROTECTED):
             raise InputError(
                 f"{self.shown} exists, and is not the output of an earlier run. So that nothing "
                 "of yours is overwritten, give --out a new or empty folder."
@@ -78,6 +89,15 @@ class OutputFolder:
             )
         return record
 
+    def protected(self) -> list[str]:
+        path = self.path / PROTECTED
+        return read_protected(path) if path.exists() else []
+
+    def offer_protection(self) -> None:
+        """The list is the owner's from then on, and no run writes to it."""
+        if not (self.path / PROTECTED).exists():
+            write_text(self.path / PROTECTED, TEMPLATE)
+
     def remove_obsolete(self) -> None:
         for path in [path for pattern in _OBSOLETE for path in self.work.glob(pattern)]:
             if path.is_dir():
@@ -92,5 +112,8 @@ class OutputFolder:
                 partial.unlink()
 
 
-def is_empty_folder(path: Path) -> bool:
-    return path.is_dir() and {file.name for file in path.iterdir()} <= _LEFT_BY_FILE_MANAGERS
+def is_empty_folder(path: Path, *apart_from: str) -> bool:
+    return path.is_dir() and {file.name for file in path.iterdir()} <= {
+        *_LEFT_BY_FILE_MANAGERS,
+        *apart_from,
+    }

@@ -48,7 +48,8 @@ def update(folder: OutputFolder, judgements: list[Path], cores: int | None) -> O
 
 
 def _follow(order: Order, before: Memory) -> Outcome:
-    last, inputs = before.finished, inputs_fingerprint(order.source)
+    last = before.finished
+    inputs = inputs_fingerprint(order.source, order.recipe.model, order.folder.protected())
     if last and not before.unfinished and _is_met(order, last, inputs):
         return Outcome(f"Nothing has changed since the last run.\n{last.summary}")
     from tagvote.pipeline.attempt import attempt  # late, as it loads the compiler

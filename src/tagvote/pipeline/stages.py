@@ -15,9 +15,10 @@ from tagvote.collection.photos import Collection
 from tagvote.features.extraction import extract, fit_model, kept_model
 from tagvote.features.fusion import fuse
 from tagvote.features.inspection import inspect_photos
+from tagvote.features.meanings import first_column, usual_widths, word_meanings
 from tagvote.features.own_vectors import load_own_vectors
-from tagvote.features.pretrained import find_network
-from tagvote.features.registry import ENCODERS, OWN_VECTORS, parts
+from tagvote.features.registry import ENCODERS, OWN_VECTORS, part_with_words, parts
+from tagvote.methods.folksonomy import Meanings
 from tagvote.methods.reliable_pairs import NEIGHBORS, RARE_SHARE, mine_pairs, rare_limit
 from tagvote.methods.sizing import default_k
 from tagvote.model.fitted import FittedModel
@@ -25,6 +26,7 @@ from tagvote.neighbors.points import NO_RULES, OwnerRules, Table
 from tagvote.neighbors.search import search
 from tagvote.neighbors.sharding import shard_points
 from tagvote.neighbors.store import read_table, write_table
+from tagvote.pipeline.networks import network_for
 from tagvote.pipeline.options import Recipe
 from tagvote.pipeline.output_folder import OutputFolder
 from tagvote.progress import step
@@ -45,11 +47,26 @@ class Stages:
         if has_pixels:
             with step("Checking photos"):
                 inspected = inspect_photos(listing.photos, self.folder.cache, self.threads)
-        return assemble(listing, inspected, READERS[self.recipe.source.reader].caveat)
+        caveat = READERS[self.recipe.source.reader].caveat
+        return assemble(listing, inspected, caveat, not part_with_words(self.recipe.feature))
 
     def vectors(self, listed: pd.Series, photos: pd.DataFrame) -> np.ndarray:
         features = [self._feature(name, listed, photos) for name in parts(self.recipe.feature)]
         return np.vstack(list(fuse(features))) if len(features) > 1 else features[0]
+
+    def meanings(self, collection: Collection, columns: int) -> Meanings | None:
+        feature, cache = self.recipe.feature, self.folder.cache
+        if not (name := part_with_words(feature)):
+            return None
+        network, spellings = (
+            network_for(name, self.recipe.model, self.folder),
+            collection.spellings.tolist(),
+        )
+        with step("Describing words"):
+            vectors = word_meanings(
+                name, spellings, ENCODERS[name].settings, network, cache, self.threads
+            )
+        return Meanings(vectors, first_column(feature, usual_widths(feature, columns)))
 
     def neighbors(self, collection: Collection, vectors: np.ndarray) -> tuple[Table, Table]:
         """Each photo's voters, and its nearest photos by anyone. Without owners they are one."""
@@ -63,10 +80,13 @@ class Stages:
             shutil.rmtree(folder)
         return read_table(found[0]), read_table(found[-1])
 
-    def model(self, collection: Collection, vectors: np.ndarray, voters: Table) -> FittedModel:
+    def model(
+        self, collection: Collection, vectors: np.ndarray, voters: Table, protected: list[str]
+    ) -> FittedModel:
         method, k = self.recipe.method, self.recipe.k
+        meanings = self.meanings(collection, vectors.shape[1])
         model = FittedModel.of_collection(
-            collection, vectors, voters, method, k, SEED, self.threads
+            collection, vectors, voters, method, k, SEED, self.threads, None, meanings, protected
         )
         model.folksonomy.notice_lowered_k()
         return model
@@ -82,8 +102,7 @@ class Stages:
             return np.vstack(list(load_own_vectors(path, listed.array, rows)))
         encoder, cache, model = ENCODERS[name], self.folder.cache, None
         if encoder.pretrained:
-            with step(f"Fetching {encoder.label}"):
-                model = find_network(*encoder.pretrained, self.folder.work / "downloads" / name)
+            model = network_for(name, self.recipe.model, self.folder)
         if encoder.learns:
             model = kept_model(cache, "photos", name, encoder.settings, SEED)
             if not model.exists():
@@ -94,7 +113,7 @@ class Stages:
 
     def _search(self, vectors: np.ndarray, k: int, rules: OwnerRules) -> list[Path]:
         """The shards of a table, named by all that it depends on. Tags are not among that."""
-        k, shards = min(k, len(vectors) - 1), math.ceil(len(vectors) / _QUERIES_PER_SHARD)
+        k, shards = max(min(k, len(vectors) - 1), 1), math.ceil(len(vectors) / _QUERIES_PER_SHARD)
         digest = hashlib.sha256(f"{k} {shards} {vectors.shape}".encode())
         for array in (vectors, rules.thinned_by):
             digest.update(np.ascontiguousarray(array).data)

@@ -4,16 +4,17 @@ import pandas as pd
 
 from tagvote.collection.photos import Collection
 from tagvote.model.fitted import Checked
-from tagvote.verdicts.names import BY_PEOPLE, Reason, Verdict
+from tagvote.verdicts.names import BY_PEOPLE, Verdict
 from tagvote.verdicts.thresholds import Thresholds, judgements_needed
 
 
-def summary(collection: Collection, checked: Checked) -> str:
+def summary(collection: Collection, checked: Checked, merges: int) -> str:
     about, tags = collection.about, checked.table
     used, skipped, verdicts = about["photos"], about["skipped"], tags["verdict"].value_counts()
     counts = ", ".join(f"{verdicts.get(verdict, 0):,} {verdict}" for verdict in Verdict)
     judged = int(tags["reason"].isin(BY_PEOPLE).sum())
     decided = verdicts.get(Verdict.UNKNOWN, 0) < len(tags)
+    proposed = int((tags["proposed"] != "").sum())
     lines = [
         f"Photos: {used + skipped:,} found = {used:,} used + {skipped:,} skipped"
         + (" (skipped.csv says why)." if skipped else "."),
@@ -22,6 +23,8 @@ def summary(collection: Collection, checked: Checked) -> str:
         about["caveat"] and f"This is a {about['caveat']}.",
         decided and threshold_note(checked.thresholds, bool(judged)),
         unknown_note(tags),
+        f"tags.csv proposes another class for {proposed:,} of the photos." * bool(proposed),
+        f"Words that could merge with another, in merges.csv: {merges:,}." * bool(merges),
     ]
     return "\n".join(filter(None, lines))
 
@@ -51,6 +54,14 @@ def changes_since(earlier: pd.DataFrame, collection: Collection, checked: Checke
 
 def threshold_note(thresholds: Thresholds, has_judgements: bool) -> str:
     good, loss = thresholds.judgements, thresholds.loss
+    if loss is None:
+        basis = (
+            f"corrected by {good:,} judgements" if good else "estimates, which judgements correct"
+        )
+        return (
+            f"`remove` holds only tags of which {100 * (thresholds.precision or 0):g}% are expected "
+            f"to be wrong; other doubtful ones are in `review`. The chances are {basis}."
+        )
     aim = f"at most {100 * loss:g}% of the good tags that can be judged"
     if thresholds.basis == "calibrated":
         return f"The threshold is calibrated on {good:,} blind judgements, to remove {aim}."
@@ -68,11 +79,7 @@ def unknown_note(tags: pd.DataFrame) -> str:
     unknown = tags.loc[tags["verdict"] == Verdict.UNKNOWN, "reason"]
     if len(unknown) <= len(tags) / 2:
         return ""
-    lacking_photos = unknown.isin([Reason.TOO_RARE, Reason.ONE_OWNER]).mean() >= 0.5
-    cause = (
-        "The collection is too small for most of its tags: a word needs some tens of photos, by "
-        "several owners."
-        if lacking_photos
-        else "That is usual: places, names, years and cameras do not show in the pixels."
-    )
-    return f"{len(unknown) / len(tags):.0%} of the tags could not be judged. {cause}"
+    causes = unknown.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    listed = ", ".join(f"{count:,} {reason}" for reason, count in causes.items())
+    share = len(unknown) / len(tags)
+    return f"{share:.0%} of the tags could not be judged, which does not make them wrong: {listed}."

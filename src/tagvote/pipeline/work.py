@@ -9,19 +9,23 @@ from tagvote.collection.source import Survey
 from tagvote.io.stamps import files_fingerprint
 from tagvote.model.fitted import Checked
 from tagvote.parallel import one_blas_thread
+from tagvote.pipeline.forecast import forecast_words
 from tagvote.pipeline.freshness import unwatched
 from tagvote.pipeline.stages import SEED, Stages
 from tagvote.progress import step
 from tagvote.readers.registry import READERS
 from tagvote.review.layout import THUMBNAILS
-from tagvote.review.results import About, write_results
+from tagvote.review.results import About, Advice, write_results
 from tagvote.review.thumbnails import make_thumbnails
+from tagvote.verdicts.names import Goal
+from tagvote.words.protection import notice_unmatched
 
 
 @dataclass(frozen=True)
 class Done:
     collection: Collection
     checked: Checked
+    merges: int
     elsewhere: list[str]  # as in `Snapshot`
     of_elsewhere: str
 
@@ -30,6 +34,7 @@ class Done:
 def work(stages: Stages, survey: Survey, answers: Answers | None, writes: bool) -> Done:
     """Unless it `writes`, it ends with the verdicts."""
     recipe, source, out = stages.recipe, stages.recipe.source, stages.folder.path
+    protected = stages.folder.protected()
     with step("Reading tags"):
         listing = READERS[source.reader].read(source)
     listed = listing.photos
@@ -38,14 +43,16 @@ def work(stages: Stages, survey: Survey, answers: Answers | None, writes: bool) 
     collection = stages.collection(listing, survey.has_pixels)
     marks = marks_on(collection.tags, collection.photos, answers)  # faults stop the long work
     del listing
+    notice_unmatched(collection.index.words, protected, collection.about["branches"])
+    forecast_words(collection, recipe.feature, stages.threads)
     vectors = stages.vectors(listed["image"], collection.photos)
     voters, nearest = stages.neighbors(collection, vectors)
-    model = stages.model(collection, vectors, voters)
+    model = stages.model(collection, vectors, voters, protected)
     with step("Scoring tags"):
-        checked = model.check(marks, recipe.loss)
+        checked = model.check(marks, Goal.of(recipe.precision, recipe.loss))
     if writes:
         with step("Suggesting tags"):
-            suggestions = model.shortlist()
+            advice = Advice.of(model, collection, recipe.feature)
         del model, vectors  # the page and the pairs need the room
         if survey.has_pixels:
             with step("Making thumbnails"):
@@ -53,7 +60,6 @@ def work(stages: Stages, survey: Survey, answers: Answers | None, writes: bool) 
         name = Path(source.images or str(source.path)).resolve().name
         has_embeddings = bool(source.embeddings)
         about = About(name, recipe.feature, recipe.method, SEED, asdict(source), has_embeddings)
-        write_results(
-            out, collection, checked, suggestions, stages.pairs(collection, nearest), about
-        )
-    return Done(collection, checked, elsewhere, of_elsewhere)
+        write_results(out, collection, checked, advice, stages.pairs(collection, nearest), about)
+    merges = len(advice.merges) if writes else 0
+    return Done(collection, checked, merges, elsewhere, of_elsewhere)

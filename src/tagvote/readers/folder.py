@@ -75,6 +75,7 @@ def read(source: Source) -> Listing:
         pd.DataFrame(sorted(skipped), columns=["image", "reason"], dtype="str"),
         owners.basis,
         tuple(notes),
+        sorted({branch for data in found.values() for branch in data.branches}),
     )
 
 

@@ -2,8 +2,17 @@
 
 from tagvote.io.photo_files import WORK_FOLDER
 
-TABLES_AND_PAGE = ("tags.csv", "suggestions.csv", "reliable.csv", "skipped.csv", "index.html")
+TABLES_AND_PAGE = (
+    "tags.csv",
+    "suggestions.csv",
+    "reliable.csv",
+    "merges.csv",
+    "skipped.csv",
+    "index.html",
+)
 PAGE_FILES = "review"
 THUMBNAILS = f"{PAGE_FILES}/thumbnails"
 RECORD = f"{WORK_FOLDER}/results/photos/record.parquet"
 RECORD_FORMAT = 1
+SEARCHABLE = f"{WORK_FOLDER}/searchable.zip"
+PROTECTED = "protected.txt"

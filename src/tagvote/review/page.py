@@ -15,7 +15,7 @@ from tagvote.io.judgements import FORMAT
 from tagvote.io.pages import render
 from tagvote.review.layout import THUMBNAILS
 from tagvote.review.page_data import page_data
-from tagvote.verdicts.names import Verdict
+from tagvote.verdicts.names import USUAL_LOSS, Verdict
 from tagvote.verdicts.thresholds import CONFIDENCE, judgements_needed
 
 # A screen reads one stretch of a list, but photos from all over, so their files are the smallest.
@@ -38,9 +38,11 @@ def write_review_page(
     `pairs` is as mined, and `run` gives the `name`, `feature`, `method` and `seed`.
     """
     folder = Path(out, "review", "data")
-    tables = page_data(collection, verdicts, suggestions, pairs, run["seed"])
+    tables = page_data(
+        collection, verdicts, suggestions, pairs, run["seed"], thresholds["loss"] is None
+    )
     layout = {name: _write_table(folder, name, records) for name, records in tables.items()}
-    needed = judgements_needed(thresholds["loss"])
+    needed = judgements_needed(thresholds["loss"] or USUAL_LOSS)
     page = render(
         Path(__file__).parent / "templates/page.html",
         about=collection.about,

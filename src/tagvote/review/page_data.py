@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from tagvote.collection.photos import Collection
-from tagvote.collection.tags import usual_spellings
 from tagvote.methods.auto.votes import SUPPORTERS
 from tagvote.methods.reliable_pairs import rarest_first
 from tagvote.parallel import blocks
@@ -32,7 +31,9 @@ def page_data(
     suggestions: pd.DataFrame,
     pairs: pd.DataFrame,
     seed: int,
+    by_chance: bool,
 ) -> dict[str, Records]:
+    """Suspects are in the order of the thresholds: `by_chance`, or by score."""
     photos, index = collection.photos, collection.index
     identities = photos["digest"].where(photos["digest"] != "", photos["image"])
     tags = collection.tags.join(verdicts).assign(
@@ -40,15 +41,22 @@ def page_data(
         word=index.ids,
         identity=identities.array.take(index.rows),
     )
-    spellings = usual_spellings(collection.tags)
+    spellings = collection.spellings
+    tags["proposed"] = spellings.reindex(tags["proposed"], fill_value="").array
+    tags["chance"] = tags["p_wrong"].fillna(-1)  # JSON has no NaN
     suggested = _placed_suggestions(suggestions, np.diff(index.starts), spellings)
     places = tags[["row", "place", "word", "score"]]
     unsettled = tags["verdict"].isin(_SUSPECT) & (tags["reason"] != Reason.JUDGED_WRONG)
+    suspects = tags.loc[unsettled, ["row", "place", "score", "p_wrong"]].sort_values(
+        "score", kind="stable"
+    )
+    if by_chance:
+        suspects = suspects.sort_values("p_wrong", ascending=False, kind="stable")
     return {
         "photos": _photos(photos, tags, suggested),
         "words": _words(tags, spellings),
         "uses": _records(places.sort_values(["word", "score", "row"]), "row", "place"),
-        "suspects": _records(places[unsettled].sort_values("score", kind="stable"), "row", "place"),
+        "suspects": _records(suspects, "row", "place"),
         "suggestions": _records(
             suggested.sort_values("score", ascending=False, kind="stable"), "row", "place"
         ),
@@ -87,7 +95,17 @@ def _photos(photos: pd.DataFrame, tags: pd.DataFrame, suggested: pd.DataFrame) -
         for count in np.bincount(frame["row"].to_numpy(int), minlength=len(photos)):
             yield list(islice(records, count))
 
-    given = by_photo(tags, "verdict", "reason", "votes", "expected_votes", "voters", *SUPPORTERS)
+    given = by_photo(
+        tags,
+        "verdict",
+        "reason",
+        "chance",
+        "proposed",
+        "votes",
+        "expected_votes",
+        "voters",
+        *SUPPORTERS,
+    )
     facts = _records(photos, "image", "digest", "owner", "credit")
     for photo, own, new in zip(facts, given, by_photo(suggested), strict=True):
         yield *photo, own + new
@@ -120,11 +138,7 @@ def _pairs(pairs: pd.DataFrame, tags: pd.DataFrame) -> Records:
 
 def _blind_sample(tags: pd.DataFrame, seed: int) -> Records:
     """A tag's turn depends on no name, score or other photo, so every judge gets the same order."""
-    unknown = tags["verdict"] == Verdict.UNKNOWN
-    # A judgement replaces the verdict "unknown", but the word's other uses still show it.
-    beyond_pixels = tags.loc[unknown & (tags["reason"] != Reason.FEATURELESS_PHOTO), "word"]
-    eligible = tags[~unknown & ~tags["word"].isin(beyond_pixels)]
-    eligible = eligible.drop_duplicates(["identity", "tag"])
+    eligible = tags[tags["judgeable"]].drop_duplicates(["identity", "tag"])
     turns = b"".join(
         hashlib.sha256(f"{seed}\n{identity}\n{tag}".encode()).digest()[:8]
         for identity, tag in _records(eligible, "identity", "tag")

@@ -2,18 +2,19 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
 from tagvote.collection.photos import Collection
-from tagvote.features.registry import label
+from tagvote.features.registry import label, part_with_words
 from tagvote.io.files import write_csv, write_parquet
-from tagvote.model.fitted import Checked
+from tagvote.model.fitted import Checked, FittedModel
 from tagvote.progress import step
 from tagvote.review import tables
-from tagvote.review.layout import RECORD
+from tagvote.review.layout import RECORD, SEARCHABLE
 from tagvote.review.page import write_review_page
+from tagvote.review.searching import Searchable, write_searchable
 
 
 @dataclass(frozen=True)
@@ -26,20 +27,39 @@ class About:
     has_embeddings: bool
 
 
+@dataclass(frozen=True)
+class Advice:
+    """What the model has to offer beside its verdicts."""
+
+    suggestions: pd.DataFrame
+    merges: pd.DataFrame
+    searchable: Searchable | None
+
+    @classmethod
+    def of(cls, model: FittedModel, collection: Collection, feature: str) -> Self:
+        searchable, folksonomy = None, model.folksonomy
+        if (encoder := part_with_words(feature)) and folksonomy.meanings:
+            vectors = folksonomy.points.vectors[:, folksonomy.meanings.columns]
+            searchable = Searchable(encoder, collection.photos["image"], vectors)
+        return cls(model.shortlist(), model.merges(collection.tags), searchable)
+
+
 def write_results(
     out: Path,
     collection: Collection,
     checked: Checked,
-    suggestions: pd.DataFrame,
+    advice: Advice,
     pairs: pd.DataFrame,
     about: About,
 ) -> None:
     """All but the thumbnails. The record is last, so that it never runs ahead of the tables."""
-    verdicts = checked.table
+    verdicts, suggestions = checked.table, advice.suggestions
     with step("Writing tables"):
         write_csv(out / "tags.csv", tables.tags_table(collection, verdicts))
         write_csv(out / "suggestions.csv", tables.suggestions_table(collection, suggestions))
         write_csv(out / "reliable.csv", tables.reliable_table(collection, pairs))
+        write_csv(out / "merges.csv", advice.merges)
+        write_searchable(out / SEARCHABLE, advice.searchable)
         write_csv(out / "skipped.csv", collection.skipped[["image", "reason"]])
     with step("Writing the page"):
         run = asdict(about) | {"feature": label(about.feature)}

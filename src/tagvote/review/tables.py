@@ -1,11 +1,11 @@
 """The tables that a collection's owner gets, in their own names and spellings."""
 
+import json
 from typing import Any
 
 import pandas as pd
 
 from tagvote.collection.photos import Collection
-from tagvote.collection.tags import usual_spellings
 from tagvote.review.layout import RECORD_FORMAT
 
 
@@ -24,6 +24,8 @@ def tags_table(collection: Collection, verdicts: pd.DataFrame) -> pd.DataFrame:
             "supporting_photos": [
                 "|".join(names[row] for row in rows if row >= 0) for rows in supporters
             ],
+            "p_wrong": verdicts["p_wrong"],
+            "proposed": collection.spellings.reindex(verdicts["proposed"], fill_value="").array,
         }
     )
 
@@ -32,7 +34,7 @@ def suggestions_table(collection: Collection, suggestions: pd.DataFrame) -> pd.D
     return pd.DataFrame(
         {
             "image": collection.images(suggestions["row"]),
-            "tag": usual_spellings(collection.tags)[suggestions["tag"]].array,
+            "tag": collection.spellings[suggestions["tag"]].array,
             "score": suggestions["score"],
         }
     )
@@ -61,4 +63,5 @@ def record(
     table = photos.merge(tags, how="left", on="row")
     table = table.fillna(dict.fromkeys(["tag", "spelling", "verdict", "reason"], ""))
     table.attrs = {"format": RECORD_FORMAT, "source": source, "has_embeddings": has_embeddings}
+    table.attrs["branches"] = json.dumps(collection.about["branches"])  # pandas copies attrs often
     return table

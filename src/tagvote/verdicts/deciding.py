@@ -1,65 +1,137 @@
-"""From scores to decisions: keep, review, remove or unknown."""
-
-from dataclasses import dataclass
-from functools import cached_property
+"""From evidence to decisions: keep, review, remove or unknown."""
 
 import numpy as np
 import pandas as pd
 
-from tagvote.collection.tags import TagIndex, as_text
+from tagvote.collection.tags import as_text
+from tagvote.methods.auto.learner import FEWEST_PHOTOS
+from tagvote.verdicts.correction import Correction
+from tagvote.verdicts.evidence import CONFIRMED, Evidence
 from tagvote.verdicts.judgeable import reasons_unknown
 from tagvote.verdicts.marks import reasons_of_marks, verdicts_for
-from tagvote.verdicts.names import Reason
-from tagvote.verdicts.thresholds import Thresholds, choose_thresholds, pooled_nulls
+from tagvote.verdicts.mixture import CLASSES, KEYWORDS, Mixture, fit_mixture
+from tagvote.verdicts.names import Goal, Reason
+from tagvote.verdicts.thresholds import by_precision, choose_thresholds, pooled_nulls
+from tagvote.words.kind import Kind
 
 # From this auto score a photo is more like those with the tag than those without. Such a tag is
-# kept whatever the thresholds, or a clean collection would lose the whole stated share.
+# kept whatever the loss, or a clean collection would lose the whole stated share.
 _PLAUSIBLE = 0.5
+_SURELY_VISUAL = 0.99
+_SOME_SUPPORT = 0.5  # as a standing
+_FEWEST_TO_REFUTE = 5  # owners of a word
+_NEVER_SHOWN = (Kind.CAMERA, Kind.PRAISE, Kind.RIGHTS)
 
 
-@dataclass(frozen=True)
-class ScoredTags:
-    """Some photos' tags, with the auto method's table of `words` and its scores.
+def learn_mixture(fitted: Evidence) -> Mixture:
+    words, usable = fitted.words, fitted.refutable
+    # Frequent words are the likeliest to be visual, and then those of a dictionary.
+    groups = np.where(words["photos"] >= FEWEST_PHOTOS, 2, words["common"].astype(int))
+    habits = KEYWORDS if fitted.rivals is None else CLASSES
+    ids, standings = fitted.tags.ids[usable], fitted.standings[usable]
+    return fit_mixture(ids, standings, words["owners"].to_numpy(int), groups, habits)
 
-    The thresholds are on `other_scores`, if another method gave those.
-    """
 
-    tags: TagIndex
-    has_features: np.ndarray
-    words: pd.DataFrame
-    auto_scores: np.ndarray
-    other_scores: np.ndarray | None = None
+class Decider:
+    """Takes its thresholds from the `fitted` tags and people's `marks` on them."""
 
-    @property
-    def scores(self) -> np.ndarray:
-        return self.auto_scores if self.other_scores is None else self.other_scores
+    def __init__(self, fitted: Evidence, mixture: Mixture, marks: pd.DataFrame, goal: Goal) -> None:
+        self._mixture, self._goal = mixture, goal
+        self._correction: Correction | None = None
+        pairs = marks["pair"].to_numpy(int)
+        clear = marks[fitted.refutable[pairs] & ~marks["contested"].to_numpy(bool)]
+        if len(clear):
+            judged, wrong = clear["pair"].to_numpy(int), ~clear["relevant"].to_numpy(bool)
+            self._correction = Correction.fit(
+                self._chances(fitted)[judged], fitted.tags.ids[judged], wrong
+            )
+        unknown = self._unknown(fitted)
+        if goal.loss is None:
+            candidates = self._removable(fitted, unknown)
+            candidates[pairs] = False
+            chances = self._chances(fitted)[candidates]
+            self.thresholds = by_precision(chances, goal.precision, len(clear), mixture.rate)
+        else:
+            judgeable, scores, nulls = (unknown == "") & (fitted.kinds == ""), fitted.scores, None
+            good = marks.loc[marks["blind"] & marks["relevant"], "pair"].to_numpy(int)
+            if fitted.other_scores is None:
+                nulls = pooled_nulls(fitted.words, fitted.tags.ids[judgeable])
+            self.thresholds = choose_thresholds(
+                scores[judgeable], scores[good[judgeable[good]]], nulls, goal.loss
+            )
 
-    def thresholds(self, marks: pd.DataFrame, loss: float) -> Thresholds:
-        judgeable, nulls = self._unknown == "", None
-        good = marks.loc[marks["blind"] & marks["relevant"], "pair"].to_numpy(int)
-        if self.other_scores is None:
-            nulls = pooled_nulls(self.words, self.tags.ids[judgeable])
-        scores = self.scores
-        return choose_thresholds(scores[judgeable], scores[good[judgeable[good]]], nulls, loss)
-
-    def verdicts(self, thresholds: Thresholds, marks: pd.DataFrame) -> pd.DataFrame:
-        """Each pair's `verdict`, `reason` and `score`, and if it is `judgeable` and `removable`.
-
-        People's `marks` overrule the thresholds.
+    def verdicts(self, evidence: Evidence, marks: pd.DataFrame) -> pd.DataFrame:
+        """Each pair's `verdict`, `reason`, `score`, `p_wrong` and `proposed` word (or ""), and if
+        it is `judgeable` and `removable`. The `marks` overrule all else.
         """
-        reasons, judgeable = self._unknown.copy(), self._unknown == ""
-        removable = judgeable & (self.auto_scores < _PLAUSIBLE)
-        reasons[judgeable] = Reason.GOOD_SCORE.value
-        reasons[removable & (self.scores < thresholds.review)] = Reason.BORDERLINE_SCORE.value
-        reasons[removable & (self.scores < thresholds.remove)] = Reason.LOW_SCORE.value
-        reasons[marks["pair"].to_numpy(int)] = reasons_of_marks(marks)
-        table = pd.DataFrame({"verdict": verdicts_for(reasons), "reason": as_text(reasons)})
-        return table.assign(score=self.scores, judgeable=judgeable, removable=removable)
+        reasons, chances, kinds = self._unknown(evidence), self._chances(evidence), evidence.kinds
+        visual, removable = reasons == "", self._removable(evidence, reasons)
+        if self._goal.loss is None:
+            doubtful = (chances >= self.thresholds.review) & (visual | evidence.knows_meanings)
+            wrong = removable & (chances >= self.thresholds.remove)
+        else:
+            doubtful = removable & (evidence.scores < self.thresholds.review)
+            wrong = removable & (evidence.scores < self.thresholds.remove)
+        reasons[evidence.confirmed] = Reason.FITS_THE_WORD.value
+        reasons[visual] = Reason.GOOD_SCORE.value
+        if self._goal.loss is None:  # too weak a word to doubt the tag, and nothing speaks for it
+            reasons[visual & (evidence.standings < _SOME_SUPPORT)] = Reason.NOT_VISUAL.value
+        reasons[doubtful & (visual | ~evidence.confirmed | (chances >= 0.5))] = (
+            Reason.BORDERLINE_SCORE.value
+        )
+        reasons[wrong] = Reason.LOW_SCORE.value
+        shown = (evidence.standings >= CONFIRMED) & (visual | evidence.knows_meanings)
+        shown &= ~pd.Series(kinds).isin(_NEVER_SHOWN).to_numpy()
+        spared = (kinds != "") & evidence.has_features[evidence.tags.rows]
+        reasons[spared & ~shown] = kinds[spared & ~shown]
+        reasons[spared & shown & visual] = Reason.GOOD_SCORE.value
+        judged = marks["pair"].to_numpy(int)
+        reasons[judged] = reasons_of_marks(marks)
+        chances[judged] = np.where(marks["contested"], 0.5, ~marks["relevant"].to_numpy(bool))
+        verdicts = verdicts_for(reasons)
+        return pd.DataFrame({"verdict": verdicts, "reason": as_text(reasons)}).assign(
+            score=evidence.scores,
+            p_wrong=np.where(verdicts == "unknown", np.nan, chances),
+            proposed=_proposals(evidence, verdicts),
+            judgeable=visual & (kinds == ""),
+            removable=removable,
+        )
 
-    @cached_property
-    def _unknown(self) -> np.ndarray:
-        """For each pair, why pixels cannot judge it, or "" if they can."""
-        of_words = np.append(reasons_unknown(self.words), [Reason.TOO_RARE])  # for new words
-        reasons = of_words[np.minimum(self.tags.ids, len(self.words))]
-        reasons[~self.has_features[self.tags.rows]] = Reason.FEATURELESS_PHOTO.value
+    def _chances(self, evidence: Evidence) -> np.ndarray:
+        """NaN where the word has no standing."""
+        chances, known = np.full(len(evidence.kinds), np.nan), ~np.isnan(evidence.standings)
+        words = evidence.tags.ids[known]
+        chances[known] = self._mixture.chances(words, evidence.standings[known])
+        if self._correction:
+            chances[known] = self._correction(chances[known], words)
+        return chances
+
+    def _unknown(self, evidence: Evidence) -> np.ndarray:
+        """For each pair, why its word's uses cannot refute it, or "" if they can."""
+        words = evidence.words
+        of_words = reasons_unknown(words)
+        if self._goal.loss is None:
+            visual = self._mixture.visual[np.minimum(words.index, len(self._mixture.visual) - 1)]
+            sure = (visual >= _SURELY_VISUAL) & (words["owners"] >= _FEWEST_TO_REFUTE)
+            of_words[sure & words["null"].notna() & (words["kind"] == "")] = ""
+        reasons = of_words[evidence.tags.ids]
+        reasons[~evidence.has_features[evidence.tags.rows]] = Reason.FEATURELESS_PHOTO.value
         return reasons
+
+    def _removable(self, evidence: Evidence, unknown: np.ndarray) -> np.ndarray:
+        judgeable = (unknown == "") & (evidence.kinds == "")
+        if self._goal.loss is not None:
+            return judgeable & (evidence.auto_scores < _PLAUSIBLE)
+        return judgeable
+
+
+def _proposals(evidence: Evidence, verdicts: pd.Series) -> pd.Series:
+    """The class that a doubted photo shows plainly, and better than its own."""
+    words = np.append(evidence.tags.words.to_numpy(object), "")
+    if evidence.rivals is None:
+        return as_text([""] * len(verdicts))
+    rivals = evidence.rivals
+    better = (rivals["standing"] >= CONFIRMED) & (rivals["standing"] > evidence.standings)
+    return as_text(
+        words[np.where(better & verdicts.isin(["remove", "review"]), rivals["word"], -1)]
+    )

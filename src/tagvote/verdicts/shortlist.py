@@ -16,11 +16,17 @@ _LEAST_LIFT = 2  # a word that is on most photos would otherwise be offered for 
 
 def worth_showing(found: pd.DataFrame, words: pd.DataFrame, tags: TagIndex) -> pd.DataFrame:
     """The rows of `found` whose `score`, a chance, stands well above their word's usual one."""
-    visual = reasons_unknown(words) == ""
+    # A rare word has a chance only where its meaning fits, and that says nothing of a name.
+    by_meaning = (
+        words["auc"].isna() & (words["kind"] == "") & (words["common"] | (words["owners"] > 1))
+    )
+    visual = (reasons_unknown(words) == "") | by_meaning
     rates = tags.counts / np.count_nonzero(np.diff(tags.starts))
     least = np.maximum(
         np.where(visual, _LEAST_CHANCE, _LEAST_CHANCE_IF_NOT_VISUAL),
         np.minimum(_LEAST_LIFT * rates, (1 + rates) / 2),
     )
+    least[words["auc"].isna() & ~by_meaning] = np.inf
     shown = found[found["score"] >= least[tags.words.get_indexer(pd.Index(found["tag"]))]]
+    shown = shown.groupby("row").head(MOST_PER_PHOTO)
     return shown.assign(score=shown["score"].clip(upper=1)).reset_index(drop=True)

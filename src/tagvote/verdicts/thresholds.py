@@ -1,4 +1,4 @@
-"""Where to cut the scores, so that only a stated share of the good tags is lost."""
+"""Where to cut, so that removals have a stated precision, or lose a stated share of good tags."""
 
 from dataclasses import dataclass
 
@@ -7,17 +7,36 @@ import pandas as pd
 from scipy import special
 
 CONFIDENCE = 0.99
+_WORTH_A_LOOK = 0.3  # the chance of being wrong
 
 
 @dataclass(frozen=True)
 class Thresholds:
-    """A tag is removed below `remove`, and up for review below `review`."""
+    """With a `loss`, a tag is removed below the score `remove`, and up for review below `review`.
+
+    With a `precision`, that is from those chances of being wrong on.
+    """
 
     remove: float
     review: float
     basis: str  # "calibrated" or "estimated"
-    judgements: int  # the good tags that were there to calibrate on
-    loss: float
+    judgements: int  # that were there to calibrate on
+    loss: float | None
+    precision: float | None = None
+    noise_rate: float | None = None  # as estimated without judgements
+
+
+def by_precision(
+    chances: np.ndarray, precision: float, judgements: int, noise_rate: float
+) -> Thresholds:
+    """Remove the most tags whose mean chance is `precision`, and none thrice as likely to be right."""
+    values, counts = (part[::-1] for part in np.unique(chances, return_counts=True))
+    means = np.cumsum(values * counts) / np.cumsum(counts)
+    least = max(3 * precision - 2, 0.5)
+    # Any chance from the precision on would do, also one that only an unseen photo has.
+    remove = float(values[(means >= precision) & (values >= least)].min(initial=precision))
+    basis = "calibrated" if judgements else "estimated"
+    return Thresholds(remove, _WORTH_A_LOOK, basis, judgements, None, precision, noise_rate)
 
 
 def choose_thresholds(

@@ -1,17 +1,28 @@
 """The fitted model, in the jobs that make it or use it."""
 
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from tagvote.collection.photos import Collection
 from tagvote.io.bundles import read_bundle
+from tagvote.methods.folksonomy import Meanings
 from tagvote.model.fitted import FittedModel
 from tagvote.neighbors.store import read_table
+from tagvote.words.protection import read_protected
 from tagvote.workflow.job_inputs import load_vectors
 
 
 def load_model(snakemake: Any, collection: Collection) -> FittedModel:
-    """From the inputs `vectors`, `neighbors` and perhaps `learned`, and the param `model`."""
-    files = snakemake.input
+    """From the inputs `vectors`, `neighbors`, `meanings` and perhaps `learned`, and the params
+    `model` and perhaps `protected`.
+    """
+    files, lists = snakemake.input, snakemake.params.get("protected", {"paths": []})["paths"]
+    meanings = None
+    if files.meanings:  # the words, and then the parts that stand before theirs
+        words, *before = map(load_vectors, files.meanings)
+        meanings = Meanings(np.array(words), sum(part.shape[1] for part in before))
     learned = files.get("learned") and read_bundle(files.learned, "what fit_model wrote")
     return FittedModel.of_collection(
         collection,
@@ -20,4 +31,6 @@ def load_model(snakemake: Any, collection: Collection) -> FittedModel:
         **snakemake.params.model,
         threads=snakemake.threads,
         learned=learned,
+        meanings=meanings,
+        protected=[line for path in lists for line in read_protected(Path(path))],
     )

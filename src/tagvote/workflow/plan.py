@@ -7,10 +7,18 @@ from typing import Any
 
 from tagvote.errors import InputError
 from tagvote.extras import require_extra
-from tagvote.features.registry import BEST, ENCODERS, encoders_of, require_installed, require_known
+from tagvote.features.registry import (
+    ENCODERS,
+    PRETRAINED,
+    encoders_of,
+    part_with_words,
+    require_installed,
+    require_known,
+)
 from tagvote.io.stamps import files_fingerprint
 from tagvote.methods.registry import AUTO, METHODS, VOTING, K, families, require_method
 from tagvote.methods.sizing import default_k, default_sweep
+from tagvote.verdicts.names import Goal
 from tagvote.workflow.located_source import existing, locate_source
 from tagvote.workflow.settings import resolve
 
@@ -58,6 +66,8 @@ class Plan:
         self.categories = kennedy.categories and str(
             existing(kennedy.categories, "categories file", beside)
         )
+        listed = settings.verdicts.protected
+        self.protected = listed and str(existing(listed, "file of protected tags", beside))
         if len(self.players) not in (0, 2):
             raise InputError(f"`kennedy.players` needs two files, not {len(self.players)}.")
         require_method(settings.verdicts.method)
@@ -74,7 +84,7 @@ class Plan:
             "verdicts.feature",
             settings.verdicts.feature,
             self.features,
-            [BEST, *self.located.embeddings, *fusions],
+            [*PRETRAINED, *self.located.embeddings, *fusions],
         )
 
         photos = self.survey.photos
@@ -110,6 +120,15 @@ class Plan:
 
     def model_settings(self, method: str) -> dict[str, Any]:
         return {"method": method, "k": self._model_k, "seed": self.settings.seed}
+
+    @property
+    def goal(self) -> dict[str, Any]:
+        verdicts = self.settings.verdicts
+        return asdict(Goal.of(verdicts.precision, None if verdicts.precision else verdicts.loss))
+
+    @property
+    def needs_votes(self) -> bool:
+        return self.studies != ["review"] or not part_with_words(self.verdict_feature)
 
     def about_review(self) -> dict[str, Any]:
         located = self.located
@@ -154,10 +173,11 @@ class Plan:
             return dict(ENCODERS[feature].settings)
         return section.model_dump(exclude={"model", "revision"})
 
-    def network(self, feature: str) -> tuple[str, str] | None:
+    def network(self, feature: str) -> tuple[str, str]:
         """A pretrained network's name or folder, and its revision."""
-        section = getattr(self.settings, feature, None)
-        return (section.model, section.revision) if section else ENCODERS[feature].pretrained
+        section, usual = getattr(self.settings, feature, None), ENCODERS[feature].pretrained
+        assert usual
+        return (section.model, section.revision) if section else (usual.name, usual.revision)
 
     def user_files(self, *paths: str | None) -> dict[str, Any]:
         """Paths as a param, since as inputs any braces in them would be read as wildcards."""
@@ -166,7 +186,7 @@ class Plan:
 
     def input_files(self) -> dict[str, Any]:
         """The user's files, for the provenance. A folder's photos are covered by their digests."""
-        source, kennedy = self.located.source, [self.categories, *self.players]
+        source, kennedy = self.located.source, [self.categories, *self.players, self.protected]
         archives = Path(source.path or "").glob("mirflickr25k*.zip") if self.located.given else []
         tables = [source.path] if source.reader == "table" else sorted(map(str, archives))
         return self.user_files(
@@ -187,7 +207,11 @@ class Plan:
             "categories": self.categories and Path(self.categories).name,
             "players": [Path(path).name for path in self.players],
         }
-        settings["verdicts"] |= {"feature": self.verdict_feature, "k": self.auto_k}
+        settings["verdicts"] |= {
+            "feature": self.verdict_feature,
+            "k": self.auto_k,
+            "protected": self.protected and Path(self.protected).name,
+        }
         chosen = self.collection.model_dump(include={"reader", "owner", "columns", "studies"})
         return settings | chosen | {"features": self.features, "k_values": self.ks}
 

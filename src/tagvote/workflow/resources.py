@@ -42,8 +42,11 @@ class Needs:
         return request
 
     def extraction_memory(self, wildcards: Any, attempt: int) -> int:
-        torch = ENCODERS[wildcards.feature].extra == "deep"
-        return self.memory(extra_mb=400 + _TORCH_MB * torch)(wildcards, attempt)
+        encoder = ENCODERS[wildcards.feature]
+        weights = encoder.pretrained.megabytes if encoder.pretrained else 0
+        return self.memory(extra_mb=400 + _TORCH_MB * (encoder.extra == "deep") + weights)(
+            wildcards, attempt
+        )
 
     def item_memory(self, wildcards: Any, attempt: int) -> int:
         inputs, features = ITEMS[wildcards.item].inputs, len(self._plan.single_features)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from tagvote.errors import InputError
 from tagvote.readers.registry import READERS
+from tagvote.verdicts.names import LEAST_PRECISION, MOST_LOSS
 
 
 def _not_a_switch(value: Any) -> Any:
@@ -56,10 +57,13 @@ class _Autoencoder(_Section):
     max_photos: Annotated[Count, Field(ge=20)]
 
 
-class _Dinov2(_Section):
-    side: Annotated[Count, Field(multiple_of=14)]
+class _Pretrained(_Section):
     model: str
     revision: str
+
+
+class _Dinov2(_Pretrained):
+    side: Annotated[Count, Field(multiple_of=14)]
 
 
 class _Extraction(_Section):
@@ -97,7 +101,9 @@ class _Kennedy(_Section):
 
 
 class _Verdicts(_Section):
-    loss: Annotated[float, Field(gt=0, le=0.5)]
+    precision: Annotated[float, Field(ge=LEAST_PRECISION, lt=1)] | None
+    loss: Annotated[float, Field(gt=0, le=MOST_LOSS)] | None
+    protected: str | None
     feature: str | None
     method: str
     k: Count | None
@@ -136,6 +142,7 @@ class Settings(_Section):
     bovw: _Bovw
     autoencoder: _Autoencoder
     dinov2: _Dinov2
+    siglip2: _Pretrained
     extraction: _Extraction
     search: _Search
     owner_rules: _OwnerRules

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tagvote.methods.auto.learner import Learner, candidate_ks
+from tagvote.methods.auto.meaning import describe_by_meaning, meaning_signal, score_by_meaning
 from tagvote.methods.auto.probe import TUNING_WORDS
 from tagvote.methods.auto.signal import TERMS, Signal
 from tagvote.methods.auto.votes import SUPPORTERS, count_votes
@@ -14,7 +15,8 @@ from tagvote.parallel import one_blas_thread, thread_map
 ABLATIONS = ("without_votes", "without_probe", "without_scaling")
 VOTE_WEIGHTS = (0.0, 0.1, 0.25, 0.5, 0.75, 1.0)
 _STANDOUT = 0.95
-_NULL_QUANTILES = np.linspace(0, 1, 101)
+# The most weight that a word's uses get against its meaning, and the owners that earn half of it.
+_MOST_WEIGHT_OF_USES, _HALFWAY_OWNERS = 0.8, 15
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,8 @@ class Assessment:
         of the nearest that agree, or -1 (SUPPORTERS); and the scores without a part (ABLATIONS).
     words: a row per word: `tag`, `photos`, `owners`, and if learnable `auc` (how well the score
         predicts who uses it), `null` (percentiles of the score on photos without it),
-        `standout` (the share of its uses above the 95th) and the TERMS of its score.
+        `standout` (the share of its uses above the 95th) and the TERMS of its score. With
+        meanings, the other words have what `describe_by_meaning` gives.
     choices: the `k`, `vote_weight` and `penalty` that were chosen.
     """
 
@@ -49,11 +52,11 @@ def assess(learner: Learner) -> Assessment:
         return Signal(columns[kept], of_pairs[kept], by_word, lacking[:words], each)
 
     def probed(words: int | None = None) -> Signal:
-        return signal(predicted, learner.sample_predictions[:, :words], [1, 0, 0])
+        return signal(predicted, learner.sample_predictions[:, :words], [1, 0, 0, 0])
 
     def voted(place: int, words: int | None = None) -> Signal:
         of_sample = learner.vote_shares(votes.sample_neighbors[:, : ks[place]], words)
-        return signal(votes.shares(learnable, place), of_sample, [0, 1, 0])
+        return signal(votes.shares(learnable, place), of_sample, [0, 1, 0, 0])
 
     frequent = probed(TUNING_WORDS).standardized()
 
@@ -74,8 +77,23 @@ def assess(learner: Learner) -> Assessment:
     best_for_votes_alone = places[int(np.argmax(quality[:, -1]))]
 
     by_probe, by_votes = probed(), voted(place)
-    best = by_probe.standardized().mixed(by_votes.standardized(), weight).levelled()
-    by_count = votes.as_scores()
+    by_uses = by_probe.standardized().mixed(by_votes.standardized(), weight)
+    by_count, meanings = votes.as_scores(), folksonomy.meanings
+    if meanings is None:
+        best = by_uses.levelled()
+        words = _describe_words(learner, best)
+    else:
+        by_meaning = meaning_signal(folksonomy, meanings, learner.words, learnable, learner.sample)
+        owners = learner.owner_counts[learner.words].astype(np.float32)
+        trust = _MOST_WEIGHT_OF_USES * owners / (owners + _HALFWAY_OWNERS)
+        best = (
+            by_meaning.standardized()
+            .mixed(by_uses.standardized(), trust)
+            .levelled(drawn_to_usual=True)
+        )
+        rare = describe_by_meaning(folksonomy, meanings, np.flatnonzero(learner.columns < 0))
+        words = _describe_words(learner, best, rare)
+        score_by_meaning(by_count, folksonomy.own, rare)
 
     def scores(learned: Signal) -> np.ndarray:
         combined = by_count.copy()
@@ -96,17 +114,16 @@ def assess(learner: Learner) -> Assessment:
         **dict(zip(ABLATIONS, map(scores, ablated), strict=True)),
     }
     choices = {"k": ks[place], "vote_weight": weight, "penalty": learner.probe.penalty}
-    return Assessment(pd.DataFrame(pairs), _describe_words(learner, best), choices)
+    return Assessment(pd.DataFrame(pairs), words, choices)
 
 
-def _describe_words(learner: Learner, scores: Signal) -> pd.DataFrame:
+def _describe_words(
+    learner: Learner, scores: Signal, rare: pd.DataFrame | None = None
+) -> pd.DataFrame:
     tags = learner.folksonomy.tags
-    ordered, sizes = scores.background()
-    places = np.rint(np.maximum(sizes - 1, 0)[:, None] * _NULL_QUANTILES).astype(int)
-    nulls = list(np.take_along_axis(ordered, places, axis=1))
-    beaten = scores.beaten()
+    nulls, beaten = scores.nulls(), scores.beaten()
     auc, standout = (scores.mean_by_word(values) for values in (beaten, beaten > _STANDOUT))
     learned = pd.DataFrame({"auc": auc, "standout": standout, "null": nulls}, index=learner.words)
     learned[list(TERMS)] = scores.terms
     counted = {"tag": tags.words, "photos": tags.counts, "owners": learner.owner_counts}
-    return pd.DataFrame(counted).join(learned)
+    return pd.DataFrame(counted).join(pd.concat([learned, rare]))

@@ -4,9 +4,11 @@ from dataclasses import fields
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from tagvote.methods.auto.assessment import Assessment, assess
 from tagvote.methods.auto.learner import FEWEST_OWNERS, FEWEST_PHOTOS, Learner
+from tagvote.methods.auto.meaning import describe_by_meaning, score_by_meaning
 from tagvote.methods.auto.probe import Fit
 from tagvote.methods.auto.signal import TERMS
 from tagvote.methods.auto.suggestions import choose_mix, suggest
@@ -51,21 +53,37 @@ class Auto(Scorer):
             predicted = learner.held_out(queries.points.rows[places], columns)
         else:
             predicted = self._fit.of_pairs(queries.points, places, columns)
-        per_prediction, per_share, offset = (
-            assessment.words[list(TERMS)].to_numpy()[asked.ids[pairs]].T
-        )
+        words = self.words_of(queries)
+        terms = words[list(TERMS)].to_numpy()[asked.ids[pairs]]
+        per_prediction, per_share, per_meaning, offset = terms.T
         scores = votes.as_scores()
         scores[pairs] = per_prediction * predicted + per_share * votes.shares(pairs, 0) + offset
+        if queries.meanings:
+            fits = queries.meanings.of_pairs(queries.points, places, asked.ids[pairs])
+            scores[pairs] += per_meaning * fits
+            score_by_meaning(scores, queries, words.drop(learner.words))
         return scores
 
+    def words_of(self, queries: Queries) -> pd.DataFrame:
+        """The assessment's table, with a row for each new word of the queries too."""
+        fitted, asked = self.assessment.words, queries.asked.words
+        if len(asked) == len(fitted):
+            return fitted
+        ids = np.arange(len(fitted), len(asked))
+        new = pd.DataFrame({"tag": asked[ids], "photos": 0, "owners": 0}, ids)
+        if queries.meanings:
+            new = new.join(describe_by_meaning(self.folksonomy, queries.meanings, ids))
+        return pd.concat([fitted, new])
+
     def suggest(self, queries: Queries, top: int) -> Suggestions:
-        """Among the words that are frequent enough to learn."""
-        if not len(self.learner.words):
+        """Among the words that are frequent enough to learn, or that their meaning confirms."""
+        rare = self.assessment.words.query("chance > 0") if queries.meanings else None
+        if not len(self.learner.words) and rare is None:
             listener().notice(
                 f"auto suggests only words on {FEWEST_PHOTOS} photos or more, by "
                 f"{FEWEST_OWNERS} owners, and there are none."
             )
-        return suggest(self.learner, self._fit, *self._mix(queries.k), queries, top)
+        return suggest(self.learner, self._fit, *self._mix(queries.k), rare, queries, top)
 
     @property
     def _fit(self) -> Fit:

@@ -8,15 +8,18 @@ import numpy as np
 from tagvote.compiled import kernel
 
 LEAST_LEVEL = 2  # standard deviations; keeps words with little evidence near zero
-TERMS = ("per_prediction", "per_vote_share", "offset")
+_USUAL_LEVEL, _USUAL_USES = 3, 3
+_NULL_QUANTILES = np.linspace(0, 1, 101)
+TERMS = ("per_prediction", "per_vote_share", "per_meaning", "offset")
 
 
 @dataclass(frozen=True)
 class Signal:
     """Values for some pairs, and for every word on the sample photos.
 
-    Each word's values are a linear function of the probe's prediction and the share of votes.
-    `terms` follows that function through every step, so that it can be applied to other photos.
+    Each word's values are a linear function of the probe's prediction, the share of votes and the
+    fit of its meaning. `terms` follows that function through every step, so that it can be
+    applied to other photos.
     """
 
     columns: np.ndarray
@@ -32,30 +35,45 @@ class Signal:
             self,
             of_pairs=self.of_pairs - means[self.columns],
             of_sample=self.of_sample - means[:, None],
-            terms=self.terms - np.outer(means, [0, 0, 1]),
+            terms=self.terms - np.outer(means, [0, 0, 0, 1]),
         )
         spreads = np.sqrt((np.square(centred.of_sample) * self.lacking).sum(axis=1) / counts)
         return centred._divided(np.where((spreads > 1e-7) & scaled, spreads, 1))
 
-    def levelled(self) -> Self:
+    def levelled(self, drawn_to_usual: bool = False) -> Self:
         """From standard deviations to shares of the level that a word's right tags reach.
 
         That level is the mean of its tags' values weighted by themselves, which wrong tags,
-        being near zero, hardly move.
+        being near zero, hardly move. A few uses cannot tell it, so it may be `drawn_to_usual`.
         """
         signal = self.standardized()
         above, words = np.maximum(signal.of_pairs, 0), len(self.lacking)
         squares, sums = (np.bincount(self.columns, v, words) for v in (above**2, above))
+        if drawn_to_usual:
+            squares, sums = (
+                squares + _USUAL_USES * _USUAL_LEVEL**2,
+                sums + _USUAL_USES * _USUAL_LEVEL,
+            )
         levels = np.maximum(squares / np.maximum(sums, 1e-9), LEAST_LEVEL).astype(np.float32)
         return signal._divided(levels)
 
-    def mixed(self, other: Self, weight: float) -> Self:
+    def mixed(self, other: Self, weight: float | np.ndarray) -> Self:
+        """The other's `weight` is one for all words, or one for each."""
+        by_pair = by_word = weight
+        if isinstance(weight, np.ndarray):
+            by_pair, by_word = weight[self.columns], weight[:, None]
         return replace(
             self,
-            of_pairs=(1 - weight) * self.of_pairs + weight * other.of_pairs,
-            of_sample=(1 - weight) * self.of_sample + weight * other.of_sample,
-            terms=(1 - weight) * self.terms + weight * other.terms,
+            of_pairs=(1 - by_pair) * self.of_pairs + by_pair * other.of_pairs,
+            of_sample=(1 - by_word) * self.of_sample + by_word * other.of_sample,
+            terms=(1 - by_word) * self.terms + by_word * other.terms,
         )
+
+    def beside(self, values: np.ndarray) -> Self:
+        """With more sample photos, which lack every word and have these values for each."""
+        more = np.tile(values, (len(self.lacking), 1))
+        lacking = np.hstack([self.lacking, np.ones(more.shape, bool)])
+        return replace(self, of_sample=np.hstack([self.of_sample, more]), lacking=lacking)
 
     def _divided(self, by_word: np.ndarray) -> Self:
         return replace(
@@ -68,6 +86,12 @@ class Signal:
     def background(self) -> tuple[np.ndarray, np.ndarray]:
         """Each word's values on photos without it, sorted, and how many there are."""
         return np.sort(np.where(self.lacking, self.of_sample, np.inf)), self.lacking.sum(axis=1)
+
+    def nulls(self) -> list[np.ndarray]:
+        """The percentiles of each word's background, from the 0th to the 100th."""
+        ordered, sizes = self.background()
+        places = np.rint(np.maximum(sizes - 1, 0)[:, None] * _NULL_QUANTILES).astype(int)
+        return list(np.take_along_axis(ordered, places, axis=1))
 
     def beaten(self) -> np.ndarray:
         return _share_beaten(self.of_pairs, self.columns, *self.background())

@@ -3,6 +3,7 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 
 from tagvote.methods.auto.assessment import VOTE_WEIGHTS
 from tagvote.methods.auto.learner import Learner, candidate_ks
@@ -38,15 +39,34 @@ def choose_mix(learner: Learner, most_k: int) -> tuple[int, float]:
 
 
 def suggest(
-    learner: Learner, fit: Fit, k: int, vote_weight: float, queries: Queries, top: int
+    learner: Learner,
+    fit: Fit,
+    k: int,
+    vote_weight: float,
+    rare: pd.DataFrame | None,
+    queries: Queries,
+    top: int,
 ) -> Suggestions:
+    """`rare` words are as `describe_by_meaning` gives them."""
+
     def suggest_block(block: Block) -> Suggestions:
         part = queries[block.queries]
         chances = vote_weight * learner.vote_shares(block.load(k).rows)
         chances += (1 - vote_weight) * (fit(part.points) + learner.rates)
-        return best_lacking(chances, learner.words, part, top)
+        if rare is None:
+            return best_lacking(chances, learner.words, part, top)
+        words = np.concatenate([learner.words, rare.index])
+        return best_lacking(np.hstack([chances, _by_meaning(rare, part)]), words, part, top)
 
     table = queries.neighbors
     found = with_progress(thread_map(suggest_block, table, learner.folksonomy.threads), len(table))
     words, scores = zip(*found, strict=True)
     return np.vstack(words), np.vstack(scores)
+
+
+def _by_meaning(rare: pd.DataFrame, queries: Queries) -> np.ndarray:
+    """Queries × words: a word's chance where the photo fits it as well as its usual use does."""
+    assert queries.meanings
+    fits = queries.meanings.sides_of(queries.points) @ queries.meanings.vectors[rare.index].T
+    least = ((rare["least_score"] - rare["offset"]) / rare["per_meaning"]).to_numpy(np.float32)
+    return np.where(fits >= least, rare["chance"].to_numpy(np.float32), -np.inf)

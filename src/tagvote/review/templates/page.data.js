@@ -40,8 +40,8 @@ async function readRecords(table, start = 0, stop = SETUP.tables[table].length) 
 async function readPhoto(row) {
   const [[image, digest, owner, credit, tags]] = await readRecords("photos", row, row + 1);
   const photo = { image, digest, owner, credit };
-  photo.tags = tags.map(([tag, spelling, score, verdict = "suggested", reason, votes, expected, voters, ...supporters]) => ({
-    photo, identity: digest || image, tag, spelling: spelling || tag, score, verdict, reason, votes, expected, voters,
+  photo.tags = tags.map(([tag, spelling, score, verdict = "suggested", reason, chance, proposed, votes, expected, voters, ...supporters]) => ({
+    photo, identity: digest || image, tag, spelling: spelling || tag, score, verdict, reason, chance, proposed, votes, expected, voters,
     supporters: supporters.filter((supporter) => supporter >= 0),
   }));
   return photo;

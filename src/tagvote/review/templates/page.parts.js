@@ -3,12 +3,24 @@
 const byId = (id) => document.getElementById(id);
 const number = (value) => value.toLocaleString("en");
 const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+// No estimate is sure enough for 0% or 100%.
+const percent = (chance) => (chance < 0.01 ? "under 1%" : chance > 0.99 ? "over 99%" : `${Math.round(100 * chance)}%`);
+const hasChance = ({ chance, reason }) => chance >= 0 && !reason.startsWith("judge");
 const tagAddress = (tag) => `#tag/${encodeURIComponent(tag)}/0`;
 
 const REASONS = new Map([
-  ["low score", "The photo looks unlike those that carry this tag."],
-  ["borderline score", "The photo looks only a little like those that carry this tag."],
+  ["low score", "The photo does not fit this tag."],
+  ["borderline score", "The photo fits this tag poorly."],
   ["good score", "The photo looks like others that carry this tag."],
+  ["fits the word", "The photo fits what this word means, better than nearly all photos without it."],
+  ["place", "It names a place, and a photo need not show where it was taken."],
+  ["name", "It is a name, which pixels cannot refute."],
+  ["date", "It gives a date or season, which pixels cannot refute."],
+  ["event", "It names an occasion, which pixels cannot refute."],
+  ["camera or technique", "It tells how the photo was made, which pixels cannot refute."],
+  ["praise", "It is an opinion or an award, which pixels cannot refute."],
+  ["rights", "It states rights, which pixels cannot refute."],
+  ["protected", "It is on the list of protected tags."],
   ["not visual", "The pixels do not predict this tag well enough to judge it."],
   ["too rare", "Too few photos carry this tag to learn what it looks like."],
   ["one owner", "Only one owner uses this tag, so nobody can confirm it."],
@@ -40,7 +52,7 @@ const markLabel = (item) => make("span.mark", { item }); // filled in by `showMa
 function tile(item, onclick) {
   const remark = item.partner
     ? [item.copy && make("span.verdict.review", {}, "copies"), `on ${counted(item.tagPhotos, "photo")}`]
-    : [verdictLabel(item), item.score.toFixed(2)];
+    : [verdictLabel(item), hasChance(item) ? `${percent(item.chance)} wrong` : `score ${item.score.toFixed(2)}`];
   const photos = [item.photo, item.partner].filter(Boolean);
   return make("button.tile", { onclick },
     make("span.pictures", {}, photos.map(picture)), markLabel(item),
@@ -73,6 +85,8 @@ async function evidence(item, choose) {
     make("p.note", {}, [photo.image, photo.owner, photo.credit].filter(Boolean).join(" · ")),
     make("h2", {}, make("a", { href: tagAddress(item.tag), title: "All photos with this tag" }, item.spelling), verdictLabel(item), markLabel(item)),
     make("p", {}, `${suggested ? "The photo lacks this tag, but looks like those that carry it." : REASONS.get(item.reason) ?? item.reason} Score ${item.score.toFixed(2)}.`),
+    hasChance(item) && make("p", {}, `Chance that it is wrong: ${percent(item.chance)}.`),
+    item.proposed && make("p", {}, "Proposed class: ", make("b", {}, item.proposed)),
     suggested ? [] : await voters(item),
     chips("Tags on this photo", photo.tags.filter((other) => other.verdict !== "suggested")),
     chips("Suggested for it", photo.tags.filter((other) => other.verdict === "suggested")));

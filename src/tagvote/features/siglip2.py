@@ -1,0 +1,69 @@
+"""SigLIP 2, a pretrained pair of networks that give a photo and its description like vectors."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image
+from tokenizers import Tokenizer
+from transformers import SiglipTextModel, SiglipVisionModel
+
+from tagvote.features.int8 import int8_layer, replace_linear_layers
+from tagvote.features.networks import best_device, load_network
+from tagvote.features.registry import Describe, DescribeTexts, Settings
+from tagvote.features.torch_threads import one_torch_thread
+from tagvote.io.files import StrPath
+from tagvote.io.images import decode
+
+_SIDE = 224
+_TOKENS = 64  # as in training; with less padding the vectors are wrong
+
+
+@contextmanager
+def describer(settings: Settings, model: StrPath) -> Iterator[Describe]:
+    """`model` is a folder with the networks' configuration, weights and tokenizer."""
+    with one_torch_thread:
+        encode = _tower(SiglipVisionModel, model)
+        yield lambda photos: encode(np.stack([_pixels(photo) for photo in photos]))
+
+
+@contextmanager
+def text_describer(settings: Settings, model: StrPath) -> Iterator[DescribeTexts]:
+    tokenizer = Tokenizer.from_file(str(Path(model, "tokenizer.json")))
+    tokenizer.enable_truncation(_TOKENS)
+    tokenizer.enable_padding(length=_TOKENS)
+
+    def describe(texts: Sequence[str]) -> np.ndarray:
+        return encode(np.array([tokenizer.encode(text.lower()).ids for text in texts]))
+
+    with one_torch_thread:
+        encode = _tower(SiglipTextModel, model)
+        yield describe
+
+
+def _tower(kind: Any, folder: StrPath) -> Callable[[np.ndarray], np.ndarray]:
+    network, device = load_network(kind, folder), best_device()
+    rounded = int8_layer() if device == "cpu" else None
+    if rounded:
+        replace_linear_layers(network.encoder, rounded)
+        for layer in network.encoder.layers:
+            # The form with tanh differs by less than the rounding, and is several times slower.
+            layer.mlp.activation_fn = torch.nn.GELU()
+
+    @torch.inference_mode()
+    def encode(inputs: np.ndarray) -> np.ndarray:
+        batch = torch.from_numpy(inputs).to(device)
+        parts = batch.split(1) if rounded else [batch]
+        return torch.cat([network(part).pooler_output for part in parts]).cpu().numpy()
+
+    return encode
+
+
+def _pixels(photo: bytes) -> np.ndarray:
+    """The whole photo, squeezed into a square as in training."""
+    image = Image.fromarray(decode(photo, 4 * _SIDE))
+    square = image.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR)
+    return np.asarray(square, np.float32).transpose(2, 0, 1) / 127.5 - 1

@@ -1,0 +1,51 @@
+"""What verdicts need to know of a collection's words, apart from any pixels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from tagvote.collection.tags import TagIndex
+from tagvote.words.irrefutable import kinds_of
+from tagvote.words.kind import Kind
+from tagvote.words.lexicon import look_up
+from tagvote.words.plain import plain
+from tagvote.words.protection import matching
+
+_SHARE_WITH_ONE_TAG = 0.9
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """spellings: each word's usual one. None if the tags are numbers, which say nothing.
+    branches: the levels of hierarchical keywords.
+    protected: the lines of the owner's list.
+    """
+
+    spellings: pd.Series | None = None
+    branches: Sequence[Sequence[str]] = ()
+    protected: Sequence[str] = ()
+
+    def describe(self, words: pd.Index, classes: bool) -> pd.DataFrame:
+        """For each word its `kind`, or "", and whether it is a `common` English one."""
+        if self.spellings is None:
+            return pd.DataFrame(
+                {"kind": pd.Series([""] * len(words), dtype=object), "common": False}
+            )
+        spellings = self.spellings.reindex(words).tolist()
+        kinds = kinds_of(spellings, classes, self.branches)
+        kinds[words.isin(matching(words.tolist(), self.protected, self.branches))] = (
+            Kind.PROTECTED.value
+        )
+        common = look_up(map(plain, spellings))["common"].to_numpy(bool)
+        return pd.DataFrame({"kind": pd.Series(kinds, dtype=object), "common": common})
+
+
+def are_classes(tags: TagIndex) -> bool:
+    """Whether the photos have one label each, as in a training set."""
+    sizes = np.diff(tags.starts)
+    tagged = np.count_nonzero(sizes)
+    return bool(
+        (sizes == 1).sum() >= _SHARE_WITH_ONE_TAG * tagged and 2 <= len(tags.words) <= tagged / 2
+    )

@@ -76,7 +76,7 @@ def tagged_mirflickr(data):
 
 
 def ours(photos, tags, feature="siglip2"):
-    """Each judge gives `row`, `tag`, `score` and `verdict`, for the pairs in the order of `tags`."""
+    """Each judge gives `row`, `tag`, `score` and `verdict`, in the order of `tags`."""
     model = tagvote.TagModel(feature=feature).fit(photos.vectors(feature), photos.lists(tags))
     checked = model.check()
     return checked.assign(row=photos.table.index[checked["image"]])

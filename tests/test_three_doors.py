@@ -8,7 +8,14 @@ from running import snakemake
 
 import tagvote
 
-FOR_THE_OWNER = ("tags.csv", "suggestions.csv", "reliable.csv", "skipped.csv", "index.html")
+FOR_THE_OWNER = (
+    "tags.csv",
+    "suggestions.csv",
+    "reliable.csv",
+    "merges.csv",
+    "skipped.csv",
+    "index.html",
+)
 
 
 def assert_same_folders(first, second):
@@ -54,9 +61,16 @@ def test_on_div400(real_data, tmp_path):
     source, out = real_data / "div400", tmp_path / "out"
     rows = tagvote.check(source / "photos.csv", embeddings=source / "embeddings.npy", out=out)
     assert_same_rows(rows, out)
-    assert set(rows["verdict"]) == {"keep", "review", "remove", "unknown"}
+    assert set(rows["verdict"]) >= {"keep", "review", "unknown"}
 
-    snakemake(tmp_path, "review", "--config", "collection=div400", f"source={source}")
+    snakemake(
+        tmp_path,
+        "review",
+        "--config",
+        "collection=div400",
+        f"source={source}",
+        "verdicts={precision: 0.9}",
+    )
     assert_same_rows(rows, tmp_path / "reports/div400/owner")
 
     table = pd.read_csv(source / "photos.csv", dtype="str", keep_default_na=False).set_index(

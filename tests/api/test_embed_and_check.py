@@ -17,7 +17,7 @@ def paths(tmp_path, monkeypatch):
 
 
 def test_paths_bytes_and_images_give_the_same_vectors(paths):
-    expected = tagvote.embed(paths, feature="scd")
+    expected = tagvote.embed(list(paths), feature="scd")
     assert expected.shape == (60, 256) and expected.dtype == np.float32
     for form in (Path, Image.open, lambda path: Path(path).read_bytes()):
         assert np.array_equal(tagvote.embed(map(form, paths), feature="SCD"), expected)
@@ -53,7 +53,7 @@ def test_embed_names_a_mistake(paths, photos, feature, message):
 def test_check_without_a_folder_leaves_nothing(paths):
     rows = tagvote.check("photos", tags="tags.csv", feature="scd")
     assert sorted(path.name for path in Path().iterdir()) == ["photos", "tags.csv"]
-    assert rows.query("verdict == 'remove'")["image"].tolist() == [
+    assert rows.query("verdict != 'keep'")["image"].tolist() == [
         f"{n}.png" for n in range(0, 60, 10)
     ]
 

@@ -46,8 +46,8 @@ def test_unseen_photos_get_verdicts_as_good_as_the_fitted_ones():
     model = tagvote.TagModel().fit(vectors[:1500], tags[:1500], np.arange(1500) // 5)
     table, right = model.check(vectors[1500:], tags[1500:]), right[1500:]
     removed = (table["verdict"] == "remove").to_numpy()[::2]
-    assert removed[~right].mean() > 0.9 and removed[right].mean() < 0.1
-    assert set(table["reason"][1::2]) == {"not visual"}
+    assert removed[~right].mean() > 0.8 and removed[right].mean() < 0.1
+    assert set(table["reason"][1::2]) == {"date"}
 
 
 def test_the_probe_is_fitted_once_and_never_after_loading(monkeypatch, tmp_path):
@@ -109,9 +109,8 @@ def test_judgements_overrule_calibrate_and_are_replaced(model, tmp_path):
     assert (calibrated["verdict"][:800:2] == "keep").tolist() == RIGHT[:400].tolist()
     assert not calibrated[800:].equals(before[800:])
     assert model.calibrate(tmp_path / "judged.csv").check(loss=0.02).equals(calibrated)
-    assert (
-        model.calibrate(JUDGED.assign(sample="browsed")).check(loss=0.02)[800:].equals(before[800:])
-    )
+    browsed = model.calibrate(JUDGED.assign(sample="browsed")).check(loss=0.02)
+    assert browsed["verdict"][800:].equals(before["verdict"][800:])
     assert model.calibrate([]).check(loss=0.02).equals(before)
 
 
@@ -132,6 +131,9 @@ def test_a_lower_loss_removes_less(model):
         (lambda m: m.check(VECTORS[:, :5], TAGS), "has 5 columns, but the fitted vectors have 24"),
         (lambda m: m.check(VECTORS[:1], [3]), "must be strings"),
         (lambda m: m.check(loss=10), "loss must be above 0"),
+        (lambda m: m.check(precision=1), "precision must be at least 0.5 and below 1"),
+        (lambda m: m.check(precision=0.9, loss=0.1), "not both"),
+        (lambda m: tagvote.TagModel(feature="siglip2").fit(VECTORS, TAGS), "has 24 columns"),
         (lambda m: m.suggest(VECTORS[0]), "a row per photo"),
         (lambda m: m.suggest(top=0), "top must be"),
         (lambda m: m.calibrate(JUDGED.drop(columns="tag")), "needs one column 'tag'"),

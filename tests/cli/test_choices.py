@@ -15,7 +15,7 @@ from tagvote.verdicts.thresholds import Thresholds
 @pytest.mark.parametrize(
     ("asked", "embeddings", "before", "deep", "expected"),
     [
-        (None, False, Memory(), True, "dinov2"),
+        (None, False, Memory(), True, "siglip2"),
         (None, False, Memory(), False, "scd+bovw"),
         (None, False, Memory("scd+bovw"), True, "scd+bovw"),
         (None, True, Memory("scd"), True, "embeddings"),
@@ -34,7 +34,8 @@ def test_the_summary_says_what_can_be_relied_on():
         calibrated, True
     )
     tags = pd.DataFrame({"verdict": ["unknown"] * 3 + ["keep"], "reason": "too rare"})
-    assert "75% of the tags could not be judged. The collection is too small" in unknown_note(tags)
+    assert unknown_note(tags).startswith("75% of the tags could not be judged")
+    assert unknown_note(tags).endswith(": 3 too rare.")
     assert unknown_note(tags[2:]) == ""
 
 

@@ -84,10 +84,10 @@ def runs(tmp_path_factory):
     return SimpleNamespace(root=root, out=out, first=first, tables=tables, second=second)
 
 
-def test_the_wrong_tag_scores_lowest_and_is_removed(runs):
+def test_the_wrong_tag_scores_lowest_and_is_doubted(runs):
     tags = runs.tables["tags"]
     wrong = row(tags, WRONGLY_TAGGED, "deepred")
-    assert (wrong["verdict"], wrong["votes"], wrong["supporting_photos"]) == ("remove", "0", "")
+    assert (wrong["verdict"], wrong["votes"], wrong["supporting_photos"]) == ("review", "0", "")
     assert min((r for r in tags if r["tag"] != "007"), key=lambda r: float(r["score"])) == wrong
 
 
@@ -121,7 +121,7 @@ def test_the_summary_accounts_for_every_file(runs):
     assert runs.tables["skipped"] == [{"image": "empty.jpg", "reason": "the file is empty"}]
     assert "152 found = 151 used + 1 skipped" in runs.first
     assert "The folder stands in for the owner (26 distinct)" in runs.first
-    assert "Too few judgements to calibrate it: 1 of the 44" in runs.first
+    assert "The chances are corrected by 2 judgements" in runs.first
     assert "Describing photos" in runs.first
 
 

@@ -42,7 +42,7 @@ def test_a_rerun_decodes_no_photo_and_keeps_options_and_judgements(
     said = command(*words.split())
     assert not decoded
     assert "0 verdicts changed." in said and "differ" not in said
-    pd.testing.assert_frame_equal(pd.read_csv("out/tags.csv"), before, atol=1e-4)
+    pd.testing.assert_frame_equal(pd.read_csv("out/tags.csv")[before.columns], before, atol=1e-4)
     assert "judged wrong" in before["reason"].tolist()
     assert "Nothing has changed" in command("update", "out")
     assert [path.name for path in Path("out/.tagvote/results/photos").iterdir()] == [

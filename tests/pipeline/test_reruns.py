@@ -85,11 +85,11 @@ def test_update_repeats_every_option(command):
 
 
 def test_a_forgotten_option_is_named_with_what_it_did(command):
-    command(*RUN, "--loss", "0.01", "--method", "knn")
+    command(*RUN, "--loss", "0.1", "--method", "knn")
     before = pd.read_csv("out/tags.csv")["verdict"]
     said = command(*RUN)
     after = pd.read_csv("out/tags.csv")["verdict"]
-    assert "--method: was knn, is now auto\n  --loss: was 0.01, is now 0.1\n" in said
+    assert "--method: was knn, is now auto\n  --loss: was 0.1, is now not given\n" in said
     assert "--tags" not in said
     assert (before != after).any() and f"{(before != after).sum()} verdicts changed" in said
     assert f"remove from {(before == 'remove').sum()} to {(after == 'remove').sum()}" in said

@@ -95,3 +95,13 @@ def test_nothing_to_work_on(tmp_path):
     photo(tmp_path / "a.jpg", b"")
     with pytest.raises(InputError, match="--tags"):
         read(tmp_path)
+
+
+def test_hierarchies_reach_the_listing(tmp_path):
+    Image.new("RGB", (8, 8)).save(tmp_path / "a.jpg")
+    (tmp_path / "a.xmp").write_text(
+        '<RDF xmlns="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><Description>'
+        '<l:hierarchicalSubject xmlns:l="http://ns.adobe.com/lightroom/1.0/"><Bag>'
+        "<li>Animals|Birds|Robin</li><li>Sky</li></Bag></l:hierarchicalSubject></Description></RDF>"
+    )
+    assert folder.read(Source("folder", str(tmp_path))).branches == [("Animals", "Birds", "Robin")]

@@ -73,6 +73,9 @@ class Inputs:
         verdicts = pd.DataFrame(
             {
                 "score": score,
+                "p_wrong": np.where(cases[0], np.nan, 1 / (1 + np.exp(score))),
+                "proposed": np.where(score == -5, "東京", ""),
+                "judgeable": ~cases[0],
                 "votes": 2,
                 "expected_votes": 6.54,
                 "voters": 20,
@@ -393,3 +396,14 @@ def test_missing_data_is_explained(user, site, tmp_path):
     user.press("w")
     assert "data is missing" in user.text("#problem")
     assert user.text("#marked") == "0 marks"
+
+
+def test_with_a_precision_the_likeliest_wrong_comes_first_with_its_class(inputs, user, tmp_path):
+    goal = THRESHOLDS | {"loss": None, "precision": 0.8}
+    out = replace(inputs, thresholds=goal).write(tmp_path)
+    user.open(out, "summary")
+    assert user.text("#basis") == "The chances are estimates"
+    assert "80% are expected to be wrong" in user.text("#summary-view")
+    user.open(out, "suspects")
+    shown = user.text("#evidence")
+    assert "Chance that it is wrong: over 99%." in shown and "Proposed class: 東京" in shown

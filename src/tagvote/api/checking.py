@@ -50,9 +50,9 @@ def check(
     >>> table = pd.DataFrame({"tags": ["dog"] + ["cat"] * 59 + ["dog"] * 60})
     >>> table.rename("{}.jpg".format).to_csv("pets.csv", index_label="image")
     >>> rows = tagvote.check("pets.csv", embeddings="vectors.npy")
-    >>> rows.query("verdict == 'remove'")[["image", "tag", "votes"]]
-       image  tag  votes
-    0  0.jpg  dog      0
+    >>> rows.query("verdict != 'keep'")[["image", "tag", "verdict", "proposed"]]
+       image  tag verdict proposed
+    0  0.jpg  dog  review      cat
     """
     texts = {"feature": feature, "method": method, "owner": owner, "tag_separator": tag_separator}
     for name, text in texts.items():

@@ -37,7 +37,8 @@ class TagModel:
         k: the most neighbours to ask. None is 4% of the photos, from 10 to 1,000.
         threads: None is every core. It changes no result.
 
-    Example: 60 photos each of cats and dogs, and the first cat is called a dog.
+    Example: 60 photos each of cats and dogs, and the first cat is called a dog. One slip among
+    so many right labels is not sure enough to remove.
 
     >>> import numpy as np
     >>> import tagvote
@@ -45,9 +46,9 @@ class TagModel:
     >>> vectors = np.random.default_rng(0).normal([cat] * 60 + [dog] * 60, 0.3)
     >>> labels = ["dog"] + ["cat"] * 59 + ["dog"] * 60
     >>> model = tagvote.TagModel().fit(vectors, labels)
-    >>> model.check().query("verdict == 'remove'")[["image", "tag", "reason"]]
-       image  tag     reason
-    0      0  dog  low score
+    >>> model.check().query("verdict != 'keep'")[["image", "tag", "verdict"]]
+       image  tag verdict
+    0      0  dog  review
     """
 
     def __init__(

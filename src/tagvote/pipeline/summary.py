@@ -59,8 +59,8 @@ def threshold_note(thresholds: Thresholds, has_judgements: bool) -> str:
             f"corrected by {good:,} judgements" if good else "estimates, which judgements correct"
         )
         return (
-            f"`remove` holds only tags of which {100 * (thresholds.precision or 0):g}% are expected "
-            f"to be wrong; other doubtful ones are in `review`. The chances are {basis}."
+            f"`remove` holds only tags of which {100 * (thresholds.precision or 0):g}% are "
+            f"expected to be wrong; other doubtful ones are in `review`. The chances are {basis}."
         )
     aim = f"at most {100 * loss:g}% of the good tags that can be judged"
     if thresholds.basis == "calibrated":

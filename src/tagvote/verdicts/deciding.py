@@ -81,7 +81,7 @@ class Decider:
         )
         reasons[wrong] = Reason.LOW_SCORE.value
         shown = (evidence.standings >= CONFIRMED) & (visual | evidence.knows_meanings)
-        shown &= ~pd.Series(kinds).isin(_NEVER_SHOWN).to_numpy()
+        shown &= _may_show(evidence.words)[evidence.tags.ids]
         spared = (kinds != "") & evidence.has_features[evidence.tags.rows]
         reasons[spared & ~shown] = kinds[spared & ~shown]
         reasons[spared & shown & visual] = Reason.GOOD_SCORE.value
@@ -123,6 +123,12 @@ class Decider:
         if self._goal.loss is not None:
             return judgeable & (evidence.auto_scores < _PLAUSIBLE)
         return judgeable
+
+
+def _may_show(words: pd.DataFrame) -> np.ndarray:
+    """A photo can show a landmark or a season, but no year."""
+    numbered = (words["kind"] == Kind.DATE) & words["tag"].str.contains(r"\d")
+    return ~(words["kind"].isin(_NEVER_SHOWN) | numbered).to_numpy(bool)
 
 
 def _proposals(evidence: Evidence, verdicts: pd.Series) -> pd.Series:

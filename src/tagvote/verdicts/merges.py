@@ -49,7 +49,8 @@ def propose_merges(
         into_photos=tags.counts[into],
         **_evidence(folksonomy, merged, into),
     )
-    doubted = (merges["kind"] == "synonym") | (merges["meaning_similarity"] < _RELATED_MEANING)
+    unrelated = (merges["meaning_similarity"] < _RELATED_MEANING) & (merges["kind"] != "spacing")
+    doubted = unrelated | (merges["kind"] == "synonym")
     merges = merges[~doubted | (merges["photo_similarity"] >= _LIKE_PHOTOS)]
     merges = pd.concat([merges[_COLUMNS], _other_spacings(table, spellings)])
     return merges.sort_values(

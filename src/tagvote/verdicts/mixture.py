@@ -20,9 +20,11 @@ _VISUAL_STRENGTH = 1
 _SHAPES = (5, 20)  # of the gamma law of plainness
 _SCATTER = 0.4  # of the tags that a photo shows equally plainly
 _RATES = special.expit(np.arange(-7, 2.1, 0.35))
-_USUAL_RATE, _RATE_DOUBT, _RATE_SPREAD = 0.05, 2.0, 0.4  # the last two as log odds
+_USUAL_RATE, _RATE_DOUBT = 0.05, 2.0  # the doubt in log odds
+_RATE_SPREAD = 0.3  # between the words of a collection, likewise
 _MOST_USES = 200  # that count for one word, since the model is not exact
 _PRIOR_WORDS = 4
+_MOST_HIDING = 0.3  # of the words hide more than the least. Without a bound, any noise could hide
 _ROUNDS = 30
 # Some wrong tags are near misses, as `river` is on a lake. Nothing in a collection tells how many,
 # so they never make a tag more than doubtful.
@@ -143,7 +145,10 @@ def _shared_priors(
         found = (members @ (shares / shares.sum(axis=1, keepdims=True))).reshape(of_groups.shape)
         found += _PRIOR_WORDS * usual
         found /= found.sum(axis=(1, 2), keepdims=True)
-        of_groups = found.sum(axis=2, keepdims=True) * found.sum(axis=1, keepdims=True)
+        hiding = found.sum(axis=1, keepdims=True)
+        hiding[..., 1:] *= np.minimum(_MOST_HIDING / (1 - hiding[..., :1]), 1)
+        hiding[..., 0] = 1 - hiding[..., 1:].sum(axis=2)
+        of_groups = found.sum(axis=2, keepdims=True) * hiding
     return float(rates @ _RATES), of_rates, of_groups
 
 

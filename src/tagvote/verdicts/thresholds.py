@@ -29,7 +29,7 @@ class Thresholds:
 def by_precision(
     chances: np.ndarray, precision: float, judgements: int, noise_rate: float
 ) -> Thresholds:
-    """Remove the most tags whose mean chance is `precision`, and none thrice as likely to be right."""
+    """Remove the most tags whose mean chance is `precision`, but none thrice as doubtful."""
     values, counts = (part[::-1] for part in np.unique(chances, return_counts=True))
     means = np.cumsum(values * counts) / np.cumsum(counts)
     least = max(3 * precision - 2, 0.5)

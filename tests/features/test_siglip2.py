@@ -1,0 +1,93 @@
+"""The real networks, on a few of scikit-image's photos. The first use downloads 1.5 GB."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import skimage.data
+from PIL import Image
+from running import snakemake
+
+from tagvote.errors import InputError
+from tagvote.features.grid import unit_length
+from tagvote.features.pretrained import find_network
+from tagvote.features.registry import ENCODERS
+
+torch = pytest.importorskip("torch")
+pytest.importorskip("transformers")
+
+TAGS = {
+    "chelsea": "cat|Katze|猫|submarine|2009",
+    "coffee": "espresso|taza de café|giraffe",
+    "astronaut": "space suit|Nikon",
+    "rocket": "",
+}
+
+
+@pytest.fixture(scope="module")
+def network(tmp_path_factory):
+    return find_network(ENCODERS["siglip2"].pretrained, tmp_path_factory.mktemp("network"))
+
+
+@pytest.fixture
+def photos(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = [f"{name}.png" for name in TAGS]
+    for name, file in zip(TAGS, names, strict=True):
+        Image.fromarray(getattr(skimage.data, name)()).save(file)
+    pd.DataFrame({"image": names, "tags": TAGS.values()}).to_csv("tags.csv", index=False)
+    return names
+
+
+@pytest.mark.parametrize("kind", ["_WithVnni", "_WithAvx2"])
+def test_an_int8_layer_is_near_float32_beside_a_huge_token(kind):
+    from tagvote.features import int8
+
+    if int8.int8_layer() is None:
+        pytest.skip("this processor stays with float32")
+    torch.manual_seed(0)
+    layer, tokens = torch.nn.Linear(64, 32), torch.randn(1, 20, 64)
+    tokens[0, 0] *= 1000
+    with torch.inference_mode():
+        rounded, exact = getattr(int8, kind)(layer)(tokens), layer(tokens)
+    assert ((rounded - exact).norm(dim=-1) / exact.norm(dim=-1)).max() < 0.03
+
+
+def test_the_vectors_are_those_of_transformers(network, photos):
+    from transformers import SiglipImageProcessorPil, SiglipVisionModel
+
+    with ENCODERS["siglip2"].describer({}, network) as describe:
+        ours = describe([Path(name).read_bytes() for name in photos[:2]])
+    processor = SiglipImageProcessorPil(resample=Image.Resampling.BILINEAR)
+    with torch.inference_mode():
+        pixels = processor([Image.open(name) for name in photos[:2]], return_tensors="pt")
+        plain = SiglipVisionModel.from_pretrained(network)(**pixels).pooler_output.numpy()
+    assert (unit_length(ours) * unit_length(plain)).sum(axis=1).min() > 0.98
+
+
+def test_a_run_from_a_folder_and_the_workflow(network, photos, command, monkeypatch, tmp_path):
+    monkeypatch.setattr("tagvote.pipeline.networks.find_network", None)  # so, without the hub
+    command("run", "tags.csv", "--model", network, "--out", "out")
+    verdicts = pd.read_csv("out/tags.csv").set_index("tag")["verdict"]
+    kept = {"cat", "Katze", "猫", "espresso", "taza de café", "space suit"}
+    assert set(verdicts.index[verdicts == "keep"]) == kept and "remove" not in set(verdicts)
+    found = command("search", "out", "--text", "A launch pad at dusk " + "and more " * 40)
+    assert found.splitlines()[1].startswith("rocket.png")
+
+    settings = "collection=table", "source=tags.csv", "collections={table: {studies: [review]}}"
+    snakemake(tmp_path, "review", "--config", *settings, "features=[siglip2]")
+    for name in ("tags.csv", "suggestions.csv", "merges.csv"):
+        assert Path("reports/table/owner", name).read_bytes() == Path("out", name).read_bytes()
+
+
+def test_another_network_is_refused(tmp_path):
+    from transformers import Dinov2Config, Dinov2Model
+
+    Dinov2Model(
+        Dinov2Config(hidden_size=16, num_hidden_layers=1, num_attention_heads=2)
+    ).save_pretrained(tmp_path)
+    with (
+        pytest.raises(InputError, match="does not hold a Siglip"),
+        ENCODERS["siglip2"].describer({}, tmp_path),
+    ):
+        pass

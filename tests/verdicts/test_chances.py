@@ -1,0 +1,91 @@
+import naive
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special
+
+import tagvote
+from tagvote.verdicts.correction import Correction
+from tagvote.verdicts.mixture import KEYWORDS, fit_mixture
+from tagvote.verdicts.standing import standings
+from tagvote.verdicts.thresholds import by_precision
+
+
+def test_standings_worked_by_hand():
+    normal = special.ndtri(np.linspace(0, 1, 101).clip(0.001, 0.999)).astype(np.float32)
+    nulls = pd.Series([0.1 * normal, None, np.zeros(101, np.float32)])
+    found = standings(np.array([-0.1, 0, 0.1, 0.5, 9, 0]), np.array([0, 0, 0, 0, 1, 2]), nulls)
+    assert found == pytest.approx([-1, 0, 1, 5, np.nan, 0], abs=0.06, nan_ok=True)
+
+
+def test_the_threshold_worked_by_hand():
+    chances = np.array([0.99, 0.98, 0.8, 0.6, 0.1])
+    assert by_precision(chances, 0.9, 0, 0).remove == 0.8  # the means: .99, .985, .92, .84
+    assert by_precision(np.array([*[1.0] * 50, 0.6]), 0.9, 0, 0).remove == 0.9
+    assert by_precision(np.array([0.95, 0.8, 0.8]), 0.9, 0, 0).remove == 0.9  # a tie stays whole
+    assert by_precision(np.empty(0), 0.8, 0, 0).remove == 0.8
+
+
+@pytest.mark.parametrize("rate", [0, 0.2, 0.4])
+def test_the_noise_rate_is_found_beside_words_that_hide_half_their_tags(rate):
+    rng = np.random.default_rng(0)
+    words = np.repeat(np.arange(30), 150)
+    wrong = rng.random(len(words)) < rate
+    hidden = rng.random(len(words)) < np.select([words < 20, words < 25], [0.02, 0.5], 1)
+    found = np.where(wrong | hidden, rng.normal(size=len(words)), rng.gamma(10, 0.5, len(words)))
+    mixture = fit_mixture(words, found, np.full(30, 150), np.zeros(30, int), KEYWORDS)
+    chances = mixture.chances(words, found)
+    assert mixture.rate == pytest.approx(rate, abs=0.04)
+    assert (mixture.visual[:30] > 0.99).tolist() == [True] * 25 + [False] * 5
+    assert (np.diff(mixture.wrong) <= 0).all()
+    assert chances[words >= 20].max() < 0.8
+    assert (chances[words < 20].max() > 0.85) == (rate > 0)
+
+
+def test_judgements_correct_all_words_and_their_own_the_most():
+    chances, words = np.full(30, 0.8), np.arange(30) % 3
+    corrected = Correction.fit(chances, words, words == 2)(np.full(4, 0.8), np.arange(4))
+    assert corrected[0] == pytest.approx(corrected[1]) and corrected[0] < 0.25
+    assert corrected[0] < corrected[3] < 0.8 < corrected[2] + 0.05
+
+
+@pytest.mark.parametrize("classes", [False, True])
+@pytest.mark.parametrize("noise", [0, 0.2, 0.4])
+def test_removals_are_precise_and_a_second_cleaning_finds_little(noise, classes):
+    vectors, tags, right = naive.planted(wrong=noise)
+    step, given = (1, [each[:1] for each in tags]) if classes else (2, tags)
+    table = tagvote.TagModel().fit(vectors, given).check()[::step]
+    removed = (table["verdict"] == "remove").to_numpy()
+    assert table["p_wrong"].mean() == pytest.approx(noise, abs=0.08)
+    if noise:
+        assert (~right)[removed].mean() > 0.85 and removed[~right].mean() > 0.6
+    else:
+        assert not removed.any()
+    cleaned = [each[1:] if gone else each for each, gone in zip(given, removed, strict=True)]
+    assert (tagvote.TagModel().fit(vectors, cleaned).check()["verdict"] == "remove").sum() < 15
+
+
+def test_a_higher_precision_removes_less_and_marks_that_disagree_remove_less_still():
+    vectors, tags, _ = naive.planted()
+    model = tagvote.TagModel().fit(vectors, tags)
+    few, usual, many = (
+        model.check(precision=p).query("verdict == 'remove'") for p in (0.97, 0.9, 0.6)
+    )
+    assert len(few) < len(usual) < len(many)
+    model.calibrate(
+        usual[:40].assign(relevant=True, sample="browsed")[["image", "tag", "relevant", "sample"]]
+    )
+    after = model.check()
+    assert not (after["verdict"] == "remove").any()
+    assert after["p_wrong"][usual.index[:40]].tolist() == [0] * 40
+
+
+@pytest.mark.parametrize("goal", [{}, {"loss": 0.3}])
+def test_a_visual_place_can_be_kept_but_never_removed(goal):
+    vectors, tags, right = naive.planted(wrong=0.4)
+    renamed = [[tag.replace("concept0", "Paris") for tag in each] for each in tags]
+    table = tagvote.TagModel().fit(vectors, renamed).check(**goal)[::2].assign(right=right)
+    paris = table[table["tag"] == "Paris"]
+    assert set(paris["reason"]) == {"good score", "place"} and "remove" in set(table["verdict"])
+    assert (paris["verdict"] == "keep")[~paris["right"]].mean() < 0.1
+    assert paris["p_wrong"].isna().equals(paris["verdict"] == "unknown")

@@ -1,0 +1,77 @@
+import pytest
+
+from tagvote.words.irrefutable import kinds_of
+from tagvote.words.protection import matching, read_protected
+from tagvote.words.variants import written_variants
+
+KINDS = {
+    "place": ["Paris", "san francisco", "España", "Deutschland", "Paris, France", "Turkey", "東京"],
+    "name": ["Anna", "Priya", "John Smith", "Grandma", "Daisy"],
+    "date": ["2019", "2019-05-01", "Sept 12", "October", "1.5.19", "août", "80s"],
+    "event": ["Wedding", "Anna's birthday", "road trip", "Urlaub"],
+    "camera or technique": ["Nikon D200", "canon", "50mm", "f/1.8", "iPhone 12", "HDR"],
+    "praise": ["beautiful", "abigfave", "FlickrDiamond", "5 stars", "topv111"],
+    "rights": ["© Ann", "CC BY"],
+    "": ["dog", "male", "island", "sunset", "birthday cake", "licence plate", "strip", "7", "犬"],
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_kinds(kind):
+    assert dict(zip(KINDS[kind], kinds_of(KINDS[kind]), strict=True)) == dict.fromkeys(
+        KINDS[kind], kind
+    )
+
+
+def test_a_class_is_taken_for_what_can_be_seen():
+    classes = ["daisy", "turkey", "boston terrier", "n02012849", "winter", "Paris", "Priya"]
+    assert kinds_of(classes, classes=True).tolist() == [""] * 5 + ["place", "name"]
+
+
+def test_a_hierarchy_states_kinds():
+    branches = [["People", "Team", "Tiger"], ["My", "Orte", "Garden"], ["Animals", "Dog"]]
+    kinds = kinds_of(["tiger", "garden", "dog", "people"], branches=branches)
+    assert kinds.tolist() == ["name", "place", "", ""]
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("Red  Fox", {"redfox"}),
+        ("project*", {"projectx"}),
+        ("AC/DC", {"ac/dc"}),
+        ("animals", {"birds", "robin", "redfox"}),
+        ("Animals|Birds", {"birds", "robin"}),
+        ("animals > birds", {"birds", "robin"}),
+        ("Animals/Birds/*", {"robin"}),
+        ("Plants|Birds", set()),
+        ("|", set()),
+    ],
+)
+def test_what_a_line_protects(line, expected):
+    words = ["redfox", "projectx", "ac/dc", "birds", "robin", "sky"]
+    branches = [["Animals", "Birds", "Robin"], ["Animals", "Red Fox"]]
+    assert matching(words, [line], branches) == expected
+
+
+def test_a_list_as_people_save_it(tmp_path):
+    (tmp_path / "list").write_bytes("\ufeff# a note\r\n#\r\n\r\n  sky \r\n#tbt\r\n".encode())
+    assert read_protected(tmp_path / "list") == ["sky", "#tbt"]
+
+
+def test_written_variants():
+    expected = {
+        ("dog", "dogs", "plural"),
+        ("leaves", "leaf", "plural"),
+        ("skies", "sky", "plural"),
+        ("geese", "goose", "plural"),
+        ("polar bears", "polarbear", "plural"),
+        ("black_and_white", "black-and-white", "spacing"),
+        ("cafe", "café", "accents"),
+        ("elepahnt", "elephant", "misspelling"),
+    }
+    apart = "ski glass glasses new news horse house f/1.8 f18 fly flew pari paris strip stripes"
+    words = [*sorted(into for _, into, _ in expected), *apart.split()]
+    words += sorted(word for word, _, _ in expected)
+    found = written_variants(words).itertuples(index=False)
+    assert {(words[word], words[into], kind) for word, into, kind in found} == expected

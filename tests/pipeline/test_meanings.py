@@ -90,6 +90,7 @@ def test_a_wrong_class_gets_the_right_one_proposed(command):
     labels = [names[(n + (n % 4 == 0)) % 3].title() for n in range(90)]
     pd.DataFrame({"image": [f"{n}.png" for n in range(90)], "tags": labels}).to_csv("tags.csv")
     assert "proposes another class for 23" in command(*RUN)
+    assert "--precision 0.8, `remove` would hold 23 more" in command(*RUN, "--precision", "0.999")
     proposed = pd.read_csv("out/tags.csv")["proposed"].dropna().to_dict()
     assert proposed == {n: names[n % 3].title() for n in range(0, 90, 4)}
 

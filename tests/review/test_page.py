@@ -406,4 +406,4 @@ def test_with_a_precision_the_likeliest_wrong_comes_first_with_its_class(inputs,
     assert "80% are expected to be wrong" in user.text("#summary-view")
     user.open(out, "suspects")
     shown = user.text("#evidence")
-    assert "Chance that it is wrong: over 99%." in shown and "Proposed class: 東京" in shown
+    assert "Chance that it is wrong: >99%." in shown and "Proposed class: 東京" in shown

@@ -52,7 +52,7 @@ def test_judgements_correct_all_words_and_their_own_the_most():
 @pytest.mark.parametrize("classes", [False, True])
 @pytest.mark.parametrize("noise", [0, 0.2, 0.4])
 def test_removals_are_precise_and_a_second_cleaning_finds_little(noise, classes):
-    vectors, tags, right = naive.planted(wrong=noise)
+    vectors, tags, right = naive.planted(concepts=20, wrong=noise)
     step, given = (1, [each[:1] for each in tags]) if classes else (2, tags)
     table = tagvote.TagModel().fit(vectors, given).check()[::step]
     removed = (table["verdict"] == "remove").to_numpy()
@@ -81,11 +81,26 @@ def test_a_higher_precision_removes_less_and_marks_that_disagree_remove_less_sti
 
 
 @pytest.mark.parametrize("goal", [{}, {"loss": 0.3}])
-def test_a_visual_place_can_be_kept_but_never_removed(goal):
-    vectors, tags, right = naive.planted(wrong=0.4)
+def test_a_visual_place_is_never_removed(goal):
+    vectors, tags, right = naive.planted(concepts=20, wrong=0.4)
     renamed = [[tag.replace("concept0", "Paris") for tag in each] for each in tags]
     table = tagvote.TagModel().fit(vectors, renamed).check(**goal)[::2].assign(right=right)
     paris = table[table["tag"] == "Paris"]
-    assert set(paris["reason"]) == {"good score", "place"} and "remove" in set(table["verdict"])
+    assert set(paris["reason"]) <= {"good score", "place"} and "remove" in set(table["verdict"])
     assert (paris["verdict"] == "keep")[~paris["right"]].mean() < 0.1
     assert paris["p_wrong"].isna().equals(paris["verdict"] == "unknown")
+
+
+def test_a_word_that_may_be_a_name_is_doubted_but_not_removed():
+    vectors, tags, _ = naive.planted(concepts=20, wrong=0.4)
+    renamed = [[tag.replace("concept0", "Heathrow") for tag in each] for each in tags]
+    table = tagvote.TagModel().fit(vectors, renamed).check()
+    assert set(table.loc[table["tag"] == "Heathrow", "verdict"]) == {"keep", "review"}
+
+
+def test_a_weak_feature_that_misses_a_third_of_each_class_removes_no_clean_label():
+    rng = np.random.default_rng(0)
+    labels = np.arange(900) % 15
+    seen = 0.4 * rng.normal(size=(15, 24))[labels] * (rng.random((900, 1)) > 0.33)
+    table = tagvote.TagModel().fit(seen + rng.normal(size=(900, 24)), labels).check()
+    assert "keep" in set(table["verdict"]) and "remove" not in set(table["verdict"])

@@ -1,18 +1,50 @@
+import numpy as np
 import pytest
 
-from tagvote.words.irrefutable import kinds_of
+from tagvote.words.irrefutable import kinds_of, may_be_names
 from tagvote.words.protection import matching, read_protected
 from tagvote.words.variants import written_variants
 
 KINDS = {
-    "place": ["Paris", "san francisco", "España", "Deutschland", "Paris, France", "Turkey", "東京"],
-    "name": ["Anna", "Priya", "John Smith", "Grandma", "Daisy"],
-    "date": ["2019", "2019-05-01", "Sept 12", "October", "1.5.19", "août", "80s"],
+    "place": [
+        "Paris",
+        "san francisco",
+        "España",
+        "Deutschland",
+        "Paris, France",
+        "Turkey",
+        "東京",
+        "Lake Tahoe",
+        "Grand Canyon",
+    ],
+    "name": ["Anna", "Priya", "John Smith", "Grandma", "Oma", "Aunt Rose", "Daisy"],
+    "date": ["2019", "2019-05-01", "Sept 12", "October", "1.5.19", "août", "80s", "July 4th"],
     "event": ["Wedding", "Anna's birthday", "road trip", "Urlaub"],
-    "camera or technique": ["Nikon D200", "canon", "50mm", "f/1.8", "iPhone 12", "HDR"],
+    "camera or technique": [
+        "Nikon D200",
+        "canon",
+        "50mm",
+        "f/1.8",
+        "iPhone 12",
+        "HDR",
+        "geo:lat=51",
+    ],
     "praise": ["beautiful", "abigfave", "FlickrDiamond", "5 stars", "topv111"],
     "rights": ["© Ann", "CC BY"],
-    "": ["dog", "male", "island", "sunset", "birthday cake", "licence plate", "strip", "7", "犬"],
+    "": [
+        "dog",
+        "male",
+        "island",
+        "sunset",
+        "birthday cake",
+        "licence plate",
+        "strip",
+        "7",
+        "犬",
+        "azul",
+        "cielo",
+        "coral reef",
+    ],
 }
 
 
@@ -29,7 +61,7 @@ def test_a_class_is_taken_for_what_can_be_seen():
 
 
 def test_a_hierarchy_states_kinds():
-    branches = [["People", "Team", "Tiger"], ["My", "Orte", "Garden"], ["Animals", "Dog"]]
+    branches = [["People", "Team", "Tiger"], ["Orte", "Garden"], ["Animals", "Family", "Dog"]]
     kinds = kinds_of(["tiger", "garden", "dog", "people"], branches=branches)
     assert kinds.tolist() == ["name", "place", "", ""]
 
@@ -75,3 +107,13 @@ def test_written_variants():
     words += sorted(word for word, _, _ in expected)
     found = written_variants(words).itertuples(index=False)
     assert {(words[word], words[into], kind) for word, into, kind in found} == expected
+
+
+def test_a_capital_hints_at_a_name_unless_every_word_has_one():
+    common = np.array([True, True, True, False, False])
+    lower, title = (
+        ["dog", "sky", "Rex", "Heathrow", "red fox"],
+        ["Dog", "Sky", "Sea", "Heathrow", "Red Fox"],
+    )
+    assert may_be_names(lower, common).tolist() == [False, False, True, True, False]
+    assert may_be_names(title, common).tolist() == [False, False, False, True, False]

@@ -30,10 +30,11 @@ def forecast(source: Source, recipe: Recipe, survey: Survey, described: int, cor
         decodings = len(encoders) + 2  # with the check and the thumbnail
         each = decodings * _decoding_seconds(source) + sum(e.seconds for e in encoders)
         work += (photos - described) * each
-    neighbors = f", with up to {recipe.k or default_k(photos):,} neighbours"
+    neighbors = f", with up to {recipe.k or default_k(photos):,} neighbours" * (photos > 2)
     cached = ", if few photos have changed" if described else ""
     return (
-        f"Found {photos:,} photos to read in {READERS[source.reader].place} {source.path}\n"
+        f"Found {photos:,} photo{'s' * (photos != 1)} to read in "
+        f"{READERS[source.reader].place} {source.path}\n"
         f"Feature: {label(recipe.feature)}. Method: {recipe.method}{neighbors}.\n"
         f"This will take {duration(work / cores)} on {cores} core{'s' * (cores > 1)}{cached}."
     )

@@ -5,7 +5,9 @@ import pandas as pd
 from tagvote.collection.photos import Collection
 from tagvote.model.fitted import Checked
 from tagvote.verdicts.names import BY_PEOPLE, Verdict
-from tagvote.verdicts.thresholds import Thresholds, judgements_needed
+from tagvote.verdicts.thresholds import Thresholds, by_precision, judgements_needed
+
+_LOWER_PRECISION = 0.8
 
 
 def summary(collection: Collection, checked: Checked, merges: int) -> str:
@@ -22,6 +24,7 @@ def summary(collection: Collection, checked: Checked, merges: int) -> str:
         *about["notes"],
         about["caveat"] and f"This is a {about['caveat']}.",
         decided and threshold_note(checked.thresholds, bool(judged)),
+        lower_precision_note(checked),
         unknown_note(tags),
         f"tags.csv proposes another class for {proposed:,} of the photos." * bool(proposed),
         f"Words that could merge with another, in merges.csv: {merges:,}." * bool(merges),
@@ -73,6 +76,19 @@ def threshold_note(thresholds: Thresholds, has_judgements: bool) -> str:
         else f"To calibrate it, judge the page's blind sample until {needed} tags are marked right."
     )
     return f"The threshold is an estimate, meant to remove {aim}. {advice}"
+
+
+def lower_precision_note(checked: Checked) -> str:
+    """The chances of plainly wrong tags are much alike, and may all fall just short."""
+    tags, precision = checked.table, checked.thresholds.precision
+    if precision is None or precision <= _LOWER_PRECISION:
+        return ""
+    chances = tags.loc[tags["removable"] & ~tags["reason"].isin(BY_PEOPLE), "p_wrong"].dropna()
+    lower = by_precision(chances.to_numpy(), _LOWER_PRECISION, 0, 0).remove
+    now, then = ((chances >= least).sum() for least in (checked.thresholds.remove, lower))
+    return f"With --precision {_LOWER_PRECISION}, `remove` would hold {then - now:,} more." * int(
+        then > 2 * now
+    )
 
 
 def unknown_note(tags: pd.DataFrame) -> str:

@@ -6,13 +6,12 @@ import pandas as pd
 from tagvote.collection.tags import as_text
 from tagvote.methods.auto.learner import FEWEST_PHOTOS
 from tagvote.verdicts.correction import Correction
-from tagvote.verdicts.evidence import CONFIRMED, Evidence
+from tagvote.verdicts.evidence import Evidence
 from tagvote.verdicts.judgeable import reasons_unknown
 from tagvote.verdicts.marks import reasons_of_marks, verdicts_for
 from tagvote.verdicts.mixture import CLASSES, KEYWORDS, Mixture, fit_mixture
 from tagvote.verdicts.names import Goal, Reason
 from tagvote.verdicts.thresholds import by_precision, choose_thresholds, pooled_nulls
-from tagvote.words.kind import Kind
 
 # From this auto score a photo is more like those with the tag than those without. Such a tag is
 # kept whatever the loss, or a clean collection would lose the whole stated share.
@@ -20,7 +19,9 @@ _PLAUSIBLE = 0.5
 _SURELY_VISUAL = 0.99
 _SOME_SUPPORT = 0.5  # as a standing
 _FEWEST_TO_REFUTE = 5  # owners of a word
-_NEVER_SHOWN = (Kind.CAMERA, Kind.PRAISE, Kind.RIGHTS)
+_PLAIN_RIVAL = 1.5  # as a standing
+# A weak feature misses many right tags. How many is told by how high its clearer words reach.
+_REACH, _MISSED = (2, 3.5, 4.7), (0.4, 0.2, 0.02)
 
 
 def learn_mixture(fitted: Evidence) -> Mixture:
@@ -29,6 +30,9 @@ def learn_mixture(fitted: Evidence) -> Mixture:
     groups = np.where(words["photos"] >= FEWEST_PHOTOS, 2, words["common"].astype(int))
     habits = KEYWORDS if fitted.rivals is None else CLASSES
     ids, standings = fitted.tags.ids[usable], fitted.standings[usable]
+    if not fitted.knows_meanings and len(ids):
+        reach = pd.Series(standings).groupby(ids).quantile(0.9).quantile(0.75)
+        habits = habits.hiding_at_least(float(np.interp(reach, _REACH, _MISSED)))
     return fit_mixture(ids, standings, words["owners"].to_numpy(int), groups, habits)
 
 
@@ -72,19 +76,16 @@ class Decider:
         else:
             doubtful = removable & (evidence.scores < self.thresholds.review)
             wrong = removable & (evidence.scores < self.thresholds.remove)
-        reasons[evidence.confirmed] = Reason.FITS_THE_WORD.value
+        # Without its meaning, a word that is not visual would be confirmed by chance alone.
+        confirmed = evidence.stand_out & (visual | evidence.knows_meanings)
+        reasons[confirmed] = Reason.FITS_THE_WORD.value
         reasons[visual] = Reason.GOOD_SCORE.value
         if self._goal.loss is None:  # too weak a word to doubt the tag, and nothing speaks for it
             reasons[visual & (evidence.standings < _SOME_SUPPORT)] = Reason.NOT_VISUAL.value
-        reasons[doubtful & (visual | ~evidence.confirmed | (chances >= 0.5))] = (
-            Reason.BORDERLINE_SCORE.value
-        )
+        reasons[doubtful & (visual | ~confirmed | (chances >= 0.5))] = Reason.BORDERLINE_SCORE.value
         reasons[wrong] = Reason.LOW_SCORE.value
-        shown = (evidence.standings >= CONFIRMED) & (visual | evidence.knows_meanings)
-        shown &= _may_show(evidence.words)[evidence.tags.ids]
         spared = (kinds != "") & evidence.has_features[evidence.tags.rows]
-        reasons[spared & ~shown] = kinds[spared & ~shown]
-        reasons[spared & shown & visual] = Reason.GOOD_SCORE.value
+        reasons[spared] = np.where(confirmed, Reason.GOOD_SCORE.value, kinds)[spared]
         judged = marks["pair"].to_numpy(int)
         reasons[judged] = reasons_of_marks(marks)
         chances[judged] = np.where(marks["contested"], 0.5, ~marks["relevant"].to_numpy(bool))
@@ -122,13 +123,7 @@ class Decider:
         judgeable = (unknown == "") & (evidence.kinds == "")
         if self._goal.loss is not None:
             return judgeable & (evidence.auto_scores < _PLAUSIBLE)
-        return judgeable
-
-
-def _may_show(words: pd.DataFrame) -> np.ndarray:
-    """A photo can show a landmark or a season, but no year."""
-    numbered = (words["kind"] == Kind.DATE) & words["tag"].str.contains(r"\d")
-    return ~(words["kind"].isin(_NEVER_SHOWN) | numbered).to_numpy(bool)
+        return judgeable & ~evidence.words["may_be_name"].to_numpy(bool)[evidence.tags.ids]
 
 
 def _proposals(evidence: Evidence, verdicts: pd.Series) -> pd.Series:
@@ -137,7 +132,7 @@ def _proposals(evidence: Evidence, verdicts: pd.Series) -> pd.Series:
     if evidence.rivals is None:
         return as_text([""] * len(verdicts))
     rivals = evidence.rivals
-    better = (rivals["standing"] >= CONFIRMED) & (rivals["standing"] > evidence.standings)
+    better = (rivals["standing"] >= _PLAIN_RIVAL) & (rivals["standing"] > evidence.standings)
     return as_text(
         words[np.where(better & verdicts.isin(["remove", "review"]), rivals["word"], -1)]
     )

@@ -8,8 +8,12 @@ import pandas as pd
 
 from tagvote.collection.tags import TagIndex
 from tagvote.verdicts.standing import standings
+from tagvote.words.kind import Kind
 
-CONFIRMED = 1.57  # the standing above 94% of the photos without the word
+# The standings that confirm a tag. A word that no dictionary has is often a name, and a photo may
+# suit a place or a name without showing it, so those need more.
+_CONFIRMS_A_WORD, _CONFIRMS_A_STRANGE_WORD, _CONFIRMS_A_NAME = 1.28, 2.0, 5.0
+_NEVER_SHOWN = (Kind.CAMERA, Kind.PRAISE, Kind.RIGHTS)
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,19 @@ class Evidence:
         """The pairs of which the pixels might show that they are wrong."""
         return (self.words["kind"] == "").to_numpy()[self.tags.ids] & ~np.isnan(self.standings)
 
-    @property
-    def confirmed(self) -> np.ndarray:
-        """Without its meaning, a word that is not visual would be confirmed by chance alone."""
-        return (self.standings >= CONFIRMED) & self.knows_meanings
+    @cached_property
+    def stand_out(self) -> np.ndarray:
+        """Enough to confirm the tag, if its word is visual or its meaning known."""
+        kinds = self.words["kind"]
+        # A photo can show a landmark or a season, but no year.
+        numbered = (kinds == Kind.DATE) & self.words["tag"].str.contains(r"\d")
+        needed = np.select(
+            [
+                kinds.isin(_NEVER_SHOWN) | numbered,
+                ~kinds.isin(["", Kind.PROTECTED]),
+                self.words["common"],
+            ],
+            [np.inf, _CONFIRMS_A_NAME, _CONFIRMS_A_WORD],
+            _CONFIRMS_A_STRANGE_WORD,
+        )
+        return self.standings >= needed[self.tags.ids]

@@ -11,7 +11,7 @@ from tagvote.parallel import blocks
 from tagvote.words.variants import written_variants
 
 _MOST_COMPARED = 3000  # words, for synonyms
-_SAME_MEANING, _RELATED_MEANING, _LIKE_PHOTOS = 0.82, 0.4, 0.5
+_SAME_MEANING, _RELATED_MEANING, _LIKE_PHOTOS = 0.82, 0.55, 0.5
 _COLUMNS = [
     "tag",
     "into",
@@ -49,7 +49,8 @@ def propose_merges(
         into_photos=tags.counts[into],
         **_evidence(folksonomy, merged, into),
     )
-    unrelated = (merges["meaning_similarity"] < _RELATED_MEANING) & (merges["kind"] != "spacing")
+    by_letters = merges["kind"].isin(["misspelling", "accents"])
+    unrelated = by_letters & (merges["meaning_similarity"] < _RELATED_MEANING)
     doubted = unrelated | (merges["kind"] == "synonym")
     merges = merges[~doubted | (merges["photo_similarity"] >= _LIKE_PHOTOS)]
     merges = pd.concat([merges[_COLUMNS], _other_spacings(table, spellings)])

@@ -6,8 +6,9 @@ tell hidden tags from stray ones. But the rate of stray tags is much the same fo
 words that hide the fewest give it away.
 """
 
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Self
 
 import numpy as np
 from scipy import sparse, special
@@ -42,6 +43,9 @@ class Habits:
     hidden: tuple[float, ...]
     of_words: tuple[float, ...]
     near_misses: float
+
+    def hiding_at_least(self, share: float) -> Self:
+        return replace(self, hidden=tuple(max(hidden, share) for hidden in self.hidden))
 
 
 KEYWORDS = Habits((0.02, 0.1, 0.25, 0.5), (0.7, 0.15, 0.1, 0.05), 0.25)
@@ -152,7 +156,7 @@ def _shared_priors(
     return float(rates @ _RATES), of_rates, of_groups
 
 
-@cache
+@lru_cache(maxsize=4)
 def _states(habits: Habits) -> tuple[np.ndarray, np.ndarray]:
     """States × bins: the log density, and the chance of being wrong."""
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from tagvote.collection.tags import TagIndex
 from tagvote.verdicts.judgeable import reasons_unknown
+from tagvote.words.kind import Kind
 
 MOST_PER_PHOTO = 5
 
@@ -16,10 +17,8 @@ _LEAST_LIFT = 2  # a word that is on most photos would otherwise be offered for 
 
 def worth_showing(found: pd.DataFrame, words: pd.DataFrame, tags: TagIndex) -> pd.DataFrame:
     """The rows of `found` whose `score`, a chance, stands well above their word's usual one."""
-    # A rare word has a chance only where its meaning fits, and that says nothing of a name.
-    by_meaning = (
-        words["auc"].isna() & (words["kind"] == "") & (words["common"] | (words["owners"] > 1))
-    )
+    # A rare word has a chance only where its meaning fits.
+    by_meaning = words["auc"].isna() & (words["common"] | (words["owners"] > 1))
     visual = (reasons_unknown(words) == "") | by_meaning
     rates = tags.counts / np.count_nonzero(np.diff(tags.starts))
     least = np.maximum(
@@ -27,6 +26,7 @@ def worth_showing(found: pd.DataFrame, words: pd.DataFrame, tags: TagIndex) -> p
         np.minimum(_LEAST_LIFT * rates, (1 + rates) / 2),
     )
     least[words["auc"].isna() & ~by_meaning] = np.inf
+    least[~words["kind"].isin(["", Kind.PROTECTED])] = np.inf  # pixels cannot tell them
     shown = found[found["score"] >= least[tags.words.get_indexer(pd.Index(found["tag"]))]]
     shown = shown.groupby("row").head(MOST_PER_PHOTO)
     return shown.assign(score=shown["score"].clip(upper=1)).reset_index(drop=True)

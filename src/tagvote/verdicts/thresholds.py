@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import special
 
 CONFIDENCE = 0.99
-_WORTH_A_LOOK = 0.3  # the chance of being wrong
+_WORTH_A_LOOK = 0.2  # the chance of being wrong
 
 
 @dataclass(frozen=True)

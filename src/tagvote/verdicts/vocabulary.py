@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tagvote.collection.tags import TagIndex
-from tagvote.words.irrefutable import kinds_of
+from tagvote.words.irrefutable import kinds_of, may_be_names
 from tagvote.words.kind import Kind
 from tagvote.words.lexicon import look_up
 from tagvote.words.plain import plain
@@ -28,18 +28,19 @@ class Vocabulary:
     protected: Sequence[str] = ()
 
     def describe(self, words: pd.Index, classes: bool) -> pd.DataFrame:
-        """For each word its `kind`, or "", and whether it is a `common` English one."""
+        """Each word's `kind` or "", if it is `common` in English, and if it `may_be_name`."""
         if self.spellings is None:
-            return pd.DataFrame(
-                {"kind": pd.Series([""] * len(words), dtype=object), "common": False}
-            )
+            nothing = pd.Series([""] * len(words), dtype=object)
+            return pd.DataFrame({"kind": nothing, "common": False, "may_be_name": False})
         spellings = self.spellings.reindex(words).tolist()
         kinds = kinds_of(spellings, classes, self.branches)
         kinds[words.isin(matching(words.tolist(), self.protected, self.branches))] = (
             Kind.PROTECTED.value
         )
         common = look_up(map(plain, spellings))["common"].to_numpy(bool)
-        return pd.DataFrame({"kind": pd.Series(kinds, dtype=object), "common": common})
+        doubts = False if classes else may_be_names(spellings, common)
+        kind = pd.Series(kinds, dtype=object)
+        return pd.DataFrame({"kind": kind, "common": common, "may_be_name": doubts})
 
 
 def are_classes(tags: TagIndex) -> bool:

@@ -21,6 +21,15 @@ RIGHTS = re.compile(
     r"|royalty\W*free|\bcc\W*(by|0)|\brights$|\blicen[cs]ed?\b(?!\W*plate)",
     re.IGNORECASE,
 )
+_MACHINE_TAG = re.compile(r"\w+:\w+=")
+_BEFORE_A_NAME = {"aunt", "auntie", "uncle", "grandma", "grandpa", "cousin", "mr", "mrs", "dr"}
+_IN_A_PLACE_NAME = set(
+    """
+    airport avenue bay beach bridge canyon cape castle cathedral creek falls fort garden gardens
+    harbor harbour hill hills island islands isle lake mount mountains mt museum palace park port
+    reef river road saint san square st station street tower university valley zoo
+    """.split()  # noqa: SIM905
+)
 _NAMED = {"place": Kind.PLACE, "person": Kind.NAME, "something": Kind.NAME}
 
 
@@ -43,6 +52,8 @@ def kinds_of(
         whole = "".join(words)
         if kind := filed.get(normalize(spelling)):
             return kind
+        if _MACHINE_TAG.match(spelling):
+            return Kind.CAMERA
         if RIGHTS.search(spelling):
             return Kind.RIGHTS
         # A class may be a number, as in `2013`, or hold one, as in `n02012849`.
@@ -53,6 +64,10 @@ def kinds_of(
         if whole in possible:
             return _NAMED[possible[whole]]
         if len(words) > 1 and not classes:  # as in `Anna Smith` and `Paris, France`
+            if words[0] in _BEFORE_A_NAME:
+                return Kind.NAME
+            if sum(map(str.isupper, spelling)) > 1 and _IN_A_PLACE_NAME.intersection(words):
+                return Kind.PLACE
             if possible.get(words[0]) == "person" and (words[0] in sure or spelling.istitle()):
                 return Kind.NAME
             if any(sure.get(word) == "place" for word in words):
@@ -60,6 +75,16 @@ def kinds_of(
         return ""
 
     return np.array([str(kind_of(*each)) for each in zip(spellings, parts, strict=True)], object)
+
+
+def may_be_names(spellings: Sequence[str], common: np.ndarray) -> np.ndarray:
+    """No list has every name. A capital hints at one, unless ordinary words have one too."""
+    capitals = np.array([spelling[:1].isupper() for spelling in spellings], bool)
+    if 2 * capitals[common].sum() < common.sum():
+        return capitals
+    parts = [tokens(spelling) for spelling in spellings]
+    ordinary = look_up({word for each in parts for word in each})["common"].to_dict()
+    return capitals & ~np.array([all(map(ordinary.get, each)) for each in parts], bool)
 
 
 def _filed_under(branches: Iterable[Sequence[str]]) -> dict[str, Kind]:
@@ -71,9 +96,8 @@ def _filed_under(branches: Iterable[Sequence[str]]) -> dict[str, Kind]:
     }
     filed: dict[str, Kind] = {}
     for levels in branches:
-        for depth, level in enumerate(levels):
-            if kind := roots.get(plain(level)):
-                filed |= dict.fromkeys(map(normalize, levels[depth + 1 :]), kind)
+        if kind := roots.get(plain(levels[0])):
+            filed |= dict.fromkeys(map(normalize, levels[1:]), kind)
     return filed
 
 

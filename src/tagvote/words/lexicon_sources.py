@@ -26,10 +26,14 @@ def build_lexicon() -> pd.DataFrame:
     cities = geonames.get_cities().values()
     large = [city for city in cities if city["population"] >= _FAMOUS_CITY]
     names: dict[str, str] = {}
+    foreign = [DefaultDictionaryFactory().get_dictionary(language) for language in ("es", "it")]
+
+    def is_a_word(word: str) -> bool:
+        return word in common or any((lemmas.get(word) or "").islower() for lemmas in foreign)
 
     def add(kind: str, famous: Iterable[str], others: Iterable[str]) -> None:
         # Nearly every short word is some village, or somebody's first name.
-        uncommon = (word for word in map(plain, others) if len(word) > 3 and word not in common)
+        uncommon = (word for word in map(plain, others) if len(word) > 3 and not is_a_word(word))
         for word in (*map(plain, famous), *uncommon):
             names.setdefault(word, kind)
 

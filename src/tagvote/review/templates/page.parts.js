@@ -4,7 +4,7 @@ const byId = (id) => document.getElementById(id);
 const number = (value) => value.toLocaleString("en");
 const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 // No estimate is sure enough for 0% or 100%.
-const percent = (chance) => (chance < 0.01 ? "under 1%" : chance > 0.99 ? "over 99%" : `${Math.round(100 * chance)}%`);
+const percent = (chance) => (chance < 0.01 ? "<1%" : chance > 0.99 ? ">99%" : `${Math.round(100 * chance)}%`);
 const hasChance = ({ chance, reason }) => chance >= 0 && !reason.startsWith("judge");
 const tagAddress = (tag) => `#tag/${encodeURIComponent(tag)}/0`;
 
@@ -52,7 +52,7 @@ const markLabel = (item) => make("span.mark", { item }); // filled in by `showMa
 function tile(item, onclick) {
   const remark = item.partner
     ? [item.copy && make("span.verdict.review", {}, "copies"), `on ${counted(item.tagPhotos, "photo")}`]
-    : [verdictLabel(item), hasChance(item) ? `${percent(item.chance)} wrong` : `score ${item.score.toFixed(2)}`];
+    : [verdictLabel(item), hasChance(item) ? make("span", { title: "The chance that it is wrong" }, percent(item.chance)) : item.score.toFixed(2)];
   const photos = [item.photo, item.partner].filter(Boolean);
   return make("button.tile", { onclick },
     make("span.pictures", {}, photos.map(picture)), markLabel(item),

@@ -17,6 +17,7 @@ from tagvote.collection.source import Source
 from tagvote.collection.tags import TagIndex
 from tagvote.collection.truth import join_truth
 from tagvote.features.extraction import extract
+from tagvote.features.fusion import fuse
 from tagvote.features.inspection import inspect_photos
 from tagvote.features.pretrained import find_network
 from tagvote.features.registry import ENCODERS
@@ -38,6 +39,8 @@ class Photos:
         return Photos(self.table.loc[rows])
 
     def vectors(self, feature):
+        if "+" in feature:
+            return np.vstack(list(fuse([self.vectors(part) for part in feature.split("+")])))
         encoder, cache = ENCODERS[feature], cache_folder()
         network = find_network(encoder.pretrained, cache / feature)
         return extract(feature, self.table, encoder.settings, network, cache, CORES)

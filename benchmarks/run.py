@@ -15,6 +15,7 @@ MODULES = {
     "kennedy": "scale",
     "coverage": "verdicts",
     "mirflickr": "verdicts",
+    "features": "verdicts",
     "planted": "planting",
     "encoding": "verdicts",
     "first_run": "verdicts",

@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -40,7 +41,11 @@ def coverage(data):
     report("nus-sample", ["Photos", "Tag lists", "Judge", *VERDICTS], rows)
 
 
-def mirflickr(data):
+def features(data):
+    mirflickr(data, {"siglip2+dinov2": partial(ours, feature="siglip2+dinov2")})
+
+
+def mirflickr(data, only=None):
     """Collections are runs of photo numbers, less the untagged. Their tags share one threshold."""
     photos, tags, truth = tagged_mirflickr(data)
     judged = truth.judged.query("truth == 'potential'")[["row", "tag", "relevant"]]
@@ -48,7 +53,7 @@ def mirflickr(data):
     halves = {"all": concepts, "design": concepts[::2], "held out": concepts[1::2]}
     judges = JUDGES | {"cleanlab": lambda *given: cleanlab(*given, set(concepts))}
     judges["tagvote, vectors shuffled"] = lambda some, pairs: ours(shuffled_pixels(some), pairs)
-    caught, chances = [], []
+    judges, caught, chances = only or judges, [], []
     for size, name in product((250, 1000, 25_000), judges):
         parts = (pairs for _, pairs in tags.groupby(tags["row"] // size))
         checked = pd.concat(judges[name](photos[pairs["row"].unique()], pairs) for pairs in parts)
@@ -75,7 +80,8 @@ def mirflickr(data):
         "Judged removals that are wrong",
     ]
     report("MIRFLICKR: caught for 10% of the right tags", headings, caught)
-    report("MIRFLICKR: mean gap of p_wrong over its deciles", ["Photos", *halves], chances)
+    if chances:
+        report("MIRFLICKR: mean gap of p_wrong over its deciles", ["Photos", *halves], chances)
 
 
 def shuffled_pixels(photos):

@@ -9,6 +9,8 @@ import torch
 
 
 class _WithVnni(torch.nn.Module):
+    keeps_inputs_apart = True
+
     def __init__(self, layer: torch.nn.Linear) -> None:
         super().__init__()
         self._scales = _peaks(layer.weight.detach()).T / 127
@@ -27,6 +29,8 @@ class _WithVnni(torch.nn.Module):
 class _WithAvx2(torch.nn.Module):
     """Tokens get seven bits, as the sums would overflow with eight."""
 
+    keeps_inputs_apart = False  # those of one call share a rounding step
+
     def __init__(self, layer: torch.nn.Linear) -> None:
         super().__init__()
         weights = layer.weight.detach()
@@ -43,7 +47,7 @@ class _WithAvx2(torch.nn.Module):
         return torch.addcmul(self._bias, product, peaks, out=product)
 
 
-def int8_layer() -> type[torch.nn.Module] | None:
+def int8_layer() -> type[_WithVnni] | type[_WithAvx2] | None:
     """The kind that this processor runs sooner than float32, if there is one."""
     abilities = torch.cpu.get_capabilities()
     if abilities.get("avx512_vnni"):
@@ -52,7 +56,6 @@ def int8_layer() -> type[torch.nn.Module] | None:
 
 
 def replace_linear_layers(network: torch.nn.Module, kind: type[torch.nn.Module]) -> None:
-    """Give the network one input at a time after this, or they may share a rounding step."""
     for name, child in network.named_children():
         if isinstance(child, torch.nn.Linear):
             setattr(network, name, kind(child))

@@ -20,13 +20,14 @@ from tagvote.io.images import decode
 
 _SIDE = 224
 _TOKENS = 64  # as in training; with less padding the vectors are wrong
+_TEXTS_AT_ONCE = 8
 
 
 @contextmanager
 def describer(settings: Settings, model: StrPath) -> Iterator[Describe]:
     """`model` is a folder with the networks' configuration, weights and tokenizer."""
     with one_torch_thread:
-        encode = _tower(SiglipVisionModel, model)
+        encode = _tower(SiglipVisionModel, model, 1)
         yield lambda photos: encode(np.stack([_pixels(photo) for photo in photos]))
 
 
@@ -40,11 +41,12 @@ def text_describer(settings: Settings, model: StrPath) -> Iterator[DescribeTexts
         return encode(np.array([tokenizer.encode(text.lower()).ids for text in texts]))
 
     with one_torch_thread:
-        encode = _tower(SiglipTextModel, model)
+        encode = _tower(SiglipTextModel, model, _TEXTS_AT_ONCE)
         yield describe
 
 
-def _tower(kind: Any, folder: StrPath) -> Callable[[np.ndarray], np.ndarray]:
+def _tower(kind: Any, folder: StrPath, at_once: int) -> Callable[[np.ndarray], np.ndarray]:
+    """In integers, `at_once` inputs are as many tokens as stay in the processor's cache."""
     network, device = load_network(kind, folder), best_device()
     rounded = int8_layer() if device == "cpu" else None
     if rounded:
@@ -56,7 +58,7 @@ def _tower(kind: Any, folder: StrPath) -> Callable[[np.ndarray], np.ndarray]:
     @torch.inference_mode()
     def encode(inputs: np.ndarray) -> np.ndarray:
         batch = torch.from_numpy(inputs).to(device)
-        parts = batch.split(1) if rounded else [batch]
+        parts = batch.split(at_once if rounded.keeps_inputs_apart else 1) if rounded else [batch]
         return torch.cat([network(part).pooler_output for part in parts]).cpu().numpy()
 
     return encode

@@ -25,10 +25,15 @@ import numpy, pandas, tagvote
 tags = pandas.read_parquet("photos.parquet")["tags"].map(list).tolist()
 tagvote.{}
 """.format
+CALLS = ("score_tags({}, k=3000)", "reliable_tags({})", "score_tags({}, method='auto')")
 VECTORS = 'numpy.load("embeddings.npy"), tags'
 
 
-def release(data):
+def release_calls(data):
+    release(data, commands=False)
+
+
+def release(data, commands=True):
     with tempfile.TemporaryDirectory() as scratch:
         work, new = Path(scratch), map("out{}".format, count())
         trees = both_trees(work)
@@ -41,25 +46,24 @@ def release(data):
                     used[tree].append(python(tree, work, code, *arguments(tree)))
             return np.min(list(used.values()), axis=1)
 
-        write_tags(data, work / "tags.csv")
-        photos = ["run", data / "full-size", "--tags", "tags.csv", "--feature", "scd", "--out"]
-        results = {
-            "`run`, 100 photos": compare(4, COMMAND, lambda _: [*photos, next(new)]),
-            "The same again": compare(4, COMMAND, lambda tree: [*photos, f"{tree.name}.out"]),
-        }
-        write_vectors(work, 25_000)
-        for call in (
-            "score_tags({}, k=3000)",
-            "reliable_tags({})",
-            "score_tags({}, method='auto')",
-        ):
-            results[f"`{call.format('…')}`"] = compare(6, CALL(call.format(VECTORS)))
-        table = ["run", "photos.parquet", "--embeddings", "embeddings.npy", "--out"]
-        for size, turns in ((25_000, 2), (100_000, 1)):
-            write_vectors(work, size)
-            results[f"`run`, {size:,} vectors"] = compare(
-                turns, COMMAND, lambda _: [*table, next(new)]
+        results = {}
+        if commands:
+            write_tags(data, work / "tags.csv")
+            photos = ["run", data / "full-size", "--tags", "tags.csv", "--feature", "scd", "--out"]
+            results["`run`, 100 photos"] = compare(3, COMMAND, lambda _: [*photos, next(new)])
+            results["The same again"] = compare(
+                3, COMMAND, lambda tree: [*photos, f"{tree.name}.out"]
             )
+            table = ["run", "photos.parquet", "--embeddings", "embeddings.npy", "--out"]
+            for size, turns in ((25_000, 2), (100_000, 1)):
+                write_vectors(work, size)
+                results[f"`run`, {size:,} vectors"] = compare(
+                    turns, COMMAND, lambda _: [*table, next(new)]
+                )
+        else:
+            write_vectors(work, 25_000)
+            for call in CALLS:
+                results[f"`{call.format('…')}`"] = compare(6, CALL(call.format(VECTORS)))
     measures = ("CPU seconds", "Seconds", "Largest process, MB", "All processes, MB")
     rows = [
         (name, *(f"{ours:.1f} / {theirs:.1f} = {ours / theirs:.2f}" for theirs, ours in both.T))

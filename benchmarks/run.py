@@ -8,6 +8,7 @@ from measuring import hardware
 
 MODULES = {
     "release": "release",
+    "release_calls": "release",
     "voting": "speed",
     "extraction": "speed",
     "exact": "scale",

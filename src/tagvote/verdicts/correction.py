@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import optimize, sparse, special
+from scipy import sparse, special
 
 # How far the log odds may be off: for all tags, in their slope, and for one word.
 _DOUBT_OF_ALL, _DOUBT_OF_SLOPE, _DOUBT_OF_WORD = 1.0, 0.25, 1.0
@@ -21,6 +21,8 @@ class Correction:
 
     @classmethod
     def fit(cls, chances: np.ndarray, words: np.ndarray, wrong: np.ndarray) -> Self:
+        from scipy import optimize  # late, as it is slow to load and most runs have no judgements
+
         judged = np.unique(words)
         odds, terms = _terms(chances, words, judged)
 

@@ -108,14 +108,14 @@ ENCODERS = {
         "SigLIP 2",
         version=1,
         dimensions=768,
-        seconds=0.3,
+        seconds=0.25,
         pretrained=Network(
             "google/siglip2-base-patch16-224",
             "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
             1535,
             ("config.json", "model.safetensors", "tokenizer.json"),
         ),
-        seconds_per_word=0.1,
+        seconds_per_word=0.07,
         extra="deep",
     ),
 }

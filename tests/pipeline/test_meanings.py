@@ -136,3 +136,10 @@ def test_python_gives_the_commands_verdicts_and_judges_new_words(table, command)
     pd.testing.assert_frame_equal(checked, written[checked.columns], check_dtype=False, atol=1e-5)
     unseen = model.check(vectors[:2].to_numpy() + 1, [["crimson", "blue"], ["crimson", "Paris"]])
     assert unseen["score"][0] > 0.3 > max(unseen["score"][1:3]) and unseen["reason"][3] == "place"
+
+
+def test_a_word_on_every_photo_is_judged_by_its_meaning(table, command):
+    table.assign(tags="red|2019").to_csv("tags.csv")
+    command(*RUN)
+    kept = [row for (row, _), outcome in outcomes().items() if outcome.startswith("keep")]
+    assert kept == list(range(0, 90, 3))

@@ -11,11 +11,14 @@ from tagvote.verdicts.standing import standings
 from tagvote.verdicts.thresholds import by_precision
 
 
+@pytest.mark.filterwarnings("error")
 def test_standings_worked_by_hand():
     normal = special.ndtri(np.linspace(0, 1, 101).clip(0.001, 0.999)).astype(np.float32)
-    nulls = pd.Series([0.1 * normal, None, np.zeros(101, np.float32)])
-    found = standings(np.array([-0.1, 0, 0.1, 0.5, 9, 0]), np.array([0, 0, 0, 0, 1, 2]), nulls)
-    assert found == pytest.approx([-1, 0, 1, 5, np.nan, 0], abs=0.06, nan_ok=True)
+    nulls = pd.Series([0.1 * normal, None, np.zeros(101, np.float32), np.full(101, np.inf)])
+    found = standings(
+        np.array([-0.1, 0, 0.1, 0.5, 9, 0, 1]), np.array([0, 0, 0, 0, 1, 2, 3]), nulls
+    )
+    assert found == pytest.approx([-1, 0, 1, 5, np.nan, 0, np.nan], abs=0.06, nan_ok=True)
 
 
 def test_the_threshold_worked_by_hand():

@@ -13,7 +13,8 @@ _HANDICAP = 3  # standard deviations, as the upper half usually spreads wider th
 
 def standings(scores: np.ndarray, words: np.ndarray, nulls: pd.Series) -> np.ndarray:
     """On a scale where those photos are standard normal. NaN for a word without a `null`."""
-    known = nulls.notna().to_numpy()
+    # A word that is on every photo has an infinite one.
+    known = np.array([isinstance(null, np.ndarray) and null[0] < np.inf for null in nulls], bool)
     result, pairs = np.full(len(scores), np.nan), np.flatnonzero(known[words])
     if not len(pairs):
         return result

@@ -34,6 +34,8 @@ class Learner:
         uses = pd.DataFrame({"word": tags.ids, "owner": groups[tags.rows]})
         self.owner_counts = np.bincount(uses.drop_duplicates()["word"], minlength=len(tags.words))
         learnable = (tags.counts >= FEWEST_PHOTOS) & (self.owner_counts >= FEWEST_OWNERS)
+        if folksonomy.meanings:  # better than learning from the few photos without a word
+            learnable &= np.count_nonzero(np.diff(tags.starts)) - tags.counts >= FEWEST_PHOTOS
         by_use = np.argsort(-self.owner_counts, kind="stable")
         self.words = by_use[learnable[by_use]][:_MOST_WORDS]
         self.columns = np.full(len(tags.words), -1)

@@ -9,6 +9,7 @@ dependencies:
   - pillow=12.3.0
   - pillow-heif=1.3.0
   - pyarrow=24.0.0
+  - scikit-learn=1.9.1
   - scipy=1.17.1
   - threadpoolctl=3.7.0
   - tqdm=4.70.1
@@ -21,3 +22,7 @@ dependencies:
       - pycountry==26.2.16
       - rapidfuzz==4.0.1
       - simplemma==2.0.0
+      - imagecodecs==2026.3.6
+      - pyyaml==6.0.5
+      - rawpy==0.28.0
+      - tifffile==2026.3.3

@@ -18,3 +18,7 @@ dependencies:
   - pip:
       - pillow-heif==1.3.0
       - pyarrow==24.0.0
+      - imagecodecs==2026.3.6
+      - pyyaml==6.0.5
+      - rawpy==0.28.0
+      - tifffile==2026.3.3

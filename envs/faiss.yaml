@@ -13,3 +13,9 @@ dependencies:
   - threadpoolctl=3.7.0
   - tqdm=4.70.1
   - faiss-cpu=1.10.0
+  - pip
+  - pip:
+      - imagecodecs==2026.3.6
+      - pyyaml==6.0.5
+      - rawpy==0.28.0
+      - tifffile==2026.3.3

@@ -14,3 +14,9 @@ dependencies:
   - tqdm=4.70.1
   - py-opencv=4.13.0=headless*
   - scikit-image=0.26.0
+  - pip
+  - pip:
+      - imagecodecs==2026.3.6
+      - pyyaml==6.0.5
+      - rawpy==0.28.0
+      - tifffile==2026.3.3

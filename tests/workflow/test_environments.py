@@ -39,8 +39,10 @@ PACKAGES = {
     "pillow_heif": "pillow-heif",
     "seaborn": "seaborn-base",
     "skimage": "scikit-image",
+    "sklearn": "scikit-learn",
     "tokenizers": "transformers",
     "torch": "pytorch-cpu",
+    "yaml": "pyyaml",
 }
 ENVIRONMENTS = sorted(path.stem for path in (ROOT / "envs").glob("*.yaml"))
 

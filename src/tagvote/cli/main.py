@@ -62,6 +62,7 @@ def _parser() -> argparse.ArgumentParser:
     for name, purpose, add_arguments in (
         ("run", "score every tag, and write tables and a review page", _run),
         ("update", "repeat the last run, with its source and options", _update),
+        ("review", "open the review page, which keeps each mark as it is made", _review),
         ("search", "rank the photos for one or more tags, or for a text", _search),
         ("export", "write a cleaned table or XMP sidecars into a new place", _export),
         ("reproduce", "run the papers' experiments in the current folder", _reproduce),
@@ -134,6 +135,13 @@ def _update(parser: argparse.ArgumentParser) -> None:
     add("--cores", metavar="N", type=_count, help="(default: all)")
 
 
+def _review(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", metavar="DIR", type=_path, help="the output folder of a run")
+    add("--port", metavar="N", type=_port, help="(default: the last one, or any that is free)")
+    add("--no-browser", action="store_true", help="only print the link")
+
+
 def _search(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", type=_path, help="the output folder of a run")
     wanted = parser.add_mutually_exclusive_group(required=True).add_argument
@@ -195,6 +203,12 @@ def _path(text: str) -> Path:
 def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"give a whole number from 1, not {text!r}")
+    return int(text)
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError(f"give a port up to 65535, not {text!r}")
     return int(text)
 
 

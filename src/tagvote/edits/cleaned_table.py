@@ -13,7 +13,8 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from tagvote.collection.source import Source
-from tagvote.collection.tags import normalize_all
+from tagvote.collection.tags import normalize, normalize_all
+from tagvote.edits.edit_list import Edits
 from tagvote.errors import InputError
 from tagvote.io.files import atomic, write_csv, write_text
 from tagvote.io.tables import ITEM, header_key
@@ -22,8 +23,11 @@ from tagvote.readers.table import read_lines
 _ROWS_IN_A_SHEET = 2**20 - 1
 
 
-def write(out: Path, source: Source, tags: pd.DataFrame, keep_order: bool) -> None:
-    """With `keep_order`, photos first appear in the order that their embeddings rely on."""
+def write(out: Path, edits: Edits) -> None:
+    keep_order = edits.record.attrs["has_embeddings"]  # whose rows follow the photos
+    gone = {(image, normalize(e.old)) for image, own in edits.by_image.items() for e in own}
+    pairs = zip(edits.record["image"], edits.record["tag"], strict=True)
+    source, tags = edits.source, edits.record.assign(removed=[pair in gone for pair in pairs])
     if source.reader == "table":
         table = _pruned(source, tags[tags["removed"]], keep_order)
     else:

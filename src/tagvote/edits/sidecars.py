@@ -5,11 +5,10 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-import pandas as pd
 from tqdm import tqdm
 
-from tagvote.collection.source import Source
 from tagvote.collection.tags import normalize
+from tagvote.edits.edit_list import Edits
 from tagvote.errors import InputError
 from tagvote.io import xmp
 from tagvote.io.images import UnreadablePhoto
@@ -17,8 +16,11 @@ from tagvote.io.keywords import embedded_xmp, read_metadata, sidecar_of
 from tagvote.io.photo_files import split_suffix
 
 
-def write(out: Path, source: Source, tags: pd.DataFrame) -> int:
+def write(out: Path, edits: Edits) -> int:
     """A sidecar for each photo whose keywords differ from its cleaned tags. Returns how many."""
+    gone = {(image, normalize(e.old)) for image, own in edits.by_image.items() for e in own}
+    pairs = zip(edits.record["image"], edits.record["tag"], strict=True)
+    source, tags = edits.source, edits.record.assign(removed=[pair in gone for pair in pairs])
     if ((tags["path"] == "") | (tags["archive"] != "")).any():
         raise InputError("Sidecars need photo files, which this run lacks. Give --out a .csv name.")
     root, out = Path(source.images or str(source.path)), out.resolve()

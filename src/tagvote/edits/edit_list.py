@@ -46,7 +46,7 @@ class Edits:
 def edited(spellings: Iterable[str], edits: Sequence[Edit]) -> list[str]:
     """A photo's tags afterwards. A new name takes the old one's place, and additions come last.
 
-    An edit never repeats a tag that the photo has, and the tags that no edit names stay as they are.
+    An edit never repeats a tag that the photo has. Tags that no edit names stay as they are.
     """
     given = [(normalize(spelling), spelling) for spelling in spellings]
     changes = {normalize(edit.old): edit.new for edit in edits if edit.old}

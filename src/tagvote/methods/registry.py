@@ -21,10 +21,26 @@ class K(Enum):
 
 @dataclass(frozen=True)
 class Method:
+    """What sets a method apart.
+
+    needs_pixels: without, its scores are the same under every feature.
+    needs_tags: it reads the photo's own tags, and so cannot do the survey's assignment.
+    adds_tags: without, every word that the photo lacks scores 0, so it only serves retrieval.
+    stacks: it solves for all the unseen photos at once, so they affect each other.
+    slow: it trains, so ask for few words, at one k, and of unseen photos if that will do.
+    swept: whether the workflow gives it jobs of its own for Lee's experiments.
+    """
+
     scorer: str  # as module:Class
     label: str
     k: K = K.GIVEN
     family: str = ""  # the workflow sweeps the methods of a family together
+    needs_pixels: bool = True
+    needs_tags: bool = False
+    adds_tags: bool = True
+    stacks: bool = False
+    slow: bool = False
+    swept: bool = True
 
     @property
     def module(self) -> str:
@@ -47,10 +63,11 @@ METHODS = {
 
 
 def families() -> dict[str, list[str]]:
-    """The names of the methods in each. A method without a family is its own."""
+    """The names of the swept methods in each. A method without a family is its own."""
     found: dict[str, list[str]] = {}
     for name, method in METHODS.items():
-        found.setdefault(method.family or name, []).append(name)
+        if method.swept:
+            found.setdefault(method.family or name, []).append(name)
     return found
 
 

@@ -11,7 +11,8 @@ from tagvote.evaluation.recommendation import recommend
 from tagvote.features.grid import to_grid
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.model.fitted import FittedModel
-from tagvote.neighbors.points import NO_RULES, OwnerRules
+from tagvote.neighbors.copies import first_copies
+from tagvote.neighbors.points import NO_RULES, OwnerRules, Points
 from tagvote.verdicts.names import Goal
 from tagvote.verdicts.thresholds import calibrated_threshold, judgements_needed
 
@@ -43,6 +44,16 @@ def test_the_probe_is_a_weighted_ridge_fit_without_the_fold():
     expected = np.linalg.solve(x.T * kept @ x + penalty, x.T * kept @ y)
     assert pytest.approx(expected, abs=1e-5) == learner.probe.fit(without_fold=4).coefficients.T
     assert pd.Series(learner.folds).groupby(owners).nunique().max() == 1
+
+
+@pytest.mark.parametrize("k", [5, 69])
+def test_copies_with_one_tag_get_one_score(k):
+    vectors = np.random.default_rng(0).normal(size=(70, 24)) + np.arange(70)[:, None] // 40
+    vectors[1:25] = vectors[0]
+    vectors[25] = [*vectors[0, :-2], *vectors[0, :-3:-1]]  # alike at a glance
+    model = tagvote.TagModel(k=k).fit(vectors, [["boat"]] * 40 + [["lake"]] * 30)
+    assert model.check()["score"][:25].nunique() == 1
+    assert first_copies(Points.of(to_grid(vectors))).tolist() == [0] * 25 + [*range(25, 70)]
 
 
 @pytest.mark.parametrize("wrong", [0.1, 0.4, 0.65])

@@ -255,7 +255,7 @@ class Plan:
             if k > others:
                 self.notices.append(
                     f"k={k} is lowered to the {others} other photos. "
-                    "When all vote, votes equal the prior and scores are zero."
+                    "When all vote, votes equal the prior, so neighbour voting scores zero."
                 )
             depth = max(min(k, others), self.tables.get(name, NeighborTable(0)).k)
             self.tables[name] = NeighborTable(depth, *rules, queries)

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from tagvote.methods.auto.probe import FOLDS, Probe
 from tagvote.methods.folksonomy import Folksonomy
+from tagvote.neighbors.copies import first_copies
 from tagvote.parallel import one_blas_thread, thread_map
 from tagvote.progress import with_progress
 
@@ -54,6 +55,8 @@ class Learner:
         self._weights = usable / np.sqrt(np.maximum(np.bincount(groups, usable), 1))[groups]
         rng = np.random.default_rng(folksonomy.seed)
         self.folds = rng.permutation(groups.max() + 1)[groups] % FOLDS
+        if owners is None:  # or a photo's copies would vouch for it, each in another measure
+            self.folds = self.folds[first_copies(points)]
         self.sample = np.sort(rng.permutation(np.flatnonzero(usable))[:_SAMPLE])
         self._sample_predictions: np.ndarray | None = None
 

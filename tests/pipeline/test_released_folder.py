@@ -18,14 +18,7 @@ def test_it_can_be_searched(command):
     assert len(found) == 1 + 16 and found[-1].startswith("1.png\t")
 
 
-def test_it_can_be_exported(command, tmp_path):
-    path = "out/.tagvote/results/photos/record.parquet"
-    record = pd.read_parquet(path)
-    record.attrs["source"] |= {
-        "path": str(tmp_path / "tags.csv"),
-        "images": str(tmp_path / "photos"),
-    }
-    record.to_parquet(path)
+def test_it_can_be_exported(command):
     command("export", "out", "--out", "cleaned.csv")
     assert Path("cleaned.csv").read_text().splitlines()[2:4] == ["1.png,Sea Green|red", "2.png,"]
 
@@ -33,11 +26,7 @@ def test_it_can_be_exported(command, tmp_path):
 @pytest.mark.parametrize(
     "words", ["update out", "run photos --tags tags.csv --loss 0.2 -k 8 --out out"]
 )
-def test_a_rerun_decodes_no_photo_and_keeps_options_and_judgements(
-    command, decoded, tmp_path, words
-):
-    config = Path("out/.tagvote/config.json")
-    config.write_text(config.read_text().replace("/example", str(tmp_path)))
+def test_a_rerun_decodes_no_photo_and_keeps_options_and_judgements(command, decoded, words):
     before = pd.read_csv("out/tags.csv")
     said = command(*words.split())
     assert not decoded

@@ -1,8 +1,10 @@
 """What an output folder remembers between runs: `run.json`, in this version and the first."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from tagvote.collection.source import Source
 from tagvote.errors import InputError
@@ -10,6 +12,8 @@ from tagvote.features.registry import OWN_VECTORS
 from tagvote.io.files import read_json, write_json
 from tagvote.pipeline.freshness import Snapshot
 from tagvote.pipeline.options import Recipe
+from tagvote.pipeline.relocation import Move, files_in
+from tagvote.review.layout import RECORD
 
 FORMAT = 2
 NAME = "run.json"
@@ -38,7 +42,7 @@ class Memory:
 
 
 def write_memory(work: Path, memory: Memory) -> None:
-    write_json(work / NAME, {"format": FORMAT, **asdict(memory)})
+    write_json(work / NAME, {"format": FORMAT, "folder": str(work.parent), **asdict(memory)})
 
 
 def read_memory(work: Path) -> Memory:
@@ -48,7 +52,9 @@ def read_memory(work: Path) -> Memory:
     try:
         stored = read_json(path)
         if (version := int(stored.pop("format"))) <= FORMAT:
-            return _from_version_1(work, stored) if version == 1 else _from_json(stored)
+            if version == 1:
+                return _from_version_1(work, stored)
+            return _followed(work, stored.pop("folder", None), _from_json(stored))
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(
             f"{path} is damaged. Delete it, and run again with all options and judgements. "
@@ -83,6 +89,25 @@ def _from_version_1(work: Path, stored: dict[str, Any]) -> Memory:
         given["columns"],
         given["tag_separator"],
     )
-    return Memory(
-        **stored, finished=Finished(Recipe(source, **config["verdicts"]), stored["judgements"])
+    finished = Finished(Recipe(source, **config["verdicts"]), stored["judgements"])
+    return _followed(work, given.get("ignore"), Memory(**stored, finished=finished))
+
+
+def _followed(work: Path, was: str | None, memory: Memory) -> Memory:
+    """With the paths that hold now, if the output folder `was` elsewhere."""
+    if not was or was == str(work.parent):
+        return memory
+    record = work.parent / RECORD
+    photos = files_in(pd.read_parquet(record)) if record.is_file() else []
+    move, done = Move(was, str(work.parent), photos), memory.finished
+
+    def follow(judgements: Copies) -> Copies:
+        return {move(file): copy for file, copy in judgements.items()}
+
+    return replace(
+        memory,
+        judgements=follow(memory.judgements),
+        finished=done
+        and replace(done, recipe=move.recipe(done.recipe), judgements=follow(done.judgements)),
+        unfinished=memory.unfinished and move.recipe(memory.unfinished),
     )

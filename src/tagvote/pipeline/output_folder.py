@@ -12,6 +12,7 @@ from tagvote.errors import InputError
 from tagvote.io.files import write_text
 from tagvote.io.photo_files import WORK_FOLDER
 from tagvote.pipeline import memory
+from tagvote.pipeline.relocation import relocated
 from tagvote.review.layout import (
     PAGE_FILES,
     PROTECTED,
@@ -87,7 +88,7 @@ class OutputFolder:
             raise InputError(
                 f"{self.shown} was written by a newer tagvote. Upgrade, or run into a new folder."
             )
-        return record
+        return relocated(record, self.path, (self.work / memory.NAME).exists())
 
     def protected(self) -> list[str]:
         path = self.path / PROTECTED

@@ -66,4 +66,6 @@ def write_results(
         thresholds = asdict(checked.thresholds)
         write_review_page(out, collection, verdicts, thresholds, suggestions, pairs, run)
     record = tables.record(collection, verdicts, about.source, about.has_embeddings)
+    if Path(about.source["path"]).is_absolute():  # so that a copy of both can find its own source
+        record.attrs["folder"] = str(out.resolve())
     write_parquet(out / RECORD, record)

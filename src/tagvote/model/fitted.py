@@ -39,6 +39,8 @@ class Checked:
 
     table: pd.DataFrame
     thresholds: Thresholds
+    evidence: Evidence
+    goal: Goal
 
 
 class FittedModel:
@@ -109,7 +111,8 @@ class FittedModel:
     def check(self, marks: pd.DataFrame, goal: Goal) -> Checked:
         decider = Decider(self._own, self._mixture, marks, goal)
         votes = self.judge.assessment.pairs.drop(columns=["score", *ABLATIONS])
-        return Checked(votes.join(decider.verdicts(self._own, marks)), decider.thresholds)
+        table = votes.join(decider.verdicts(self._own, marks))
+        return Checked(table, decider.thresholds, self._own, goal)
 
     @one_blas_thread
     def check_unseen(

@@ -28,19 +28,29 @@ class Vocabulary:
     protected: Sequence[str] = ()
 
     def describe(self, words: pd.Index, classes: bool) -> pd.DataFrame:
-        """Each word's `kind` or "", if it is `common` in English, and if it `may_be_name`."""
+        """Each word's `kind` or "", its `own_kind` without the owner's list, if it is `common` in
+        English, and if it `may_be_name`.
+        """
         if self.spellings is None:
             nothing = pd.Series([""] * len(words), dtype=object)
-            return pd.DataFrame({"kind": nothing, "common": False, "may_be_name": False})
+            table = pd.DataFrame({"own_kind": nothing, "common": False, "may_be_name": False})
+            return table.assign(kind=nothing)
         spellings = self.spellings.reindex(words).tolist()
-        kinds = kinds_of(spellings, classes, self.branches)
-        kinds[words.isin(matching(words.tolist(), self.protected, self.branches))] = (
-            Kind.PROTECTED.value
-        )
+        kinds = pd.Series(kinds_of(spellings, classes, self.branches), dtype=object)
         common = look_up(map(plain, spellings))["common"].to_numpy(bool)
         doubts = False if classes else may_be_names(spellings, common)
-        kind = pd.Series(kinds, dtype=object)
-        return pd.DataFrame({"kind": kind, "common": common, "may_be_name": doubts})
+        table = pd.DataFrame(
+            {"tag": words, "own_kind": kinds, "common": common, "may_be_name": doubts}
+        )
+        return with_protection(table, self.protected, self.branches).drop(columns="tag")
+
+
+def with_protection(
+    words: pd.DataFrame, lines: Sequence[str], branches: Sequence[Sequence[str]]
+) -> pd.DataFrame:
+    """`kind`, from `own_kind` and the lines of the owner's list."""
+    listed = words["tag"].isin(matching(words["tag"].tolist(), lines, branches))
+    return words.assign(kind=words["own_kind"].astype(object).mask(listed, Kind.PROTECTED.value))
 
 
 def are_classes(tags: TagIndex) -> bool:

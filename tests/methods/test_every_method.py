@@ -17,7 +17,7 @@ import tagvote
 from tagvote.api.photo_input import as_labelled
 from tagvote.collection.tags import TagIndex
 from tagvote.methods.folksonomy import Folksonomy
-from tagvote.methods.registry import METHODS
+from tagvote.methods.registry import METHODS, K
 from tagvote.methods.scorer import Scorer
 from tagvote.neighbors.points import OwnerRules
 
@@ -25,6 +25,10 @@ VECTORS, TAGS, RIGHT = naive.planted(700)
 OWNERS = np.arange(700, dtype=np.int32) % 90
 every_method = pytest.mark.parametrize("method", METHODS)
 with_and_without_owners = pytest.mark.parametrize("owners", [None, OWNERS], ids=["", "owners"])
+
+
+def those(holds):
+    return pytest.mark.parametrize("method", [name for name, m in METHODS.items() if holds(m)])
 
 
 def fitted(method, owners):
@@ -39,7 +43,7 @@ def every_word(queries):
     return queries.asking(TagIndex(np.arange(photos + 1) * len(words), ids, words))
 
 
-@every_method
+@those(lambda method: method.needs_pixels)
 def test_right_tags_score_above_wrong_ones_on_fitted_and_on_unseen_photos(method):
     model = tagvote.TagModel(method).fit(VECTORS[:500], TAGS[:500])
     for table, right in (
@@ -68,7 +72,7 @@ def test_a_pair_scores_the_same_whatever_else_is_asked(method, owners):
     assert part == pytest.approx(every[300:420].ravel(), abs=1e-5)
 
 
-@every_method
+@those(lambda method: not method.stacks)
 @with_and_without_owners
 def test_unseen_photos_do_not_affect_each_other(method, owners):
     model = tagvote.TagModel(method).fit(VECTORS, TAGS, owners)
@@ -81,12 +85,38 @@ def test_unseen_photos_do_not_affect_each_other(method, owners):
     pd.testing.assert_frame_equal(model.check(vectors[:1], tags[:1]), together[:2], atol=1e-6)
 
 
-@every_method
+@those(lambda method: method.adds_tags)
 def test_suggestions_are_words_that_the_photo_lacks_best_first(method):
     found = tagvote.suggest_tags(VECTORS, TAGS, method=method, top=3)
     assert found["image"].tolist() == np.repeat(range(700), 3).tolist()
     assert not any(tag in TAGS[row] for row, tag in found[["image", "tag"]].to_numpy())
     assert (np.diff(found["score"].to_numpy().reshape(700, 3)) <= 0).all()
+
+
+@those(lambda method: not method.adds_tags)
+def test_a_method_that_adds_no_tags_says_so(method):
+    with pytest.warns(UserWarning, match="suggests none"):
+        assert tagvote.suggest_tags(VECTORS, TAGS, method=method).empty
+
+
+@every_method
+def test_the_registry_tells_what_the_scores_depend_on(method):
+    declared, photos = METHODS[method], as_labelled(VECTORS[:150], TAGS[:150])
+    voters = Folksonomy(photos.points, TagIndex.from_table(photos.tags, 150))
+    new = as_labelled(VECTORS[150:170], TAGS[150:170])
+    tags = TagIndex.in_terms_of(voters.tags.words, new.tags, 20)
+
+    def scores(scorer, points=new.points, tags=tags):
+        return scorer.score(every_word(scorer.folksonomy.unseen(points, tags))).reshape(20, -1)
+
+    scorer = declared.load()(voters)
+    usual = scores(scorer)
+    assert declared.needs_pixels != np.allclose(usual, scores(scorer, photos.points[range(20)]))
+    assert declared.needs_tags != np.allclose(usual, scores(scorer, tags=None))
+    if declared.k is K.UNUSED:
+        assert np.array_equal(usual, scores(declared.load()(replace(voters, wanted_k=2))))
+    usual[tags.rows, tags.ids] = 0
+    assert declared.adds_tags == usual.any()
 
 
 @pytest.mark.parametrize("method", ["baseline", "visual"])
@@ -100,7 +130,7 @@ def test_the_default_suggestions_agree_with_a_methods_own(method):
     assert default_scores == pytest.approx(scores) and np.array_equal(words, default_words)
 
 
-@every_method
+@those(lambda method: method.swept)
 def test_a_sweep_agrees_with_each_k_alone(method):
     scorer = fitted(method, None)
     [swept] = scorer.sweep([type(scorer)], scorer.folksonomy, [5, 30])
@@ -110,6 +140,7 @@ def test_a_sweep_agrees_with_each_k_alone(method):
 
 
 @every_method
+@pytest.mark.filterwarnings("ignore:.*suggests none")
 def test_threads_and_saving_change_no_bit(method, tmp_path):
     one, three = (tagvote.TagModel(method, threads=n).fit(VECTORS, TAGS, OWNERS) for n in (1, 3))
     three.save(tmp_path / "model")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tagvote.errors import InputError
 
@@ -53,12 +53,36 @@ class Method:
 VOTING, AUTO = "voting", "auto"
 LEE_METHODS = ("baseline", "rank", "visual")
 
+
+def _surveyed(scorer: str, label: str, k: K, **traits: Any) -> Method:
+    return Method(f"tagvote.methods.survey.{scorer}", label, k, swept=False, **traits)
+
+
+_NO_PIXELS = {"needs_pixels": False, "needs_tags": True}
+
 METHODS = {
     "baseline": Method("tagvote.methods.voting:Baseline", "Baseline", family=VOTING),
     "rank": Method("tagvote.methods.voting:Rank", "Rank", family=VOTING),
     "visual": Method("tagvote.methods.voting:Visual", "Visual", family=VOTING),
     "knn": Method("tagvote.methods.voting:PlainKnn", "Plain kNN", family=VOTING),
     AUTO: Method("tagvote.methods.auto.scorer:Auto", "Auto", K.CHOSEN),
+    "tagposition": _surveyed(
+        "tagposition:TagPosition", "TagPosition", K.UNUSED, **_NO_PIXELS, adds_tags=False
+    ),
+    "semanticfield": _surveyed(
+        "semanticfield:SemanticField", "SemanticField", K.UNUSED, **_NO_PIXELS
+    ),
+    "tagranking": _surveyed(
+        "tagranking:TagRanking", "TagRanking", K.UNUSED, needs_tags=True, adds_tags=False
+    ),
+    "tagcooccur": _surveyed("tagcooccur:TagCooccur", "TagCooccur", K.UNUSED, **_NO_PIXELS),
+    "tagcooccur+": _surveyed("tagcooccur:TagCooccurPlus", "TagCooccur+", K.GIVEN, needs_tags=True),
+    "tagprop": _surveyed("tagprop:TagProp", "TagProp", K.GIVEN, slow=True),
+    "tagfeature": _surveyed("tagfeature:TagFeature", "TagFeature", K.UNUSED, slow=True),
+    "relexample": _surveyed("relexample:RelExample", "RelExample", K.GIVEN, slow=True),
+    "robustpca": _surveyed(
+        "robustpca:RobustPca", "RobustPCA", K.UNUSED, needs_tags=True, stacks=True, slow=True
+    ),
 }
 
 

@@ -1,0 +1,58 @@
+"""A fixed vocabulary, and tags and votes in its terms."""
+
+import numpy as np
+from scipy import sparse
+
+from tagvote.collection.tags import TagIndex
+from tagvote.compiled import kernel
+
+MOST_WORDS = 1500
+FEWEST_PHOTOS = 10
+
+
+def most_used(tags: TagIndex, most: int = MOST_WORDS, fewest: int = FEWEST_PHOTOS) -> np.ndarray:
+    """The ids of words on at least `fewest` photos, most used first and the lower on a tie."""
+    words = np.argsort(-tags.counts, kind="stable")[:most]
+    return words[tags.counts[words] >= fewest]
+
+
+def columns_of(ids: np.ndarray, words: np.ndarray) -> np.ndarray:
+    """The place of each id among `words`, or -1."""
+    columns = np.full(max(ids.max(initial=0), words.max(initial=0)) + 1, -1)
+    columns[words] = np.arange(len(words))
+    return columns[ids]
+
+
+def as_matrix(tags: TagIndex) -> sparse.csr_array:
+    """Photos × words, with 1 for a tag."""
+    ones, shape = np.ones(len(tags.ids), np.int32), (tags.photos, len(tags.words))
+    return sparse.csr_array((ones, tags.ids, tags.starts), shape=shape, copy=True)
+
+
+def only(tags: TagIndex, pairs: np.ndarray) -> TagIndex:
+    """The same photos, with the pairs that a mask keeps."""
+    return TagIndex(np.r_[0, np.cumsum(pairs)][tags.starts], tags.ids[pairs], tags.words)
+
+
+def narrowed(tags: TagIndex, words: np.ndarray) -> TagIndex:
+    """Only these words, numbered by their places."""
+    columns = columns_of(tags.ids, words).astype(np.int32)
+    return only(TagIndex(tags.starts, columns, tags.words[words]), columns >= 0)
+
+
+def votes_for_all(neighbors: np.ndarray, weights: np.ndarray, tags: TagIndex) -> np.ndarray:
+    """Photos × words: the summed `weights`, one for each rank, of the neighbours with the word."""
+    return _sum_by_word(neighbors, weights, tags.starts, tags.ids, len(tags.words))
+
+
+@kernel
+def _sum_by_word(
+    neighbors: np.ndarray, weights: np.ndarray, starts: np.ndarray, ids: np.ndarray, words: int
+) -> np.ndarray:
+    votes = np.zeros((len(neighbors), words))
+    for photo in range(len(neighbors)):
+        for rank, row in enumerate(neighbors[photo]):
+            if row >= 0:
+                for place in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+                    votes[photo, np.uint32(ids[place])] += weights[rank]
+    return votes

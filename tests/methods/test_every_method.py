@@ -16,10 +16,12 @@ from running import ROOT, snakemake
 import tagvote
 from tagvote.api.photo_input import as_labelled
 from tagvote.collection.tags import TagIndex
+from tagvote.io.bundles import read_bundle, write_bundle
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.methods.registry import METHODS, K
 from tagvote.methods.scorer import Scorer
 from tagvote.neighbors.points import OwnerRules
+from tagvote.parallel import one_blas_thread
 
 VECTORS, TAGS, RIGHT = naive.planted(700)
 OWNERS = np.arange(700, dtype=np.int32) % 90
@@ -31,10 +33,15 @@ def those(holds):
     return pytest.mark.parametrize("method", [name for name, m in METHODS.items() if holds(m)])
 
 
-def fitted(method, owners):
-    photos = as_labelled(VECTORS, TAGS)
-    voters = Folksonomy(photos.points, TagIndex.from_table(photos.tags, 700), OwnerRules(owners))
-    return METHODS[method].load()(voters)
+def fitted(method, owners=None, photos=700, **settings):
+    known = as_labelled(VECTORS[:photos], TAGS[:photos])
+    tags = TagIndex.from_table(known.tags, photos)
+    return METHODS[method].load()(Folksonomy(known.points, tags, OwnerRules(owners), **settings))
+
+
+def unseen(scorer, vectors, tags):
+    voters, new = scorer.folksonomy, as_labelled(vectors, tags)
+    return voters.unseen(new.points, TagIndex.in_terms_of(voters.tags.words, new.tags, len(tags)))
 
 
 def every_word(queries):
@@ -45,12 +52,12 @@ def every_word(queries):
 
 @those(lambda method: method.needs_pixels)
 def test_right_tags_score_above_wrong_ones_on_fitted_and_on_unseen_photos(method):
-    model = tagvote.TagModel(method).fit(VECTORS[:500], TAGS[:500])
-    for table, right in (
-        (model.check(), RIGHT[:500]),
-        (model.check(VECTORS[500:], TAGS[500:]), RIGHT[500:]),
+    scorer = fitted(method, photos=500)
+    for queries, right in (
+        (scorer.folksonomy.own, RIGHT[:500]),
+        (unseen(scorer, VECTORS[500:], TAGS[500:]), RIGHT[500:]),
     ):
-        scores = table["score"].to_numpy()[::2]
+        scores = scorer.score(queries)[::2]
         assert (scores[right, None] > scores[~right]).mean() > 0.9
 
 
@@ -74,7 +81,20 @@ def test_a_pair_scores_the_same_whatever_else_is_asked(method, owners):
 
 @those(lambda method: not method.stacks)
 @with_and_without_owners
+@pytest.mark.filterwarnings("ignore:.*all zero")
 def test_unseen_photos_do_not_affect_each_other(method, owners):
+    scorer = fitted(method, owners)
+    vectors, tags = np.vstack([VECTORS[:5] + 0.1, 0 * VECTORS[:1]]), [["concept1", "new"]] * 6
+    together = scorer.score(unseen(scorer, vectors, tags))
+    assert np.isfinite(together).all()
+    assert scorer.score(unseen(scorer, vectors[:1], tags[:1])) == pytest.approx(
+        together[:2], abs=1e-6
+    )
+
+
+@pytest.mark.parametrize("method", ["auto", "robustpca"])
+@with_and_without_owners
+def test_unseen_photos_get_reasons_for_new_words_and_missing_features(method, owners):
     model = tagvote.TagModel(method).fit(VECTORS, TAGS, owners)
     vectors, tags = np.vstack([VECTORS[:5] + 0.1, 0 * VECTORS[:1]]), [["concept1", "new"]] * 6
     with pytest.warns(UserWarning, match="all zero"):
@@ -82,7 +102,8 @@ def test_unseen_photos_do_not_affect_each_other(method, owners):
     assert np.isfinite(together["score"]).all()
     assert set(together["reason"][1:-2:2]) == {"too rare"}
     assert set(together["reason"][-2:]) == {"featureless photo"}
-    pd.testing.assert_frame_equal(model.check(vectors[:1], tags[:1]), together[:2], atol=1e-6)
+    if not METHODS[method].stacks:
+        pd.testing.assert_frame_equal(model.check(vectors[:1], tags[:1]), together[:2], atol=1e-6)
 
 
 @those(lambda method: method.adds_tags)
@@ -101,20 +122,15 @@ def test_a_method_that_adds_no_tags_says_so(method):
 
 @every_method
 def test_the_registry_tells_what_the_scores_depend_on(method):
-    declared, photos = METHODS[method], as_labelled(VECTORS[:150], TAGS[:150])
-    voters = Folksonomy(photos.points, TagIndex.from_table(photos.tags, 150))
-    new = as_labelled(VECTORS[150:170], TAGS[150:170])
-    tags = TagIndex.in_terms_of(voters.tags.words, new.tags, 20)
+    def scores(scorer, vectors=VECTORS[150:170], tags=TAGS[150:170]):
+        return scorer.score(every_word(unseen(scorer, vectors, tags))).reshape(20, -1)
 
-    def scores(scorer, points=new.points, tags=tags):
-        return scorer.score(every_word(scorer.folksonomy.unseen(points, tags))).reshape(20, -1)
-
-    scorer = declared.load()(voters)
-    usual = scores(scorer)
-    assert declared.needs_pixels != np.allclose(usual, scores(scorer, photos.points[range(20)]))
-    assert declared.needs_tags != np.allclose(usual, scores(scorer, tags=None))
+    declared, scorer = METHODS[method], fitted(method, photos=150)
+    usual, tags = scores(scorer), unseen(scorer, VECTORS[150:170], TAGS[150:170]).carried
+    assert declared.needs_pixels != np.allclose(usual, scores(scorer, vectors=VECTORS[:20]))
+    assert declared.needs_tags != np.allclose(usual, scores(scorer, tags=TAGS[:20]))
     if declared.k is K.UNUSED:
-        assert np.array_equal(usual, scores(declared.load()(replace(voters, wanted_k=2))))
+        assert np.array_equal(usual, scores(fitted(method, photos=150, wanted_k=2)))
     usual[tags.rows, tags.ids] = 0
     assert declared.adds_tags == usual.any()
 
@@ -140,8 +156,23 @@ def test_a_sweep_agrees_with_each_k_alone(method):
 
 
 @every_method
-@pytest.mark.filterwarnings("ignore:.*suggests none")
-def test_threads_and_saving_change_no_bit(method, tmp_path):
+def test_threads_and_handing_back_what_was_learned_change_no_bit(method, tmp_path):
+    one, three = (fitted(method, OWNERS, threads=n) for n in (1, 3))
+    with one_blas_thread:
+        three.learn()
+        write_bundle(tmp_path / "learned", three.learned)
+        loaded = type(one)(three.folksonomy, read_bundle(tmp_path / "learned", "a bundle"))
+        for ask in (
+            lambda scorer: scorer.score(scorer.folksonomy.own),
+            lambda scorer: scorer.score(unseen(scorer, VECTORS[:50] + 1, TAGS[:50])),
+            lambda scorer: scorer.suggest(scorer.folksonomy.own, 5),
+            lambda scorer: scorer.suggest(unseen(scorer, VECTORS[:50] + 1, TAGS[:50]), 5),
+        ):
+            assert np.array_equal(ask(one), ask(loaded))
+
+
+@pytest.mark.parametrize("method", ["auto", "tagfeature"])
+def test_threads_and_saving_change_no_bit_of_a_model(method, tmp_path):
     one, three = (tagvote.TagModel(method, threads=n).fit(VECTORS, TAGS, OWNERS) for n in (1, 3))
     three.save(tmp_path / "model")
     loaded = tagvote.TagModel.load(tmp_path / "model")
@@ -156,8 +187,27 @@ def test_threads_and_saving_change_no_bit(method, tmp_path):
 
 @every_method
 @pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("photos", [1, 2, 5, 12])
+def test_tiny_collections_get_finite_scores(method, photos):
+    scorer = fitted(method, photos=photos)
+    scorer.learn()
+    for queries in (scorer.folksonomy.own, unseen(scorer, VECTORS[19:22], TAGS[19:22])):
+        words, scores = scorer.suggest(queries, 2)
+        assert np.isfinite(scorer.score(queries)).all() and np.isfinite(scores[words >= 0]).all()
+
+
+@every_method
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("vectors", [np.ones((30, 2)), np.eye(30, 2)], ids=["same", "zero"])
+def test_photos_that_cannot_be_told_apart_get_finite_scores(method, vectors):
+    tags = [["all", "odd" if row % 2 else "even"] for row in range(30)]
+    assert np.isfinite(tagvote.score_tags(vectors, tags, method=method)["score"]).all()
+
+
+@pytest.mark.parametrize("method", ["auto", "visual"])
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("photos", [1, 2, 5])
-def test_tiny_collections_get_finite_scores_and_no_verdict(method, photos):
+def test_tiny_collections_get_no_verdict(method, photos):
     model = tagvote.TagModel(method).fit(VECTORS[:photos], TAGS[:photos])
     table = pd.concat([model.check(), model.check(VECTORS[9:12], TAGS[9:12])])
     assert np.isfinite(table["score"]).all() and set(table["verdict"]) == {"unknown"}

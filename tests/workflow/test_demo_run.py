@@ -182,7 +182,7 @@ def test_a_mistake_stops_the_run_at_once_without_a_traceback(tmp_path):
 
 def test_the_leaderboard_has_every_method_and_its_intervals(finished):
     table = pd.read_csv(finished / "reports/demo/tables/leaderboard.csv").query("feature == 'SCD'")
-    assert set(table["method"]) == {method.label for method in METHODS.values()}
+    assert set(table["method"]) == {method.label for method in METHODS.values() if method.swept}
     assert (table["caught_low"] < table["caught"]).all()
     assert table["caught_high"].equals(table["caught_to"])
     assert "[" not in (finished / "reports/demo/tables/leaderboard.md").read_text(encoding="utf-8")

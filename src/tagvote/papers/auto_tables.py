@@ -43,7 +43,7 @@ _FREQUENCY_EDGES = (0, 9, 29, 99, 299, 999, float("inf"))
 
 def leaderboard(results: Results) -> Table:
     """Values only, to stay readable; the CSV also has each one's interval and gain over Eq. 8."""
-    yardstick_first = dict.fromkeys(["knn", *METHODS])
+    yardstick_first = dict.fromkeys(["knn", *(name for name, m in METHODS.items() if m.swept)])
     voting = [(feature, method) for feature in results.features for method in yardstick_first]
     rows = []
     for truth in results.truths or ["none"]:

@@ -156,6 +156,7 @@ def test_a_sweep_agrees_with_each_k_alone(method):
 
 
 @every_method
+@pytest.mark.filterwarnings("ignore:.*suggests none")
 def test_threads_and_handing_back_what_was_learned_change_no_bit(method, tmp_path):
     one, three = (fitted(method, OWNERS, threads=n) for n in (1, 3))
     with one_blas_thread:

@@ -11,6 +11,7 @@ from tagvote.collection.tags import TagIndex
 from tagvote.io.bundles import Bundle
 from tagvote.methods.folksonomy import Folksonomy, Queries
 from tagvote.parallel import blocks
+from tagvote.progress import listener
 
 Suggestions = tuple[np.ndarray, np.ndarray]  # words' ids and scores: queries × top, padded by -1
 
@@ -55,6 +56,14 @@ class Scorer(ABC):
         """For each method, the scores of the fitted tags: pairs × ks. A family may share work."""
         at_each_k = [replace(folksonomy, wanted_k=k or None) for k in ks]
         return [np.column_stack([kind(f).score(f.own) for f in at_each_k]) for kind in family]
+
+
+class OwnTagsScorer(Scorer):
+    """For a method under which every word that a photo lacks scores 0."""
+
+    def suggest(self, queries: Queries, top: int) -> Suggestions:
+        listener().notice("This method ranks only a photo's own tags, so it suggests none.")
+        return np.empty((len(queries.points), 0), int), np.empty((len(queries.points), 0))
 
 
 def best_lacking(scores: np.ndarray, words: np.ndarray, queries: Queries, top: int) -> Suggestions:

@@ -13,7 +13,6 @@ import pandas as pd
 
 from tagvote.collection.judgements import NO_MARKS
 from tagvote.collection.photos import Collection
-from tagvote.collection.tags import as_text
 from tagvote.io.bundles import Bundle, within
 from tagvote.methods.auto.assessment import ABLATIONS
 from tagvote.methods.auto.scorer import Auto
@@ -24,7 +23,6 @@ from tagvote.methods.shared_tags import by_different_owners, shared_tags
 from tagvote.model.rivals import find_rivals
 from tagvote.neighbors.points import NO_RULES, OwnerRules, Points, Table
 from tagvote.parallel import one_blas_thread
-from tagvote.progress import listener
 from tagvote.verdicts.deciding import Decider, learn_mixture
 from tagvote.verdicts.evidence import Evidence
 from tagvote.verdicts.merges import propose_merges
@@ -126,9 +124,6 @@ class FittedModel:
 
     def suggest(self, queries: Queries, top: int) -> pd.DataFrame:
         """`row` (a position in `queries`), `tag` and `score`, best first for each photo."""
-        if not METHODS[self.method].adds_tags:
-            listener().notice(f"{self.method} ranks only a photo's own tags, so it suggests none.")
-            return pd.DataFrame({"row": np.empty(0, int), "tag": as_text([]), "score": np.empty(0)})
         return self._suggestions(self.scorer, queries, top)
 
     def shortlist(self) -> pd.DataFrame:

@@ -3,11 +3,11 @@
 import numpy as np
 
 from tagvote.methods.folksonomy import Queries
-from tagvote.methods.scorer import Scorer
+from tagvote.methods.scorer import OwnTagsScorer
 from tagvote.methods.survey.pairs import PairValues, runs
 
 
-class TagPosition(Scorer):
+class TagPosition(OwnTagsScorer):
     """The tag at place i, from 0, of m scores 1 − i/m."""
 
     def score(self, queries: Queries) -> np.ndarray:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from tagvote.methods.folksonomy import Queries
-from tagvote.methods.scorer import Scorer
+from tagvote.methods.scorer import OwnTagsScorer
 from tagvote.methods.survey.pairs import PairValues
 from tagvote.methods.survey.similarity import Similarity
 from tagvote.methods.survey.vocabulary import as_matrix
@@ -16,7 +16,7 @@ _SAMPLE = 1000
 _PAIRS_AT_ONCE = 2**18
 
 
-class TagRanking(Scorer):
+class TagRanking(OwnTagsScorer):
     """The walk is among the photo's own tags, so any other word scores 0."""
 
     def score(self, queries: Queries) -> np.ndarray:

@@ -7,13 +7,10 @@ import csv
 import io
 import json
 import re
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import ParseError
-from zipfile import BadZipFile
 
 import pandas as pd
 import pyarrow as pa
@@ -23,6 +20,8 @@ import pyarrow.parquet as pq
 from tagvote.collection.tags import as_text
 from tagvote.errors import InputError
 from tagvote.io.files import StrPath
+from tagvote.io.json_text import TooDeep, parse_json
+from tagvote.io.workbooks import read_sheets
 
 ITEM = "\x1f"  # starts each item of a JSON or Parquet list, so that a list too is text
 PARQUET_SUFFIXES = (".parquet", ".pq")
@@ -30,10 +29,18 @@ JSON_SUFFIXES = (".jsonl", ".ndjson")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES, *JSON_SUFFIXES, *PARQUET_SUFFIXES)
 HEADER_WITHIN = 50  # rows
+YES, NO = ("1", "1.0", "yes", "y", "true", "right"), ("0", "0.0", "no", "n", "false", "wrong")
+BOX_LABELS = ("categories", "category", "labels", "label")  # keys beside "bbox" in a JSON object
 _BLANKS = " \t\r\n\xa0\u2009\u200b\u202f\u3000\ufeff"  # not ITEM, which counts as white space
 
 Roles = Mapping[str, Sequence[str]]  # role -> the headers that may hold it, the preferred first
 Row = tuple[int, list[str]]  # line number, cells
+
+
+class MissingColumn(InputError):
+    def __init__(self, message: str, role: str = "") -> None:
+        super().__init__(message)
+        self.role = role
 
 
 def read_table(path: StrPath, required: Roles, optional: Roles | None = None) -> pd.DataFrame:
@@ -70,8 +77,7 @@ def read_all_columns(path: StrPath, required: Roles, optional: Roles) -> pd.Data
         table = pq.read_table(path).to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
         return table.set_axis(range(1, len(table) + 1))
     if path.suffix.lower() in JSON_SUFFIXES:
-        lines = enumerate(read_text(path).split("\n"), 1)
-        records = {line: json.loads(text) for line, text in lines if text.strip()}
+        records = _json_records(path, json.loads)
         return pd.DataFrame(list(records.values()), list(records), dtype=object)
     rows, header = _rows_and_header(path, required, {**required, **optional})
     found: dict[str, int] = {}
@@ -111,6 +117,29 @@ def header_key(header: str) -> str:
     return re.sub(r"[\W_]+", "", header.casefold()) or header.strip()
 
 
+def header_keys(table: pd.DataFrame) -> set[str]:
+    """Of all the columns in the file that `read_table` made this table from."""
+    return set(table.attrs["keys"].split(ITEM))
+
+
+def cell_values(column: pd.Series) -> list[Any]:
+    """A column of `read_all_columns` as plain Python values, with None for what is missing."""
+    if isinstance(column.dtype, pd.ArrowDtype):
+        return pa.array(column).to_pylist()
+    return column.astype(object).where(column.notna(), None).tolist()
+
+
+def cells_as_text(column: pd.Series) -> pd.Series:
+    def text(value: Any) -> str:
+        if isinstance(value, list | dict):
+            return json.dumps(value, ensure_ascii=False, default=str)
+        return "" if value is None else str(value)
+
+    if isinstance(column.dtype, pd.StringDtype):
+        return column.fillna("")
+    return pd.Series(list(map(text, cell_values(column))), column.index, "str")
+
+
 def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
@@ -126,15 +155,14 @@ def read_text(path: Path) -> str:
 
 def parse_flags(where: Callable[[object], str], cells: pd.Series) -> pd.Series:
     """True for yes; False for no and for blank. `where` names a row for a message."""
-    yes, no = ("1", "1.0", "yes", "y", "true", "right"), ("0", "0.0", "no", "n", "false", "wrong")
     words = cells.str.lower()
-    unknown = cells[~words.isin([*yes, *no, ""])]
+    unknown = cells[~words.isin([*YES, *NO, ""])]
     if len(unknown):
         raise InputError(
             f"{where(unknown.index[0])}: {cells.name} is {unknown.iloc[0]!r}. "
             "Write 1 or 0, yes or no, true or false, right or wrong, or leave it blank."
         )
-    return words.isin(yes)
+    return words.isin(YES)
 
 
 def _existing(path: StrPath) -> Path:
@@ -154,9 +182,10 @@ def _positions(path: Path, header: Sequence[str], required: Roles, roles: Roles)
     for role, names in required.items():
         if role not in held:
             seen = ", ".join(repr(cell[:40]) for cell in header[:20] if cell) or "nothing"
-            raise InputError(
+            raise MissingColumn(
                 f"{path.name} has no column {names[0]!r}: its header holds {seen}. "
-                f"Head the column {' or '.join(map(repr, names[:4]))}."
+                f"Head the column {' or '.join(map(repr, names[:4]))}.",
+                role,
             )
     for key in held.values():
         if keys.count(key) > 1:
@@ -167,10 +196,13 @@ def _positions(path: Path, header: Sequence[str], required: Roles, roles: Roles)
     return {role: keys.index(key) for role, key in held.items()}
 
 
-def _frame(columns: Mapping[str, Any], lines: Any, headers: Mapping[str, str]) -> pd.DataFrame:
+def _frame(
+    columns: Mapping[str, Any], lines: Any, headers: Mapping[str, str], names: Sequence[str]
+) -> pd.DataFrame:
     table = pd.DataFrame({role: as_text(cells) for role, cells in columns.items()})
     table.index = pd.Index(lines, dtype="int64", name="line")
     table.attrs["headers"] = {role: header_key(header) for role, header in headers.items()}
+    table.attrs["keys"] = ITEM.join(map(header_key, names))  # pandas copies attrs often
     return table
 
 
@@ -197,7 +229,7 @@ def _below_header(
         lines.append(line)
         for role, position in found.items():
             columns[role].append(cells[position] if position < len(cells) else "")
-    table = _frame(columns, lines, {role: names[position] for role, position in found.items()})
+    table = _frame(columns, lines, {role: names[at] for role, at in found.items()}, names)
     for role in table:  # undo the apostrophe that keeps a spreadsheet from running a cell
         table[role] = table[role].str.replace(r"^'([=+\-@\t\r])", r"\1", regex=True)
     return table
@@ -246,12 +278,7 @@ def _records(path: Path, text: str, separator: str, first_line: int) -> Iterator
 
 
 def _read_workbook(path: Path, required: Roles, roles: Roles) -> tuple[Iterable[Row], Row]:
-    sheets = _sheets(path, results=False)
-    if any(cell[:1] == "=" for rows in sheets.values() for row in rows for cell in row):
-        # Formulas give way to their stored results. One without a result was meant as text.
-        for title, rows in _sheets(path, results=True).items():
-            for row, written in zip(rows, sheets[title], strict=True):
-                written[:] = [a if b is None else b for a, b in zip(written, row, strict=True)]
+    sheets = read_sheets(path)
     headers = {
         title: max(
             islice(enumerate(rows, 1), HEADER_WITHIN),
@@ -271,46 +298,26 @@ def _read_workbook(path: Path, required: Roles, roles: Roles) -> tuple[Iterable[
     return enumerate(sheets[title], 1), headers[title]
 
 
-def _sheets(path: Path, results: bool) -> dict[str, list[list[Any]]]:
-    """Every sheet's cells as text. With `results`, a formula that has none stored is None."""
-    import openpyxl  # here, as it is slow to load
-
-    sheets = {}
-    try:
-        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=results).worksheets:
-                sheet.reset_dimensions()  # some programs state the size wrongly
-                sheets[sheet.title] = [[_shown(cell, results) for cell in row] for row in sheet]
-    except (BadZipFile, KeyError, OSError, ParseError, ValueError) as error:
-        raise InputError(
-            f"{path.name} is not a whole xlsx workbook, or has a password. Save it again."
-        ) from error
-    return sheets
-
-
-def _shown(cell: Any, results: bool) -> str | None:
-    value = cell.value
-    if value is None:
-        return None if results and cell.data_type != "str" else ""
-    if cell.data_type == "n" and value == int(value):
-        digits = len(cell.number_format) if set(cell.number_format) == {"0"} else 0
-        return str(int(value)).zfill(digits)  # 7 in the format 000 shows as 007
-    return str(value).removesuffix(" 00:00:00") if cell.is_date else str(value)
-
-
-def _read_json_lines(path: Path, required: Roles, roles: Roles) -> pd.DataFrame:
-    records: dict[int, dict[str, Any]] = {}
-    decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+def _json_records(path: Path, decode: Callable[[str], Any]) -> dict[int, dict[str, Any]]:
+    records, name = {}, path.name
     for line, text in enumerate(read_text(path).split("\n"), 1):
         if not text.strip():
             continue
         try:
-            records[line] = {**decoder.decode(text)}
+            records[line] = {**parse_json(text, f"{name}, line {line}", decode)}
+        except TooDeep:
+            raise
         except (ValueError, TypeError) as error:
             raise InputError(
                 f"{place(path, line)} is not a JSON object. JSON Lines has one whole "
                 '{"name": value, ...} on each line.'
             ) from error
+    return records
+
+
+def _read_json_lines(path: Path, required: Roles, roles: Roles) -> pd.DataFrame:
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+    records = _json_records(path, decoder.decode)
     if not records:
         raise InputError(f"{path.name} is empty. It needs one JSON object on each line.")
     names = list(dict.fromkeys(name for record in records.values() for name in record))
@@ -324,7 +331,7 @@ def _read_json_lines(path: Path, required: Roles, roles: Roles) -> pd.DataFrame:
             _json_text(path, line, next((record[n] for n in spellings if n in record), None))
             for line, record in records.items()
         ]
-    return _frame(columns, list(records), headers)
+    return _frame(columns, list(records), headers, names)
 
 
 def _json_text(path: Path, line: int, value: Any) -> str:
@@ -333,6 +340,8 @@ def _json_text(path: Path, line: int, value: Any) -> str:
     if isinstance(value, list):
         return ITEM + ITEM.join(_json_text(path, line, item) for item in value)
     if isinstance(value, dict):
+        if "bbox" in value and (key := next((key for key in BOX_LABELS if key in value), None)):
+            return _json_text(path, line, value[key])
         raise InputError(f"{place(path, line)} has an object where text or a list of text belongs.")
     return "" if value is None else json.dumps(value)
 
@@ -348,7 +357,7 @@ def _read_parquet(path: Path, required: Roles, roles: Roles) -> pd.DataFrame:
                 f"{path.name}: the column {header!r} is damaged, or holds something other than "
                 "text, numbers or lists of them. Write it again as text."
             ) from error
-    return _frame(columns, range(1, rows + 1), headers)
+    return _frame(columns, range(1, rows + 1), headers, pq.read_schema(path).names)
 
 
 def _arrow_text(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -3,32 +3,25 @@
 # pyarrow.compute makes its functions when it is imported.
 # mypy: disable-error-code="attr-defined"
 
-import ast
-import json
-import re
-from contextlib import suppress
-
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tagvote.collection.tags import as_text
 from tagvote.errors import InputError
+from tagvote.io import printed_lists
 from tagvote.io.tables import ITEM, place
 
 SEPARATORS = "|;,"  # the least likely to be part of a tag comes first
-_QUOTED = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
 _FIX = "Name the separator with `tag_separator` (--tag-separator)"
 
 
 def split_tags(path: str, cells: pd.Series, separator: str | None) -> pd.Series:
     """One tag per entry, under its cell's index. Without a separator, the cells must show one."""
-    printed = cells.str.fullmatch(rf"\[(?:\s*{_QUOTED}\s*,?)*\s*\]")
-    if printed.any():
-        cells = cells.mask(printed, cells[printed].map(_from_printed_list))
+    cells = unprinted(path, cells)
     listed = cells.str.startswith(ITEM)
     if not listed.all():
-        separator = separator or _find_separator(path, cells[~listed & (cells != "")])
+        separator = separator or find_separator(path, cells) or SEPARATORS[0]
         plain = cells.str.replace(separator.replace(r"\t", "\t"), ITEM).str.replace("\n", ITEM)
         cells = cells.where(listed, plain)
     lists = pc.split_pattern(pa.array(cells, pa.large_string()), ITEM)
@@ -44,25 +37,39 @@ def one_or_several(path: str, cells: pd.Series, marks: str) -> InputError:
     )
 
 
-def _from_printed_list(cell: str) -> str:
-    """A list that was saved as text: JSON, or as Python and NumPy print it."""
-    with suppress(ValueError):
-        return ITEM + ITEM.join(json.loads(cell)).encode(errors="replace").decode()
-    with suppress(SyntaxError):
-        return ITEM + ITEM.join(map(ast.literal_eval, re.findall(_QUOTED, cell)))
-    return cell
+def unprinted(path: str, cells: pd.Series) -> pd.Series:
+    """With each list that was saved as text in the form of any other list."""
+    if (printed := cells.str.fullmatch(printed_lists.PATTERN)).any():
+        codes, distinct = pd.factorize(cells[printed])
+        lists = as_text([ITEM + ITEM.join(printed_lists.items_of(cell)) for cell in distinct])
+        cells = cells.mask(printed, lists.take(codes).set_axis(cells.index[printed]))
+    flags = cells.str.fullmatch(rf"(?:{ITEM}[01](?:\.0?)?){{3,}}")
+    if len(cells) and flags.all() and cells.str.count(ITEM).nunique() == 1:
+        raise InputError(
+            f"{place(path, cells.index[0])}: every cell lists as many 0s and 1s, which name no "
+            "class. List the classes themselves, or give each a column of 0 and 1."
+        )
+    return cells
 
 
-def _find_separator(path: str, cells: pd.Series) -> str:
+def find_separator(path: str, cells: pd.Series, may_have_paths: bool = False) -> str:
+    """The mark between the tags of a cell, or "" if no cell has one."""
+    cells = cells[~cells.str.startswith(ITEM) & (cells != "")]
     holding = {mark: cells.str.contains(mark, regex=False) for mark in SEPARATORS}
     present = [mark for mark in SEPARATORS if holding[mark].any()]
     if not present:
         spaced = cells[cells.str.contains(" ") & ~cells.str.contains("\n")]
         if cells.name == "tags" and len(spaced) > len(cells) / 2:
             raise one_or_several(path, spaced, "' '")
-        return SEPARATORS[0]
+        return ""
     chosen, *rivals = present
     for rival in rivals:
+        both = cells[holding[rival] & holding[chosen]]
+        if chosen == "|" and len(both) and (may_have_paths or _are_paths(cells, both, rival)):
+            raise InputError(
+                f"{place(path, both.index[0])}: in {both.iloc[0][:80]!r}, '|' may separate tags, "
+                f"or the levels of keywords that {rival!r} separates. {_FIX}."
+            )
         # A few lone tags like "Paris, France" are to be expected; many are lists of another kind.
         doubtful = holding[rival] & ~holding[chosen]
         if doubtful.sum() <= holding[chosen].sum() / 100:
@@ -75,3 +82,12 @@ def _find_separator(path: str, cells: pd.Series) -> str:
             f"{cells[line][:80]!r}. {_FIX}."
         )
     return chosen
+
+
+def _are_paths(cells: pd.Series, both: pd.Series, rival: str) -> bool:
+    """Whether most cells with "|" are like `things|boat, plants|reed`, with `plants` elsewhere."""
+    if len(both) <= cells.str.contains("|", regex=False).sum() / 2:
+        return False
+    roots = {cell.partition("|")[0].strip() for cell in cells if "|" in cell}
+    later = [[part.strip() for part in cell.split(rival)[1:] if "|" in part] for cell in both]
+    return any(path.partition("|")[0].strip() in roots for paths in later for path in paths)

@@ -17,6 +17,7 @@ class Reader:
 
     module: str
     place: str  # goes before the path, in "Found 100 photos in ..."
+    is_table: bool = False  # its path is one table, which export can write again
 
     def watched(self, source: Source) -> Watched:
         return self._function("watched")(source)
@@ -53,6 +54,6 @@ READERS = {
     "mirflickr": Reader("tagvote.readers.mirflickr", "MIRFLICKR at"),
     "nuswide": Reader("tagvote.readers.nuswide", "NUS-WIDE at"),
     "flickr": Reader("tagvote.readers.flickr", "the Flickr export"),
-    "table": Reader("tagvote.readers.table", "the table"),
+    "table": Reader("tagvote.readers.table", "the table", is_table=True),
     "folder": Reader("tagvote.readers.folder", "the folder"),
 }

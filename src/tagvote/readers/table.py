@@ -1,5 +1,6 @@
 """The `table` reader: a row per photo or per tag, with an image folder or embeddings."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -13,21 +14,10 @@ from tagvote.errors import InputError
 from tagvote.io import tables
 from tagvote.io.embeddings import check_row_count, embedding_shape
 from tagvote.io.photo_files import locate
-from tagvote.io.tables import ITEM, Roles, place
-from tagvote.io.tag_lists import one_or_several, split_tags
+from tagvote.io.tables import MissingColumn, place
+from tagvote.io.tag_lists import split_tags
+from tagvote.readers.table_rows import TagTable, read_tag_table, roles_of
 
-ONE_TAG_HEADERS = ("tag", "keyword", "label")
-USUAL_HEADERS = {
-    "image": (
-        *("image", "path", "filepath", "imagepath", "sourcefile", "file", "filename", "imagefile"),
-        *("imagename", "photo", "imageid", "photoid", "id"),
-    ),
-    "tags": ("tags", "tag", "keywords", "keyword", "labels", "label", "subject"),
-    "owner": ("owner", "ownerid", "user", "userid", "photographer", "creator", "author", "artist"),
-    "day": ("datetaken", "datetimeoriginal", "taken", "day", "date"),
-    "credit": ("credit",),
-}
-ROLES = (*USUAL_HEADERS, "tag", "query", "relevant", "concepts")
 TRUTH_NAME = "labelled"
 
 
@@ -37,15 +27,12 @@ def watched(source: Source) -> Watched:
 
 
 def survey(source: Source) -> Survey:
-    required, optional = _roles(source)
-    path = str(source.path)
-    if source.embeddings and Path(path).suffix.lower() in tables.PARQUET_SUFFIXES:
-        headers, _ = tables.parquet_outline(path, required, optional)
+    required, _ = roles_of(source)
+    if source.embeddings and (headers := _parquet_headers(source)):
         photos = embedding_shape(source.embeddings)[0]
         has_owners = bool(source.images or source.owner or {"owner", "day"} & headers.keys())
     else:
-        rows = _rows(source)
-        table = _per_photo(source, rows)
+        table = _per_photo(read_tag_table(source))
         photos = len(table)
         # With pixels, the days taken are not known until every photo has been opened.
         has_owners = bool(source.images or _owners(source, table, None).basis)
@@ -59,23 +46,23 @@ def survey(source: Source) -> Survey:
 
 
 def read(source: Source) -> Listing:
-    rows = _rows(source)
-    table = _per_photo(source, rows)
+    tagged = read_tag_table(source)
+    table = _per_photo(tagged)
     images = table["image"]
     table["path"] = locate(images.tolist(), source.images, source.ignore) if source.images else ""
-    spellings = _spellings(source, rows)
-    if spellings.empty:
+    if tagged.spellings.empty:
         raise InputError(f"{Path(str(source.path)).name} has no tags: its tag column is empty.")
-    tags = _beside_images(rows, spellings, "spelling")
+    tags = _beside_images(tagged.rows, tagged.spellings, "spelling")
     owners = _owners(source, table, tags)
     photos = table[["image"]].assign(
         archive="", path=table["path"], owner=owners.values, credit=table.get("credit", "")
     )
-    return Listing(photos, tags, owner_basis=owners.basis, notes=(owners.note,))
+    notes = tuple(filter(None, [owners.note, tagged.note]))
+    return Listing(photos, tags, owner_basis=owners.basis, notes=notes, branches=tagged.branches)
 
 
 def read_truth(source: Source) -> Truth:
-    path, rows, parts = str(source.path), _rows(source), {}
+    path, rows, parts = str(source.path), read_tag_table(source).rows, {}
     if "concepts" in rows:
         concepts = split_tags(path, rows["concepts"], source.tag_separator)
         shown = _beside_images(rows, normalize_all(concepts), "tag").assign(truth=TRUTH_NAME)
@@ -92,78 +79,17 @@ def read_truth(source: Source) -> Truth:
     return Truth(**parts)
 
 
-def read_lines(source: Source) -> tuple[pd.DataFrame, pd.DataFrame, pd.Series]:
-    """For rewriting the table, by line number: all its columns, those with a role, each tag."""
-    rows = _rows(source)
-    whole = tables.read_all_columns(str(source.path), *_roles(source))
-    return whole.loc[rows.index], rows, _spellings(source, rows)
+def _parquet_headers(source: Source) -> dict[str, str]:
+    """From the footer, if the table is Parquet and has a column of tags."""
+    if Path(str(source.path)).suffix.lower() in tables.PARQUET_SUFFIXES:
+        with suppress(MissingColumn):
+            return tables.parquet_outline(str(source.path), *roles_of(source))[0]
+    return {}
 
 
-def _spellings(source: Source, rows: pd.DataFrame) -> pd.Series:
-    separator = source.tag_separator
-    if not separator and _has_row_per_tag(source, rows):
-        separator = _separator_in_tag_rows(source, rows["tags"], not rows["image"].is_unique)
-    return split_tags(str(source.path), rows["tags"], separator)
-
-
-def _roles(source: Source) -> tuple[Roles, Roles]:
-    """The required and the optional columns."""
-    named = dict(source.columns)
-    if not source.path:
-        raise InputError("The table reader needs the path of a table as its source.")
-    if not source.images and not source.embeddings:
-        raise InputError("A table needs its photos' folder (`images`) or their `embeddings`.")
-    if unknown := sorted(named.keys() - ROLES):
-        raise InputError(f"`columns` has no role {unknown[0]!r}. Use {', '.join(ROLES)}.")
-    if ("query" in named) != ("relevant" in named):
-        raise InputError("`columns` needs both `query` and `relevant`, or neither.")
-    if "tag" in named and "tags" in named:
-        raise InputError("`columns` takes `tags` (a row per photo) or `tag` (a row per tag).")
-    if "tag" in named:
-        named["tags"] = named.pop("tag")
-    if source.owner not in (None, "none", "day", "folder"):
-        named["owner"] = source.owner
-    taken = set(map(tables.header_key, named.values()))
-    usual = {
-        role: [header for header in headers if header not in taken] or headers
-        for role, headers in USUAL_HEADERS.items()
-        if role not in named and (role not in ("owner", "day") or source.owner in (None, role))
-    }
-    required = {role: usual.pop(role) for role in ("image", "tags") if role in usual}
-    return required | {role: [header] for role, header in named.items()}, usual
-
-
-def _rows(source: Source) -> pd.DataFrame:
-    path = str(source.path)
-    rows = tables.read_table(path, *_roles(source))
-    if rows.empty:
-        raise InputError(f"{Path(path).name} has no rows below its header.")
-    if (nameless := rows["image"] == "").any():
-        raise InputError(
-            f"{place(path, nameless.idxmax())} names no image. Fill it in on every row."
-        )
-    return rows
-
-
-def _has_row_per_tag(source: Source, rows: pd.DataFrame) -> bool:
-    if "tags" in source.columns:
-        return False
-    return "tag" in source.columns or rows.attrs["headers"]["tags"] in ONE_TAG_HEADERS
-
-
-def _separator_in_tag_rows(source: Source, cells: pd.Series, images_repeat: bool) -> str:
-    """Such a row holds one tag, commas and all, unless the header looks like a slip for `tags`."""
-    if "tag" in source.columns:
-        return ITEM
-    if cells.str.contains("|", regex=False).mean() > (0.5 if images_repeat else 0):
-        return "|"
-    if not images_repeat and (marked := cells.str.contains(f"^[^{ITEM}[].*[,;]")).any():
-        raise one_or_several(str(source.path), cells[marked], "',' or ';'")
-    return ITEM
-
-
-def _per_photo(source: Source, rows: pd.DataFrame) -> pd.DataFrame:
+def _per_photo(tagged: TagTable) -> pd.DataFrame:
     """`image`, and what the table says of each photo as a whole, in order of first appearance."""
+    source, rows = tagged.source, tagged.rows
     path, images = str(source.path), rows["image"]
     table = rows.filter(["image", "owner", "day", "credit"])
     if "owner" in table:
@@ -171,7 +97,7 @@ def _per_photo(source: Source, rows: pd.DataFrame) -> pd.DataFrame:
     if "day" in table:
         table["day"] = days(table["day"])
     if (repeated := images.duplicated()).any():
-        if not _has_row_per_tag(source, rows):
+        if not tagged.has_row_per_tag:
             line = repeated.idxmax()
             raise InputError(
                 f"{place(path, line)}: the image {images[line]!r} is a duplicate of "

@@ -1,0 +1,190 @@
+"""The changes to a table that has its tags in one column: a row per photo, or per tag."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from tagvote.collection.tags import normalize, normalize_all
+from tagvote.edits.edit_list import Action, Edit, edited
+from tagvote.edits.table_changes import Changes, Row
+from tagvote.edits.tag_cells import TagCells
+from tagvote.io.tables import YES, cell_values, cells_as_text, header_key
+from tagvote.progress import listener
+from tagvote.readers.table_rows import TagTable
+
+Items = dict[Row, list[str]]
+
+
+def changes_to_lists(
+    table: TagTable,
+    whole: pd.DataFrame,
+    by_image: Mapping[str, Sequence[Edit]],
+    renamed: Mapping[str, Edit],
+    keep_order: bool,
+    typed: bool,
+) -> Changes:
+    # JSON Lines may spell one header in several ways.
+    headers = [header for header in whole if header_key(header) == table.header("tags")]
+    values = {h: dict(zip(whole.index, cell_values(whole[h]), strict=True)) for h in headers}
+    cells = TagCells(table, [value for h in headers for value in values[h].values()], typed)
+    before, after = _items(table, by_image, renamed, cells.hold_one_tag)
+    rows = sorted({*((line, 0) for line in whole.index), *after})
+    changes = Changes(_needed_rows(table, rows, after, keep_order), {h: h for h in whole})
+    _fill_new_rows(table, whole, changes)
+    for row, items in after.items():
+        header = next((h for h in headers if values[h][row[0]] is not None), headers[0])
+        if items != (old := before.get(row, [])):
+            value = None if row[1] else values[header][row[0]]
+            changes.cells[row][header] = cells.cell(value, old, items)
+    if cells.hold_one_tag:
+        _follow_in_numbers(table, whole, before, after, renamed, changes)
+    if cells.made_lists:
+        listener().notice(
+            f"A new tag holds a mark that separates tags, so {cells.made_lists:,} of the cells "
+            "are written as JSON lists."
+        )
+    return changes
+
+
+def in_place(spellings: Sequence[str], edits: Sequence[Edit]) -> tuple[list[str], list[str]]:
+    """What `edited` makes of each spelling ("" if it goes), and the additions."""
+    changes = {normalize(edit.old): edit.new for edit in edits if edit.old}
+    untouched = set(map(normalize, spellings)) - changes.keys()
+    fresh = [tag for tag in edited(spellings, edits) if normalize(tag) not in untouched]
+    after = []
+    for spelling in spellings:
+        if normalize(spelling) in untouched:
+            after.append(spelling)
+        else:
+            after.append(fresh.pop(0) if fresh[:1] == [changes.get(normalize(spelling))] else "")
+    return after, fresh
+
+
+def _needed(images: pd.Series, emptied: pd.Series, keep_order: bool) -> pd.Series:
+    """A row that lost its tags goes, unless its photo would go with it or lose its place."""
+    first = ~images.duplicated()
+    stays = ~emptied | (first & ~images.isin(images[~emptied]))
+    moved = keep_order and images[stays].unique().tolist() != images[first].tolist()
+    return stays | first if moved else stays
+
+
+def _items(
+    table: TagTable,
+    by_image: Mapping[str, Sequence[Edit]],
+    renamed: Mapping[str, Edit],
+    hold_one_tag: bool,
+) -> tuple[Items, Items]:
+    """What the rows of the edited photos list, before and after."""
+    images, items = table.rows["image"], table.items
+    absent = items[table.absent[items.index].to_numpy()]
+    denying = images[absent.index[normalize_all(absent).isin(list(renamed))]]
+    chosen = images[images.isin([*by_image, *denying])]
+    before: Items = {(line, 0): [] for line in chosen.index}
+    listed = items[items.index.isin(chosen.index)]
+    for line, item in zip(listed.index, listed.tolist(), strict=True):
+        before[line, 0].append(item)
+    rows_of, denials, after = defaultdict(list), set(absent.index), Items()
+    for row, image in zip(before, chosen.tolist(), strict=True):
+        rows_of[image].append(row)
+    for image, rows in rows_of.items():
+        said = {row: before[row] for row in rows if row[0] not in denials}
+        own, added = _edited_photo(table, said, by_image.get(image, []))
+        if added and (hold_one_tag or not own):
+            own |= {(rows[-1][0], number): [tag] for number, tag in enumerate(added, 1)}
+        elif added:
+            own[max(own)] += added
+        else:  # a row that was blank has not been emptied
+            own = {row: now for row, now in own.items() if before[row]}
+        gained = {normalize(t) for row, now in own.items() for t in now if now != before.get(row)}
+        carried = {normalize(tag) for now in own.values() for tag in now}
+        for row in (row for row in rows if row not in said):
+            tags = [(tag, _renamed(tag, renamed)) for tag in before[row]]
+            own[row] = [
+                new
+                for old, new in tags
+                if normalize(new) not in (gained if new == old else carried)
+            ]
+        after |= own
+    return before, after
+
+
+def _edited_photo(table: TagTable, said: Items, edits: Sequence[Edit]) -> tuple[Items, list[str]]:
+    parts = [(row, item, *table.parents_and_leaf(item)) for row in said for item in said[row]]
+    leaves = [leaf for *_, leaf in parts]
+    renamed = {normalize(edit.old): edit for edit in edits if edit.action == Action.RENAME}
+    if table.has_boxes:
+        names, added = [_renamed(leaf, renamed) for leaf in leaves], list[str]()
+    else:
+        names, added = in_place(leaves, edits)
+    after: Items = {row: [] for row in said}
+    for (row, item, parents, leaf), name in zip(parts, names, strict=True):
+        if name == leaf:
+            after[row].append(item)
+        elif name:  # another class does not belong below the old one's parents
+            after[row].append(parents * (normalize(leaf) in renamed) + name)
+    return after, added
+
+
+def _renamed(spelling: str, renamed: Mapping[str, Edit]) -> str:
+    return edit.new if (edit := renamed.get(normalize(spelling))) else spelling
+
+
+def _needed_rows(table: TagTable, rows: list[Row], after: Items, keep_order: bool) -> list[Row]:
+    said = table.rows.loc[[line for line, _ in rows]].reset_index(drop=True)
+    emptied = pd.Series([after.get(row) == [] for row in rows])
+    stays = _needed(said["image"], emptied, keep_order)
+    for role in said.filter(["owner", "day", "credit"]):  # which may stand on one row of a photo
+        stated = said[role] != ""
+        if not _is_per_photo(said[role], said["image"]):
+            stated &= pd.Series([not number for _, number in rows])
+        stays |= stated & ~said["image"].isin(said["image"][stays & stated])
+    return [row for row, stay in zip(rows, stays.tolist(), strict=True) if stay]
+
+
+def _is_per_photo(column: pd.Series, images: pd.Series) -> bool:
+    return bool(cells_as_text(column).groupby(images).nunique().max() == 1)
+
+
+def _fill_new_rows(table: TagTable, whole: pd.DataFrame, changes: Changes) -> None:
+    """A new row repeats what the table says of its photo, but not what it says of another tag."""
+    new = [row for row in changes.rows if row[1]]
+    for header in whole if new else ():
+        value: Any = None
+        if header_key(header) == table.header("present"):
+            certain = whole[header][table.rows["present"].str.lower().isin(YES)]
+            value = next(iter(cell_values(certain[:1])), None)
+        elif header_key(header) in (table.header("image"), table.header("tags")) or _is_per_photo(
+            whole[header], table.rows["image"]
+        ):
+            continue
+        for row in new:
+            changes.cells[row][header] = value
+
+
+def _follow_in_numbers(
+    table: TagTable,
+    whole: pd.DataFrame,
+    before: Items,
+    after: Items,
+    renamed: Mapping[str, Edit],
+    changes: Changes,
+) -> None:
+    """A column like `label_id`, which spells each label in a second way, keeps in step with it."""
+    tags = normalize_all(table.rows["tags"])
+    for header in whole:
+        key = header_key(header)
+        if key == table.header("tags") or not re.match("label|class|categor|tag|target", key):
+            continue
+        pairs = pd.DataFrame({"tag": tags, "code": cells_as_text(whole[header])})[tags != ""]
+        pairs = pairs.drop_duplicates()
+        if len(pairs) < 2 or not (pairs["tag"].is_unique and pairs["code"].is_unique):
+            continue
+        codes = dict(zip(pairs["tag"], cell_values(whole[header][pairs.index]), strict=True))
+        for old, edit in renamed.items():
+            codes.setdefault(normalize(edit.new), codes.get(old))
+        for row, items in after.items():
+            if items != before.get(row, []):
+                changes.cells[row][header] = codes.get(normalize("".join(items)))

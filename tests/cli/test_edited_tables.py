@@ -1,0 +1,203 @@
+"""Every action in every layout of a table, from edits that are built directly."""
+
+import json
+import random
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from PIL import Image
+
+from tagvote.edits import cleaned_table
+from tagvote.edits.edit_list import Action, Edit, Edits, edited
+from tagvote.edits.listed_tags import in_place
+from tagvote.errors import InputError
+from tagvote.pipeline.output_folder import OutputFolder
+
+
+def edit(text):
+    """From `-old`, `+new`, `old>new` (a move) or `old=new` (a rename)."""
+    if text[0] in "+-":
+        return (
+            Edit(Action.ADD, "", text[1:]) if text[0] == "+" else Edit(Action.REMOVE, text[1:], "")
+        )
+    return (
+        Edit(Action.MOVE, *text.split(">"))
+        if ">" in text
+        else Edit(Action.RENAME, *text.split("="))
+    )
+
+
+def edits_of(out, **by_image):
+    by_image = {image: list(map(edit, texts)) for image, texts in by_image.items()}
+    return Edits(OutputFolder(out).record(), by_image)
+
+
+@pytest.fixture
+def cleaned(tmp_path, finished_run):
+    def make(content, name="t.csv", out=None, photos=2, later=None, settings=None, **by_image):
+        path = tmp_path / name
+        pq.write_table(content, path) if isinstance(content, pa.Table) else path.write_text(content)
+        np.save(tmp_path / "v.npy", np.eye(photos))
+        run = finished_run(path, {}, embeddings=tmp_path / "v.npy", **settings or {})
+        if later:
+            path.write_text(later)
+        out = tmp_path / (out or f"new{path.suffix}")
+        cleaned_table.write(out, edits_of(run, **by_image))
+        return pq.read_table(out) if out.suffix == ".parquet" else out.read_text(errors="replace")
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "new_a", "new_b"),
+    [
+        ("x|y|z", "", "Y2|z|n", "n|m"),
+        ("x; y; z", "", "Y2; z; n", "n; m"),
+        ('"x\ny\nz"', "", '"Y2\nz\nn"', '"n\nm"'),
+        ("\"['x', 'y', 'z']\"", "[]", "\"['Y2', 'z', 'n']\"", "\"['n', 'm']\""),
+        ("['x' 'y' 'z']", "", "['Y2' 'z' 'n']", "['n' 'm']"),
+        ("\"('x', 'y', 'z')\"", "()", "\"('Y2', 'z', 'n')\"", "\"('n', 'm')\""),
+        ('"[""x"",""y"",""z""]"', "[]", '"[""Y2"",""z"",""n""]"', '"[""n"",""m""]"'),
+    ],
+)
+def test_a_list_keeps_its_form(cleaned, a, b, new_a, new_b):
+    text = cleaned(f"image,tags\na,{a}\nb,{b}\n", a=["-X", "y=Y2", "+n", "+Z"], b=["+n", "+m"])
+    assert text == f"image,tags\na,{new_a}\nb,{new_b}\n"
+
+
+def test_lists_of_numbers_stay_numbers(cleaned):
+    text = cleaned('image,labels\na,"[0, 2]"\nb,[]\n', a=["0>5"], b=["+1"])
+    assert text == 'image,labels\na,"[5, 2]"\nb,[1]\n'
+
+
+@pytest.mark.parametrize(("cell", "tag"), [("x;y", "p;q"), ("x;y", "p|q"), ("x", "p, q")])
+def test_a_new_tag_is_never_split(cleaned, finished_run, tmp_path, cell, tag):
+    with pytest.warns(UserWarning, match="written as JSON lists"):
+        cleaned(f"image,tags\na,{cell}\nb,{cell}\n", a=[f"x>{tag}"])
+    again = finished_run(tmp_path / "new.csv", {}, embeddings=tmp_path / "v.npy")
+    assert OutputFolder(again).record()["spelling"].tolist() == [
+        *(tag, *cell.split(";")[1:]),
+        *cell.split(";"),
+    ]
+
+
+def test_a_row_per_tag_gains_rows_that_say_nothing_of_other_tags(cleaned):
+    top = "image,tag,size,by\n"
+    text = cleaned(
+        f"{top}a,x,9,ann\nb,,7,\na,y,9,bo\nc,x,5,cy\nc,y,5,di\n",
+        photos=3,
+        a=["x>p, q", "+n"],
+        b=["+m"],
+        c=["x=y"],
+    )
+    assert text == f'{top}a,"p, q",9,ann\nb,m,7,\na,y,9,bo\na,n,9,\nc,y,5,di\n'
+
+
+def test_a_labels_number_follows_it(cleaned):
+    text = cleaned("image,label,label_id\na,x,0\nb,y,1\n", a=["x>y"], b=["y=why"])
+    assert text == "image,label,label_id\na,y,1\nb,why,1\n"
+
+
+def test_rows_that_deny_a_tag_are_renamed_and_never_contradicted(cleaned):
+    top = "ImageID,LabelName,Confidence\n"
+    text = cleaned(f"{top}a,x,1\na,y,0\nb,x,0\nb,z,0\n", a=["x=X2", "+y"])
+    assert text == f"{top}a,X2,1\na,y,1\nb,X2,0\nb,z,0\n"
+
+
+def test_keyword_paths_keep_their_parents_when_renamed(cleaned):
+    text = cleaned(
+        'SourceFile,Subject\na,"t|x, p|y, q|z"\nb,y\n',
+        settings={"tag_separator": ","},
+        a=["x=ex", "y>w"],
+    )
+    assert text == 'SourceFile,Subject\na,"t|ex, w, q|z"\nb,y\n'
+
+
+def test_typed_columns_keep_their_types(cleaned):
+    lines = '{"image":"a","label":1}\n{"image":"b","label":2,"n":1.10}\n{"image":"c","label":2}\n'
+    assert cleaned(lines, "t.jsonl", photos=3, a=["-1"], c=["2>1"]).splitlines() == [
+        '{"image": "a", "label": null}',
+        '{"image":"b","label":2,"n":1.10}',
+        '{"image": "c", "label": 1}',
+    ]
+    table = pa.table({"image": ["a", "b"], "labels": pa.array([[1, 2], None], pa.list_(pa.int8()))})
+    new = cleaned(table, "t.parquet", a=["1>3"], b=["+1"])
+    assert new.schema == table.schema
+    assert new["labels"].to_pylist() == [[3, 2], [1]]
+    for tag, message in {"cat": "are numbers, and 'cat' is not", "300": "do not fit"}.items():
+        with pytest.raises(InputError, match=message):
+            cleaned(table, "t.parquet", a=[f"+{tag}"])
+    assert '"[1, 2, ""cat""]"' in cleaned(table, "t.parquet", "new.csv", a=["+cat"])
+
+
+def test_one_hot_columns(cleaned):
+    text = "file,x,y,z,w,fold\na,1,-1,1,-1,0\nb,-1,1,-1,1,1\nc,1,1,-1,-1,0\n"
+    new = cleaned(text, photos=3, a=["x=ex", "-z", "+n"], b=["y>z", "w=z"], c=["x=ex"])
+    assert new == "file,ex,y,z,fold,n\na,1,-1,-1,0,1\nb,-1,-1,1,1,-1\nc,1,1,-1,0,-1\n"
+    table = pa.table({"image": ["a", "b"], "x": [True, True], "y": [False, True]})
+    new = cleaned(table, "t.parquet", a=["x>y"])
+    assert new.equals(pa.table({"image": ["a", "b"], "x": [False, True], "y": [True, True]}))
+
+
+def test_rows_of_boxes_are_only_renamed(cleaned, tmp_path):
+    top = "filename,class,xmin,ymin,xmax,ymax\n"
+    with pytest.warns(UserWarning, match="No box was deleted"):
+        text = cleaned(
+            f"{top}a,x,0,0,1,1\na,y,1,1,2,2\nb,z,0,0,1,1\nb,z,1,1,2,2\n", a=["x=y"], b=["-z"]
+        )
+    assert text == f"{top}a,y,0,0,1,1\na,y,1,1,2,2\nb,z,0,0,1,1\nb,z,1,1,2,2\n"
+    listed = (tmp_path / "new.boxes-to-review.csv").read_text()
+    assert listed.splitlines()[1:] == ["b,remove,z,,person,4 5"]
+
+
+def test_objects_are_only_renamed(cleaned):
+    def lines(*names):
+        objects = {"bbox": [[0, 0, 1, 1]] * 2, "categories": names}
+        return "".join(f"{json.dumps({'file_name': n, 'objects': objects})}\n" for n in "ab")
+
+    assert cleaned(lines(0, 1), "t.jsonl", a=["0=1"], b=["0=1"]) == lines(1, 1)
+
+
+@pytest.mark.parametrize("cell", ["n" * 32_768, "bell\a"], ids=["long", "control"])
+def test_xlsx_refuses_what_it_would_cut(cleaned, tmp_path, cell):
+    with pytest.raises(InputError, match=r"Row 3 would have .* 'notes'"):
+        cleaned(f"image,tags,notes\na,x,\nb,x,{cell}\n", out="new.xlsx")
+    assert not (tmp_path / "new.xlsx").exists()
+
+
+def test_later_changes_to_the_table_stay_and_swapped_rows_are_left(cleaned):
+    later = "image,tags\nb,x|y\na,x|z\nc,x|w\nd,w|later\n"
+    with pytest.warns(UserWarning, match=r"2 of the photos with edits \(a, b\)"):
+        text = cleaned(
+            "image,tags\na,x|y\nb,x|z\nc,x|w\n",
+            photos=3,
+            later=later,
+            a=["-x"],
+            b=["+n"],
+            c=["-x", "w=v"],
+        )
+    assert text == "image,tags\nb,x|y\na,x|z\nc,v\nd,v|later\n"
+
+
+def test_an_edit_follows_the_pixels(tmp_path, finished_run):
+    for shade, name in enumerate("abc"):
+        Image.new("L", (8, 8), shade).save(tmp_path / f"{name}.png")
+    (table := tmp_path / "t.csv").write_text("image,tags\na,x|y\nb,x|y\nc,x|y\n")
+    edits = edits_of(finished_run(table, {}), a=["-x"], c=["-x"])
+    (tmp_path / "b.png").replace(tmp_path / "a.png")
+    table.write_text("image,tags\na,x|y\nc,x|y|later\n")
+    with pytest.warns(UserWarning, match=r"1 of the photos with edits \(a\)"):
+        cleaned_table.write(tmp_path / "new.csv", edits)
+    assert (tmp_path / "new.csv").read_text() == "image,tags\na,x|y\nc,y|later\n"
+
+
+def test_edits_in_place_agree_with_the_list():
+    rng = random.Random(0)
+    for _ in range(500):
+        given = rng.choices("abcdA", k=rng.randrange(5))
+        texts = [rng.choice([f"-{old}", f"{old}={rng.choice('abeA')}"]) for old in "abc"]
+        edits = list(map(edit, rng.sample([*texts, "+a", "+e"], 3)))
+        kept, added = in_place(given, edits)
+        assert [*filter(None, kept), *added] == edited(given, edits)

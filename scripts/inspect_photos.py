@@ -8,7 +8,9 @@ from tagvote.workflow.job import job
 
 with job(snakemake):
     params = snakemake.params
-    listed = pd.read_parquet(snakemake.input.listing[0], columns=["image", "archive", "path"])
+    listed = pd.read_parquet(snakemake.input.listing[0]).filter(
+        ["image", "archive", "path", "rotation"]
+    )
     rows = shard(len(listed), int(snakemake.wildcards.shard), params.shards)
     photos = listed.iloc[rows].reset_index(drop=True)
     inspected = inspect_photos(photos, params.cache, snakemake.threads)

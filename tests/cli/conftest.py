@@ -2,6 +2,8 @@ import pandas as pd
 import pytest
 
 from tagvote.collection.assembly import assemble
+from tagvote.edits.choosing import Chosen
+from tagvote.edits.edit_list import Edit, Edits
 from tagvote.features.inspection import inspect_photos
 from tagvote.io.files import write_parquet
 from tagvote.pipeline.output_folder import OutputFolder
@@ -39,7 +41,24 @@ def finished_run(tmp_path, monkeypatch):
         )
         folder = OutputFolder(tmp_path / "run")
         table = record(collection, verdicts, vars(source), bool(source.embeddings))
+        table.attrs["folder"] = str(folder.path)
         write_parquet(folder.path / RECORD, table)
         return folder.path
+
+    return make
+
+
+@pytest.fixture
+def with_edits(finished_run, monkeypatch):
+    """An output folder whose edits are given: for each image, (action, old, new)."""
+
+    def make(path, by_image, **settings):
+        def choose(folder, *_):
+            edits = {image: [Edit(*edit) for edit in own] for image, own in by_image.items()}
+            return Chosen(Edits(folder.record(), edits), "The edits.")
+
+        for command in ("apply", "export"):
+            monkeypatch.setattr(f"tagvote.cli.{command}.choose_edits", choose)
+        return finished_run(path, {}, **settings)
 
     return make

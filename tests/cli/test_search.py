@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from photo_making import jpeg, xmp
 
 
 @pytest.fixture
@@ -36,3 +37,16 @@ def test_an_unknown_tag_gets_a_hint(out, tagvote):
 
 def test_a_folder_without_a_run_is_named(tmp_path, tagvote):
     assert "holds no finished run" in tagvote("search", tmp_path, "sea", status=1)
+
+
+def test_a_parent_keyword_finds_its_children(tmp_path, finished_run, tagvote):
+    paths = {
+        "a": ["Animals|Birds|robin", "Animals|cat"],
+        "b": ["Animals|cat"],
+        "c": ["Cars|jaguar"],
+    }
+    for name, own in paths.items():
+        jpeg(tmp_path / f"photos/{name}.jpg", xmp(lr_hierarchicalSubject=own))
+    out = finished_run(tmp_path / "photos", {("a.jpg", "robin"): (2.0, "keep", "good score")})
+    found = tagvote("search", out, "animals").splitlines()
+    assert found[1:] == ["a.jpg\t2.0000\trobin", "b.jpg\t1.0000\tcat"]

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import tifffile
+from photo_making import dng
 from PIL import Image
 
 from tagvote.io import images as pixels
@@ -57,6 +59,58 @@ def test_colour_modes(mode, kind):
 )
 def test_deep_grey_is_scaled(value, kind):
     assert decode(saved(np.full((1, 1), value), kind)).tolist() == [[[64, 64, 64]]]
+
+
+@pytest.mark.parametrize("planar", ["contig", "separate"])
+@pytest.mark.parametrize("kind", ["uint8", "uint16", "float16", "float32", "float64"])
+@pytest.mark.parametrize("model", ["rgb", "separated"])
+@pytest.mark.parametrize("has_alpha", [False, True])
+def test_kinds_of_tiff(planar, kind, model, has_alpha):
+    values, clear = AS_STORED[6] / 255, np.ones((96, 64, 1))
+    values = values if model == "rgb" else np.dstack([1 - values, 0 * clear])
+    clear[:4, :4] = clear[-4:, :4] = 0
+    values = np.dstack([values, clear]) if has_alpha else values
+    values = (values * (np.iinfo(kind).max if kind[0] == "u" else 1)).astype(kind)
+    tifffile.imwrite(
+        file := io.BytesIO(),
+        np.moveaxis(values, 2, 0) if planar == "separate" else values,
+        photometric=model,
+        planarconfig=planar,
+        extrasamples=["unassalpha"] * has_alpha,
+        compression="lzw",
+        extratags=[(274, "H", 1, 6)],
+    )
+    assert_upright(found := decode(file.getvalue()))
+    assert (found[0, 0] == 255).all() == has_alpha
+
+
+@pytest.mark.parametrize("orientation", AS_STORED)
+def test_a_raw_file_gives_its_preview(tmp_path, orientation):
+    preview = AS_STORED[orientation].repeat(5, axis=0).repeat(5, axis=1)
+    assert_upright(decode(dng(tmp_path / "a.dng", b"", preview, orientation).read_bytes(), 96))
+
+
+def test_a_raw_file_with_only_an_icon_is_developed(tmp_path):
+    found = decode(dng(tmp_path / "a.dng", orientation=6).read_bytes())
+    assert found.shape == (48, 32, 3) and found[24, 16].argmax() == 0
+
+
+def test_a_heic_that_only_its_exif_turns():
+    exif = Image.Exif()
+    exif[0x0112] = 1
+    data = saved(AS_STORED[6], "HEIF", exif=exif.tobytes())
+    entry = struct.pack(">HHI", 0x0112, 3, 1)
+    assert_upright(decode(data.replace(entry + b"\0\1", entry + b"\0\6")))
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+@pytest.mark.parametrize("max_side", [None, 20])
+def test_a_jpeg_without_its_end_marker(progressive, max_side):
+    data = saved(NOISE, "JPEG", progressive=progressive)
+    for lost in (1, 2):
+        assert np.array_equal(decode(data[:-lost], max_side), decode(data, max_side))
+    with pytest.raises(UnreadablePhoto, match="truncated"):
+        decode(data[:-200])
 
 
 def test_transparency_is_white():

@@ -2,9 +2,10 @@ import shutil
 import subprocess
 
 import pytest
-from PIL import Image
+from photo_making import dng, jpeg, xmp
+from PIL import ExifTags, Image
 
-from tagvote.io.keywords import embedded_xmp, read_metadata
+from tagvote.io.keywords import read_metadata
 
 pytestmark = pytest.mark.skipif(not shutil.which("exiftool"), reason="needs exiftool")
 
@@ -20,8 +21,7 @@ def test_xmp_in_every_format(tmp_path, suffix):
     keywords = ("007", "東京", "<script>", "Paris, France")
     path = tmp_path / f"a.{suffix}"
     data = written(path, "-xmp:creator=Zoë", *(f"-xmp:subject={word}" for word in keywords))
-    assert (data.keywords, data.creator, data.damaged) == (keywords, "Zoë", False)
-    assert "東京".encode() in embedded_xmp(path)
+    assert (data.keywords, data.creator, data.doubts) == (keywords, "Zoë", set())
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "tif", "png"])
@@ -37,12 +37,33 @@ def test_iptc_and_exif(tmp_path, suffix, declared):
     assert data.taken == "2020:01:02 03:04:05"
 
 
-def test_iptc_adds_to_xmp_but_not_its_lossy_copies(tmp_path):
-    both = [
-        f"-{field}={w}" for field in ("xmp:subject", "iptc:keywords") for w in ("東京", "x" * 70)
-    ]
-    data = written(tmp_path / "a.jpg", *both, "-iptc:keywords=sea")
-    assert data.keywords == ("東京", "x" * 70, "sea")
+@pytest.mark.parametrize(
+    ("stated", "iptc", "in_step", "expected"),
+    [
+        (["boat", "reed"], ["boat", "stale"], None, ["boat", "reed"]),
+        (["boat", "reed"], ["boat,reed"], True, ["boat", "reed"]),
+        (["boat", "reed"], ["boat", "newer"], False, ["boat", "newer"]),
+        (["東京", "x" * 70], ["??", "x" * 64, "sea"], False, ["東京", "x" * 70, "sea"]),
+        (["boat"], [], False, ["boat"]),
+        ([], ["boat; reed; pier"], None, ["boat", "reed", "pier"]),
+        ([], ["boat,reed"], True, ["boat", "reed"]),
+        ([], ["Paris, France"], None, ["Paris, France"]),
+        ([], ["10,000 maniacs"], None, ["10,000 maniacs"]),
+        ([], [], None, ["Windows", "東京"]),
+    ],
+)
+def test_which_list_wins(tmp_path, stated, iptc, in_step, expected):
+    exif = Image.Exif()
+    exif[ExifTags.Base.XPKeywords] = "Windows; 東京\0".encode("utf-16-le")
+    path = jpeg(tmp_path / "a.jpg", xmp(*stated), iptc, in_step, b"A caption", exif=exif)
+    assert list(read_metadata(path).keywords) == expected
+
+
+def test_a_raw_files_own_keywords(tmp_path):
+    assert read_metadata(dng(tmp_path / "a.dng", xmp("sea"))).keywords == ("sea",)
+    (tmp_path / "a.cr3").write_bytes(b"\0\0\0\x18ftypcrx 2021:02:03 04:05:06\0" + xmp("sky"))
+    found = read_metadata(tmp_path / "a.cr3")
+    assert (found.keywords, found.taken) == (("sky",), "2021:02:03 04:05:06")
 
 
 def test_hierarchies_give_their_last_level(tmp_path):

@@ -1,8 +1,13 @@
 import json
 
+import numpy as np
 import pytest
+from photo_making import jpeg
+from PIL import Image
 
 from tagvote.errors import InputError
+from tagvote.features.inspection import inspect_photos
+from tagvote.io.images import StoredPhotos, decode
 from tagvote.readers import flickr
 from tagvote.readers.detection import detect_source
 
@@ -37,3 +42,16 @@ def test_an_export(tmp_path):
     (data / "photo_2.json").write_text("{")
     with pytest.raises(InputError, match=r"photo_2\.json is not a whole"):
         flickr.read(source)
+
+
+def test_a_photo_is_turned_as_flickr_shows_it(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    for number, (rotation, own) in enumerate([(0, b""), (90, b""), ("90", exif), (0, exif)]):
+        jpeg(tmp_path / "a.jpg", exif=own).rename(tmp_path / f"a_{number}_o.jpg")
+        record = {"tags": ["x"], "rotation": rotation}
+        (tmp_path / f"photo_{number}.json").write_text(json.dumps(record))
+    photos = flickr.read(detect_source(tmp_path)).photos
+    stored, *turned = (decode(StoredPhotos(photos)[row]) for row in range(4))
+    assert all(np.array_equal(each, np.rot90(stored, -1)) for each in turned)
+    assert inspect_photos(photos)["digest"].nunique() == 4

@@ -1,12 +1,16 @@
 import os
+from functools import partial
 
+import numpy as np
+import photo_making
 import pytest
 from PIL import Image
 
 from tagvote.collection.source import Source
 from tagvote.errors import InputError
-from tagvote.io.keywords import sidecar_of
 from tagvote.readers import folder
+
+made = partial(photo_making.xmp, "sidecar's")
 
 
 def xmp(*keywords, stated=True):
@@ -46,8 +50,6 @@ def test_a_sidecars_keywords_replace_the_embedded_ones(tmp_path, sidecars, expec
     for name, packet in sidecars.items():
         (tmp_path / name).write_bytes(packet)
     assert read(tmp_path).tags["spelling"].tolist() == [*expected, "other"]
-    first = next((tmp_path / name for name in sidecars), None)
-    assert sidecar_of(tmp_path / "a.jpg") == first
 
 
 def test_every_picture_is_used_or_skipped(tmp_path):
@@ -61,15 +63,56 @@ def test_every_picture_is_used_or_skipped(tmp_path):
     (tmp_path / "loop").symlink_to(tmp_path)
     (tmp_path / "alias").symlink_to(tmp_path / "sub {x}")
     listing = read(tmp_path, ignore=str(tmp_path / "out"))
-    assert listing.photos["image"].tolist() == ["a.jpg", "empty.jpg", odd]
+    assert listing.photos["image"].tolist() == ["a.jpg", "empty.jpg", "lone.nef", odd]
     assert dict(listing.skipped.to_numpy()) == {
         "._a.jpg": "a macOS resource file, not a photo",
         "bad.jpg": "its sidecar bad.xmp cannot be read as XMP",
         "caf\\xe9.jpg": "its name is not UTF-8 text",
         "clip.MOV": "a video",
-        "lone.nef": "a RAW file with no JPEG beside it",
     }
-    assert folder.survey(Source("folder", str(tmp_path))).photos == 5
+    assert folder.survey(Source("folder", str(tmp_path))).photos == 6
+
+
+@pytest.mark.parametrize(
+    ("name", "sidecar", "other", "expected"),
+    [
+        ("a.jpg", made(photoshop_SidecarForExtension="MOV"), None, "own"),
+        ("a.jpg", made(dc_format="video/mp4"), None, "own"),
+        ("a.jpg", made(photoshop_SidecarForExtension="PSD"), "a.psd", "own"),
+        ("a.jpg", made(photoshop_SidecarForExtension="PSD"), None, "sidecar's"),
+        ("a.jpg", made(photoshop_SidecarForExtension="CR2"), "a.CR2", "sidecar's"),
+        ("a.mov.jpg", made(), "a.mov", "own"),
+    ],
+)
+def test_the_sidecar_of_another_file(tmp_path, name, sidecar, other, expected):
+    photo(tmp_path / name, xmp("own"))
+    (tmp_path / name).with_suffix(".xmp").write_bytes(sidecar)
+    (tmp_path / (other or "notes.txt")).touch()
+    assert read(tmp_path).tags["spelling"].tolist() == [expected]
+
+
+def test_a_linked_folder_out_of_reach_is_named(tmp_path):
+    photo(tmp_path / "a.jpg", xmp("x"))
+    (tmp_path / "2019").symlink_to(tmp_path / "unplugged")
+    listing = read(tmp_path)
+    assert listing.skipped["image"].tolist() == ["2019"]
+    assert listing.notes[-1].startswith("2019 is left out: it is a link to")
+
+
+def test_an_old_sidecar_that_hides_keywords_is_reported(tmp_path):
+    photo(tmp_path / "a.jpg", xmp("x", "y"))
+    (tmp_path / "a.xmp").write_bytes(xmp("x"))
+    assert len(read(tmp_path).notes) == 1
+    os.utime(tmp_path / "a.xmp", (0, 0))
+    assert "hides keywords" in read(tmp_path).notes[1]
+
+
+def test_vectors_may_leave_out_the_raw_files(tmp_path):
+    photo(tmp_path / "a.jpg", xmp("x"))
+    (tmp_path / "b.nef").touch()
+    for rows in (1, 2):
+        np.save(tmp_path / "vectors.npy", np.eye(2)[:rows])
+        assert len(read(tmp_path, embeddings=str(tmp_path / "vectors.npy")).photos) == rows
 
 
 def test_damaged_xmp_is_reported(tmp_path):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tagvote import __version__
 from tagvote.cli.terminal import Terminal
+from tagvote.edits.programs import PROGRAMS
 from tagvote.errors import InputError
 from tagvote.features.registry import ENCODERS
 from tagvote.methods.registry import AUTO, METHODS
@@ -65,6 +66,8 @@ def _parser() -> argparse.ArgumentParser:
         ("review", "open the review page, which keeps each mark as it is made", _review),
         ("search", "rank the photos for one or more tags, or for a text", _search),
         ("export", "write a cleaned table or XMP sidecars into a new place", _export),
+        ("apply", "make the edits in your photos and their sidecars", _apply),
+        ("undo", "give back their bytes to the files that the last apply changed", _undo),
         ("reproduce", "run the papers' experiments in the current folder", _reproduce),
     ):
         described = f"{purpose[0].upper()}{purpose[1:]}."
@@ -159,6 +162,29 @@ def _export(parser: argparse.ArgumentParser) -> None:
         type=_path,
         help="a new .csv, .xlsx, .jsonl or .parquet file, or a new folder for XMP sidecars; "
         "without it, the changes are only shown",
+    )
+    _add_edit_options(parser)
+
+
+def _apply(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", type=_path, help="the output folder of a run")
+    _add_edit_options(parser)
+    parser.add_argument("--yes", action="store_true", help="do not ask before writing")
+
+
+def _undo(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", type=_path, help="the folder that apply was given")
+
+
+def _add_edit_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--for",
+        dest="program",
+        metavar="PROGRAM",
+        type=str.lower,
+        choices=PROGRAMS,
+        help=f"write the fields and files that it reads: {', '.join(PROGRAMS)}",
     )
     _add_judgements(parser, "files saved from the review page; they overrule the run's")
     add("--apply-verdicts", action="store_true", help="also remove tags whose verdict is `remove`")

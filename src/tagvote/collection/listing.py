@@ -17,6 +17,7 @@ class Listing:
 
     photos: `image` (a unique id), `archive` (a zip file, or ""), `path` (a member of the
         archive, else a file, else ""), `owner`, `credit` (who to name, and the licence).
+        A reader may add `rotation`: "90", "180" or "270" clockwise, overruling the file's own.
         Row i belongs to row i of any embeddings.
     tags: `image`, `spelling` (as the user wrote it; repeats are allowed).
     skipped: `image`, `reason`, for files that were found but are not among the photos.

@@ -12,7 +12,9 @@ def names_a_table(out: Path) -> bool:
     return out.suffix.lower() in (*SUFFIXES, ".json", ".xls", ".ods")
 
 
-def check_destination(folder: OutputFolder, out: Path) -> None:
+def check_destination(folder: OutputFolder, out: Path, program: str | None = None) -> None:
+    if program and names_a_table(out):
+        raise InputError("--for writes keywords for photos. Give --out a folder, not a table.")
     if folder.overwrites(out):
         raise InputError(f"{out} belongs to the run, which would overwrite it. Choose another.")
     if out.exists() and (names_a_table(out) or not is_empty_folder(out)):

@@ -11,9 +11,8 @@ from tqdm import tqdm
 from tagvote.collection.judgements import marks_on
 from tagvote.collection.tags import normalize
 from tagvote.errors import InputError
-from tagvote.io import xmp
 from tagvote.io.judgements import read_answers
-from tagvote.io.keywords import embedded_xmp, sidecar_of
+from tagvote.io.keywords import people_in
 from tagvote.io.tables import read_text
 from tagvote.progress import listener
 from tagvote.review.layout import PROTECTED
@@ -79,9 +78,7 @@ def _people(tags: pd.DataFrame) -> set[str]:
                 f"{path} has moved since the run, so the names in it cannot be protected. "
                 "Run tagvote again."
             )
-        sidecar = sidecar_of(path)
-        for packet in (embedded_xmp(path), sidecar and sidecar.read_bytes()):
-            names.update(xmp.people(xmp.parse(packet)) if packet else ())
+        names |= people_in(path)
     return set(map(normalize, names))
 
 

@@ -1,7 +1,7 @@
 """A first look at every photo: can it be read, what are its bytes, and what does it look like?"""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from PIL import Image
 
 from tagvote.collection.sketches import SKETCH_SIDE
 from tagvote.io.files import StrPath, write_parquet
-from tagvote.io.images import UnreadablePhoto, decode, read_bytes, stored_size
+from tagvote.io.images import UnreadablePhoto, decode, places, read_photo, stored_size
 from tagvote.io.stamps import stamp
 from tagvote.parallel import blocks, thread_map
 from tagvote.progress import with_progress
@@ -33,15 +33,15 @@ def inspect_photos(
 
     A file that the cache knows is not read, and content that it knows is not decoded.
     """
-    places, cache = photos[["archive", "path"]].to_numpy(), _Cache(cache_root)
-    keys = [_key(*place) for place in places]
+    located, cache = places(photos), _Cache(cache_root)
+    keys = [_key(*place) for place in located]
     known = cache.by("stamp", keys)
     missing = [row for row, key in enumerate(keys) if key not in known]
     decoded_before = cache.digests() if missing else set()
 
     def inspect_batch(batch: range) -> list[_Facts]:
-        chosen = places[missing[batch.start : batch.stop]]
-        return [_inspect(archive, path, decoded_before) for archive, path in chosen]
+        chosen = located[missing[batch.start : batch.stop]]
+        return [_inspect(place, decoded_before) for place in chosen]
 
     batches = blocks(len(missing), _BATCH)
     inspected = chain.from_iterable(
@@ -87,10 +87,10 @@ class _Cache:
             write_parquet(self._folder / f"pack-{name}.parquet", table)
 
 
-def _inspect(archive: str, path: str, decoded_before: set[str]) -> _Facts:
+def _inspect(place: Sequence[str], decoded_before: set[str]) -> _Facts:
     """Only the digest, for content that was decoded before."""
     try:
-        data = read_bytes(archive, path)
+        data = read_photo(*place)
         if (digest := hashlib.sha256(data).hexdigest()) in decoded_before:
             return (digest,)
         grey = Image.fromarray(decode(data, 256)).convert("L")
@@ -100,6 +100,7 @@ def _inspect(archive: str, path: str, decoded_before: set[str]) -> _Facts:
     return digest, *stored_size(data), sketch, ""
 
 
-def _key(archive: str, path: str) -> str:
+def _key(archive: str, path: str, rotation: str = "") -> str:
     """Changes whenever the file does."""
-    return hashlib.sha256(ascii((archive, path, *stamp(archive or path))).encode()).hexdigest()[:32]
+    facts = archive, path, *stamp(archive or path), *rotation
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]

@@ -2,11 +2,12 @@
 
 import io
 import math
+import re
 import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
@@ -17,6 +18,7 @@ import pillow_heif
 from PIL import ExifTags, Image, ImageFile, PngImagePlugin
 
 from tagvote.borrowing import Borrowed
+from tagvote.io import raw, tiff
 from tagvote.io.stamps import stamp
 
 MAX_PIXELS = 500_000_000  # the largest cameras reach 400 million, by shifting their sensor
@@ -24,6 +26,10 @@ MAX_FILE_BYTES = 4_000_000_000  # such a photo is 2.4 GB as a 16-bit TIFF
 # By content, whatever the file's name. Not all of Pillow's, as some run other programs.
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "HEIF", "JPEG2000", "PPM")
 _TOO_MANY_PIXELS = f"more than {MAX_PIXELS // 10**6} million pixels"
+ROTATIONS = {"90": 6, "180": 3, "270": 8}  # degrees clockwise -> EXIF's orientation
+_MARK = b"\0tagvote orientation "
+_HEIF_TURN = re.compile(rb"\0\0\0\x09(irot|imir)")
+_Tag = ExifTags.Base
 _TO_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -65,13 +71,18 @@ class StoredPhotos:
     """The bytes of the photos in a table with `archive` and `path`, read when asked for."""
 
     def __init__(self, photos: pd.DataFrame) -> None:
-        self._places = photos[["archive", "path"]].to_numpy()
+        self._places = places(photos)
 
     def __len__(self) -> int:
         return len(self._places)
 
     def __getitem__(self, row: int) -> bytes:
-        return read_bytes(*self._places[row])
+        return read_photo(*self._places[row])
+
+
+def places(photos: pd.DataFrame) -> np.ndarray:
+    """The arguments of `read_photo` for each. Few sources have the column `rotation`."""
+    return photos.filter(["archive", "path", "rotation"]).to_numpy()
 
 
 def open_archive(path: str) -> zipfile.ZipFile:
@@ -115,26 +126,35 @@ def open_image(file: BinaryIO) -> ImageFile.ImageFile:
     return image
 
 
+def read_photo(archive: str, path: str, rotation: str = "") -> bytes:
+    """What `decode` takes. `rotation` is in degrees clockwise, and overrules the file's own."""
+    data = read_bytes(archive, path)
+    return data and data + rotation_mark(rotation)
+
+
+def rotation_mark(rotation: str) -> bytes:
+    """It follows the file's bytes, so that all that is cached by content is kept apart."""
+    return _MARK + bytes([ROTATIONS[rotation]]) if rotation else b""
+
+
 @pillow_settings
 def decode(data: bytes, max_side: int | None = None) -> np.ndarray:
     """Upright 8-bit RGB pixels, shrunk if need be so that no side exceeds `max_side`.
 
-    An animation gives its first frame. Colour profiles are not applied.
+    An animation gives its first frame, and a RAW file its preview. Colour profiles are not applied.
     """
     if not data:
         raise UnreadablePhoto("the file is empty")
-    stored = open_image(io.BytesIO(data))
     try:
-        if max_side and max(stored.size) > max_side:
-            width, height = (math.ceil(side * max_side / max(stored.size)) for side in stored.size)
-            stored.draft(None, (width, height))
-        stored.load()
+        stored, orientation = _opened(data)
+        stored = _loaded(stored, data, max_side)
         image = _as_rgb(stored)
-    except MemoryError:
+    except (MemoryError, UnreadablePhoto):
         raise
     except Exception as error:  # as in open_image
         raise UnreadablePhoto("truncated or damaged") from error
-    turn = _turn_to_upright(stored)  # after loading, which already turns a TIFF
+    # After loading, which already turns a TIFF.
+    turn = _TO_UPRIGHT.get(orientation) if orientation else _turn_to_upright(stored)
     if max_side:
         image.thumbnail((max_side, max_side))
     return np.asarray(image if turn is None else image.transpose(turn))
@@ -153,16 +173,66 @@ def as_file(image: Image.Image) -> bytes:
     return file.getvalue()
 
 
+@pillow_settings
 def stored_size(data: bytes) -> tuple[int, int]:
-    """Width and height from the header of a photo that `decode` accepts."""
-    return open_image(io.BytesIO(data)).size
+    """Width and height of a photo that `decode` accepts. For most, only the header is read."""
+    return _opened(data)[0].size
+
+
+def _opened(data: bytes) -> tuple[Image.Image, int]:
+    """The image, and its EXIF orientation if that is not to be taken from the image, or else 0."""
+    if data.endswith(_MARK, 0, -1):
+        return _opened(data[: -len(_MARK) - 1])[0], data[-1]
+    first = tiff.first_directory(io.BytesIO(data))
+    if first and tiff.is_picture(first):
+        return _opened_tiff(data, first)
+    if preview := raw.picture(data):
+        return open_image(io.BytesIO(preview[0])), preview[1]
+    image = open_image(io.BytesIO(data))
+    # HEIC's decoder follows the boxes for turning, which EXIF only repeats. Some have EXIF alone.
+    if image.format == "HEIF" and not _HEIF_TURN.search(data, 0, 1 << 20):
+        return image, image.info.get("original_orientation") or 0
+    return image, 0
+
+
+def _opened_tiff(data: bytes, first: tiff.Directory) -> tuple[Image.Image, int]:
+    width, height = (first.get(tag, 0) for tag in (_Tag.ImageWidth, _Tag.ImageLength))
+    if width * height * max(first.get(_Tag.SamplesPerPixel, 1) / 5, 1) > MAX_PIXELS:
+        raise UnreadablePhoto(_TOO_MANY_PIXELS)
+    if not tiff.in_planes(first):
+        with suppress(UnreadablePhoto):
+            return open_image(io.BytesIO(data)), 0
+    return tiff.pixels(data), first.get(_Tag.Orientation, 0)
+
+
+def _loaded(image: Image.Image, data: bytes, max_side: int | None) -> Image.Image:
+    try:
+        return _load(image, max_side)
+    except OSError:
+        if not data.startswith(b"\xff\xd8"):
+            raise
+        # A JPEG lacks only its end marker if nothing that is put before a new one changes a pixel.
+        endings = (filler + b"\xff\xd9" for filler in (b"", b"\xb5" * 64))
+        files = (io.BytesIO(data.removesuffix(b"\xff") + ending) for ending in endings)
+        ended, filled = (_load(open_image(file), max_side) for file in files)
+        if ended.tobytes() != filled.tobytes():
+            raise
+        return ended
+
+
+def _load(image: Image.Image, max_side: int | None) -> Image.Image:
+    if max_side and max(image.size) > max_side:
+        width, height = (math.ceil(side * max_side / max(image.size)) for side in image.size)
+        image.draft(None, (width, height))
+    image.load()
+    return image
 
 
 def _turn_to_upright(image: Image.Image) -> Image.Transpose | None:
-    if image.format == "HEIF":  # its decoder turns it, and any EXIF or XMP only repeats that
+    if image.format == "HEIF":  # its decoder turns it
         return None
     try:
-        return _TO_UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+        return _TO_UPRIGHT.get(image.getexif().get(_Tag.Orientation, 1))
     except Exception:  # broken EXIF does not spoil the pixels
         return None
 
@@ -179,10 +249,4 @@ def _as_rgb(image: Image.Image) -> Image.Image:
 def _deep_grey_in_8_bits(image: Image.Image) -> Image.Image:
     """Pillow's own conversion clips at 255, which turns a 16-bit scan white."""
     values = np.asarray(image)
-    if image.mode.startswith("I;16"):
-        return Image.fromarray((values >> 8).astype(np.uint8))
-    # Floats and 32-bit integers state no range: take the smallest common one that fits.
-    values = np.nan_to_num(values.astype(np.float32), posinf=0).clip(min=0)
-    brightest = float(values.max())
-    white = next((top for top in (1, 255, 65_535) if brightest < 2 * top), brightest)
-    return Image.fromarray((values * (255 / white)).round().clip(max=255).astype(np.uint8))
+    return Image.fromarray(tiff.in_8_bits(values, 8 * values.itemsize))

@@ -23,7 +23,8 @@ RAW_SUFFIXES = _suffixes(
 )
 VIDEO_SUFFIXES = _suffixes("3gp avi flv m2ts m4v mkv mov mp4 mpeg mpg mts ogv webm wmv")
 OTHER_PICTURE_SUFFIXES = _suffixes("eps exr jxl psb psd svg xcf")
-_MEDIA_SUFFIXES = PHOTO_SUFFIXES | RAW_SUFFIXES | VIDEO_SUFFIXES | OTHER_PICTURE_SUFFIXES
+READ_SUFFIXES = PHOTO_SUFFIXES | RAW_SUFFIXES
+MEDIA_SUFFIXES = READ_SUFFIXES | VIDEO_SUFFIXES | OTHER_PICTURE_SUFFIXES
 # Thumbnails and deleted files, kept by storage boxes and by Windows.
 _SYSTEM_FOLDERS = ("@eaDir", "#recycle", "$RECYCLE.BIN")
 WORK_FOLDER = ".tagvote"  # marks the output folder of a run, whose thumbnails are not photos
@@ -33,6 +34,10 @@ def split_suffix(name: str) -> tuple[str, str]:
     """The name without its suffix, and the suffix in lower case."""
     stem, suffix = os.path.splitext(name)  # noqa: PTH122 (ten times as fast as a Path)
     return stem, suffix.lower()
+
+
+def is_raw(name: str) -> bool:
+    return split_suffix(name)[1] in RAW_SUFFIXES
 
 
 def existing_folder(path: StrPath | None) -> Path:
@@ -75,15 +80,35 @@ def printable(name: str) -> str:
     return os.fsencode(name).decode(errors="backslashreplace")
 
 
+def without_twins(names: Sequence[str]) -> list[str]:
+    """A RAW file beside a photo of the same name is that one photo."""
+    parts = [split_suffix(name) for name in names]
+    developed = {stem.casefold() for stem, suffix in parts if suffix in PHOTO_SUFFIXES}
+    return [
+        name
+        for name, (stem, suffix) in zip(names, parts, strict=True)
+        if suffix not in RAW_SUFFIXES or stem.casefold() not in developed
+    ]
+
+
+def unreachable(root: Path, names: Sequence[str]) -> list[tuple[str, str]]:
+    """Of listed names, the links that lead nowhere and may stand for a folder, with a reason."""
+    others = (name for name in names if split_suffix(name)[1] not in READ_SUFFIXES)
+    links = (name for name in others if "/." not in f"/{name}" and (root / name).is_symlink())
+    return [
+        (printable(name), printable(f"a link to {(root / name).readlink()}, which is out of reach"))
+        for name in links
+        if not os.path.exists(root / name)  # noqa: PTH110 (a Path raises if it may not look)
+    ]
+
+
 def skip_reason(name: str) -> str:
     """Why a picture or video is left out on its name alone; "" for photos and other files."""
     suffix = split_suffix(name)[1]
-    if suffix not in _MEDIA_SUFFIXES:
+    if suffix not in MEDIA_SUFFIXES:
         return ""
     if name.rpartition("/")[2].startswith("._"):
         return "a macOS resource file, not a photo"
-    if suffix in RAW_SUFFIXES:
-        return "a RAW file with no JPEG beside it"
     if suffix in VIDEO_SUFFIXES:
         return "a video"
     if suffix in OTHER_PICTURE_SUFFIXES:
@@ -97,9 +122,9 @@ def locate(images: Sequence[str], folder: StrPath, ignore: str | None = None) ->
     paths = [os.path.join(root, image) for image in images]  # noqa: PTH118 (speed)
     absent = [row for row, path in enumerate(paths) if not os.path.isfile(path)]  # noqa: PTH113
     by_key = defaultdict(list)
-    for name in list_files(root, ignore) if absent else ():
+    for name in without_twins(list_files(root, ignore) if absent else []):
         stem, suffix = split_suffix(name_key(name))
-        if suffix in PHOTO_SUFFIXES and printable(name) == name:
+        if suffix in READ_SUFFIXES and printable(name) == name:
             for key in {name_key(name), name_key(name).casefold(), stem, stem.casefold()}:
                 by_key[key].append(name)
     found = len(paths) - len(absent)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tagvote.io.files import StrPath
-from tagvote.io.photo_files import PHOTO_SUFFIXES, list_files, split_suffix
+from tagvote.io.photo_files import READ_SUFFIXES, list_files, split_suffix
 
 
 def stamp(path: StrPath) -> tuple[int, ...]:
@@ -35,5 +35,5 @@ def files_within(paths: Iterable[StrPath], ignore: Iterable[StrPath] = ()) -> It
             continue
         for name in list_files(path, *skipped):
             hidden = name.rpartition("/")[2].startswith(".")
-            if not hidden or split_suffix(name)[1] in (*PHOTO_SUFFIXES, ".xmp"):
+            if not hidden or split_suffix(name)[1] in (*READ_SUFFIXES, ".xmp"):
                 yield str(path / name)

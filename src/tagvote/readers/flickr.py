@@ -12,8 +12,10 @@ from tagvote.collection.owners import Basis, choose_owners, days
 from tagvote.collection.source import Source, Survey, Watched
 from tagvote.errors import InputError
 from tagvote.io.embeddings import check_row_count
+from tagvote.io.images import ROTATIONS
 from tagvote.io.photo_files import (
     PHOTO_SUFFIXES,
+    READ_SUFFIXES,
     list_files,
     printable,
     skip_reason,
@@ -42,12 +44,12 @@ def read(source: Source) -> Listing:
     root, (records, skipped) = Path(str(source.path)), _match(source)
     rows, pairs = [], []
     for image, record in with_progress(records.items(), len(records)):
-        spellings, taken, album = _read_record(root, record)
-        rows.append((image, str(root / image), taken, album))
+        spellings, *facts = _read_record(root, record)
+        rows.append((image, str(root / image), *facts))
         pairs += [(image, spelling) for spelling in spellings]
     if not pairs:
         raise InputError(f"None of the {len(rows):,} photos in this Flickr export has tags.")
-    table = pd.DataFrame(rows, columns=["image", "path", "taken", "album"], dtype="str")
+    table = pd.DataFrame(rows, columns=["image", "path", "taken", "album", "rotation"], dtype="str")
     owners = choose_owners(
         source.owner,
         {
@@ -57,7 +59,7 @@ def read(source: Source) -> Listing:
     )
     photos = table.assign(archive="", owner=owners.values, credit="")
     return Listing(
-        photos[["image", "archive", "path", "owner", "credit"]],
+        photos[["image", "archive", "path", "owner", "credit", "rotation"]],
         pd.DataFrame(pairs, columns=["image", "spelling"], dtype="str"),
         pd.DataFrame(skipped, columns=["image", "reason"], dtype="str"),
         owners.basis,
@@ -78,7 +80,7 @@ def _match(source: Source) -> tuple[dict[str, str], list[tuple[str, str]]]:
     if not records:
         raise InputError(f"There is no photo_<id>.json in {source.path}. {_UNPACK}")
     reasons = {name: reason for name in names if (reason := skip_reason(name))}
-    photos = [n for n in names if split_suffix(n)[1] in PHOTO_SUFFIXES and n not in reasons]
+    photos = [n for n in names if split_suffix(n)[1] in READ_SUFFIXES and n not in reasons]
     files, left_out = _files_by_id(photos, records), _files_by_id(list(reasons), records)
     if not files:
         raise InputError(f"There are no photos for the records in {source.path}. {_UNPACK}")
@@ -101,15 +103,16 @@ def _files_by_id(names: Sequence[str], ids: Collection[str]) -> dict[str, str]:
     return {photo_id: name for _, photo_id, name in sorted(claims, reverse=True)}
 
 
-def _read_record(root: Path, name: str) -> tuple[list[str], str, str]:
-    """The tags, the time taken and the first album."""
+def _read_record(root: Path, name: str) -> tuple[list[str], str, str, str]:
+    """The tags, the time taken, the first album, and how Flickr turns the file to show it."""
     try:
         record = json.loads((root / name).read_bytes())
         tags = [tag["tag"] if isinstance(tag, dict) else tag for tag in record.get("tags") or []]
         album = (record.get("albums") or [""])[0]
         album = album.get("id") or album.get("title", "") if isinstance(album, dict) else album
-    except (OSError, ValueError, KeyError, AttributeError, TypeError) as error:
+    except (OSError, ValueError, KeyError, AttributeError, TypeError, RecursionError) as error:
         raise InputError(
             f"{name} is not a whole Flickr photo record. Unpack it again, or remove it."
         ) from error
-    return list(map(str, tags)), str(record.get("date_taken") or ""), str(album)
+    taken, rotation = str(record.get("date_taken") or ""), str(record.get("rotation"))
+    return list(map(str, tags)), taken, str(album), rotation if rotation in ROTATIONS else ""

@@ -1,6 +1,7 @@
 """The `folder` reader: photos with XMP or IPTC keywords, embedded or in sidecars."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -9,11 +10,20 @@ from tagvote.collection.listing import Listing
 from tagvote.collection.owners import Basis, choose_owners, days, folder_basis, one_spelling
 from tagvote.collection.source import Source, Survey, Watched
 from tagvote.errors import InputError
-from tagvote.io import photo_files
 from tagvote.io.embeddings import check_row_count
 from tagvote.io.images import UnreadablePhoto
-from tagvote.io.keywords import read_metadata, sidecar_names
-from tagvote.io.photo_files import PHOTO_SUFFIXES, list_files, printable, split_suffix
+from tagvote.io.keywords import Doubt, read_metadata
+from tagvote.io.photo_files import (
+    READ_SUFFIXES,
+    is_raw,
+    list_files,
+    printable,
+    skip_reason,
+    split_suffix,
+    unreachable,
+    without_twins,
+)
+from tagvote.io.sidecar_files import read_sidecars
 from tagvote.progress import with_progress
 
 
@@ -32,8 +42,7 @@ def read(source: Source) -> Listing:
     exists, found = set(names).__contains__, {}
     for image in with_progress(images, len(images)):
         try:
-            sidecars = [root / name for name in sidecar_names(image, exists)]
-            found[image] = read_metadata(root / image, sidecars)
+            found[image] = read_metadata(root / image, read_sidecars(image, exists, root))
         except UnreadablePhoto as reason:
             if source.embeddings:  # leaving it out would shift the rows
                 raise InputError(f"{image}: {reason}. Mend the sidecar or remove it.") from reason
@@ -63,11 +72,10 @@ def read(source: Source) -> Listing:
         },
     )
     notes = [owners.note]
-    if damaged := [image for image, data in found.items() if data.damaged]:
-        notes.append(
-            "Keywords may be missing where the embedded XMP or IPTC is damaged: "
-            f"in {len(damaged):,} of the photos, first {damaged[0]}."
-        )
+    for doubt in Doubt:
+        if doubtful := [image for image, data in found.items() if doubt in data.doubts]:
+            notes.append(f"{doubt.value}: in {len(doubtful):,} of the photos, first {doubtful[0]}.")
+    notes += [f"{name} is left out: it is {why}." for name, why in unreachable(root, names)[:3]]
     photos = table.assign(archive="", owner=owners.values)
     return Listing(
         photos[["image", "archive", "path", "owner", "credit"]],
@@ -81,22 +89,24 @@ def read(source: Source) -> Listing:
 
 def _sort_files(source: Source, names: Sequence[str]) -> tuple[list[str], list[tuple[str, str]]]:
     """The photos, and the other pictures and videos with the reason for leaving each out."""
-    parts = [split_suffix(name) for name in names]
-    developed = {stem.casefold() for stem, suffix in parts if suffix in PHOTO_SUFFIXES}
-    images, skipped = [], []
-    for name, (stem, suffix) in zip(names, parts, strict=True):
-        if suffix in photo_files.RAW_SUFFIXES and stem.casefold() in developed:
-            continue  # one photo with its twin
-        if reason := photo_files.skip_reason(name):
+    images, skipped = [], unreachable(Path(str(source.path)), names)
+    for name in without_twins(names):
+        if reason := skip_reason(name):
             skipped.append((printable(name), reason))
-        elif suffix in PHOTO_SUFFIXES:
+        elif split_suffix(name)[1] in READ_SUFFIXES:
             images.append(name)
     if not images:
         example = " {}, for one, is skipped: {}.".format(*skipped[0]) if skipped else ""
         raise InputError(
             f"There are no photos in {source.path}.{example} "
-            "Give a folder of JPEG, PNG, HEIC, WebP or TIFF files."
+            "Give a folder of JPEG, PNG, HEIC, WebP, TIFF or RAW files."
         )
-    if source.embeddings:
-        check_row_count(source.embeddings, len(images))
+    if not source.embeddings:
+        return images, skipped
+    with suppress(InputError):  # vectors that were made for release 0.1, which read no RAW file
+        check_row_count(source.embeddings, len(developed := [n for n in images if not is_raw(n)]))
+        return developed, skipped + [
+            (n, "a RAW file with no vector") for n in filter(is_raw, images)
+        ]
+    check_row_count(source.embeddings, len(images))
     return images, skipped

@@ -1,6 +1,7 @@
 """The photos that carry some tags, the most trustworthy first."""
 
 import difflib
+import json
 from collections.abc import Sequence
 
 import pandas as pd
@@ -11,18 +12,33 @@ from tagvote.verdicts.names import Reason
 
 
 def rank(record: pd.DataFrame, spellings: Sequence[str]) -> pd.DataFrame:
-    """`image`, `score` and `tags`: by how many of the tags a photo has, their sum, then name."""
-    tags = record[record["tag"] != ""]
-    found = tags[tags["tag"].isin([normalize(spelling) for spelling in spellings])]
-    for spelling in spellings:
-        if not (found["tag"] == normalize(spelling)).any():
+    """`image`, `score` and `tags`: by how many of the tags a photo has, their sum, then name.
+
+    A parent keyword stands for all beneath it, of which a photo's best counts.
+    """
+    tags, branches = record[record["tag"] != ""], json.loads(record.attrs.get("branches", "[]"))
+    parts = []
+    for spelling in {normalize(spelling): spelling for spelling in spellings}.values():
+        found = tags[tags["tag"].isin(_with_children(spelling, branches))]
+        if found.empty:
             raise InputError(f"No photo has the tag {spelling!r}. {_hint(tags, spelling)}")
-    found = found[found["reason"] != Reason.JUDGED_WRONG]
+        found = found[found["reason"] != Reason.JUDGED_WRONG]
+        best = found.sort_values("score", ascending=False, kind="stable")
+        parts.append(best.drop_duplicates("image"))
+    found = pd.concat(parts).sort_index()
     photos = found.groupby("image", as_index=False).agg(
-        matches=("tag", "size"), score=("score", "sum"), tags=("spelling", "|".join)
+        matches=("tag", "size"),
+        score=("score", "sum"),
+        tags=("spelling", lambda own: "|".join(dict.fromkeys(own))),
     )
     ordered = photos.sort_values(["matches", "score", "image"], ascending=[False, False, True])
     return ordered.drop(columns="matches").reset_index(drop=True)
+
+
+def _with_children(spelling: str, branches: Sequence[Sequence[str]]) -> set[str]:
+    tag = normalize(spelling)
+    paths = ([normalize(level) for level in branch] for branch in branches)
+    return {tag, *(level for path in paths if tag in path for level in path[path.index(tag) :])}
 
 
 def _hint(tags: pd.DataFrame, spelling: str) -> str:

@@ -7,7 +7,7 @@ from PIL import Image
 
 from tagvote.errors import InputError
 from tagvote.io.files import StrPath, atomic
-from tagvote.io.images import UnreadablePhoto, decode, read_bytes
+from tagvote.io.images import UnreadablePhoto, decode, read_photo
 from tagvote.parallel import thread_map
 from tagvote.progress import with_progress
 
@@ -23,7 +23,9 @@ def make_thumbnails(photos: pd.DataFrame, folder: StrPath, threads: int) -> None
 
     def write(photo: dict[str, str]) -> None:
         try:
-            pixels = decode(read_bytes(photo["archive"], photo["path"]), _SIDE)
+            pixels = decode(
+                read_photo(photo["archive"], photo["path"], photo.get("rotation", "")), _SIDE
+            )
         except UnreadablePhoto as error:
             raise InputError(
                 f"The photo {photo['image']} can no longer be read ({error}). Put it back, or "
@@ -32,7 +34,9 @@ def make_thumbnails(photos: pd.DataFrame, folder: StrPath, threads: int) -> None
         with atomic(place(photo["digest"])) as partial:
             Image.fromarray(pixels).save(partial, quality=_QUALITY, optimize=True)
 
-    distinct = photos[["image", "archive", "path", "digest"]].drop_duplicates("digest")
+    distinct = photos.filter(["image", "archive", "path", "rotation", "digest"]).drop_duplicates(
+        "digest"
+    )
     missing = [
         photo
         for photo in distinct.to_dict("records")

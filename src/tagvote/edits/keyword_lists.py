@@ -1,0 +1,172 @@
+"""Making a photo's edits in one list of keywords, which may hold words or paths."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from tagvote.collection.tags import normalize
+from tagvote.edits.edit_list import Action, Edit, Edits, edited
+from tagvote.io.iptc import lossy_copies
+from tagvote.io.keyword_fields import parts_of
+from tagvote.io.keywords import BOOKKEEPING
+
+Levels = tuple[str, ...]
+
+_CUT_FROM = 60  # bytes; IPTC ends an entry at 64
+
+
+@dataclass(frozen=True)
+class Hierarchy:
+    """What the whole collection tells of a word's place."""
+
+    homes: dict[str, Levels]  # the levels above each word that has just one place
+    renamed: dict[str, str]  # the new names of words that are parents
+
+    @classmethod
+    def of(cls, edits: Edits) -> Self:
+        places: dict[str, set[Levels]] = defaultdict(set)
+        parents: set[str] = set()
+        for branch in json.loads(edits.record.attrs.get("branches", "[]")):
+            if not any(f"{branch[0]}{separator}" in BOOKKEEPING for separator in "|/"):
+                parents.update(map(normalize, branch[:-1]))
+                for depth, level in enumerate(branch):
+                    places[normalize(level)].add(tuple(branch[:depth]))
+        every = (edit for own in edits.by_image.values() for edit in own)
+        names = {normalize(e.old): e.new for e in every if e.action == Action.RENAME}
+        # A parent that is both an old and a new name would be renamed twice by a second apply.
+        products = {normalize(new) for old, new in names.items() if normalize(new) != old}
+        renamed = {old: names[old] for old in names.keys() & parents - products}
+        return cls({tag: min(own) for tag, own in places.items() if len(own) == 1}, renamed)
+
+    def renames(self, branches: Iterable[Levels]) -> bool:
+        return any(self.path(branch[:-1], branch[-1]) != branch for branch in branches)
+
+    def path(self, parents: Levels, word: str) -> Levels:
+        """Under its parents' new names. Levels that have become one word become one level."""
+        levels: list[str] = []
+        was_renamed = False
+        for place, level in enumerate((*parents, word)):
+            new = self.renamed.get(normalize(level), level) if place < len(parents) else level
+            is_renamed = new != level
+            if (is_renamed or was_renamed) and levels and normalize(levels[-1]) == normalize(new):
+                levels.pop()
+            levels.append(new)
+            was_renamed = is_renamed
+        return tuple(levels)
+
+
+class Rewriter:
+    """For a file that has these `keywords`. Edits that it already shows change nothing."""
+
+    def __init__(self, edits: Sequence[Edit], keywords: Sequence[str], tree: Hierarchy) -> None:
+        edits = _pending(edits, set(map(normalize, keywords)))
+        self.keywords = [word.rpartition("|")[2] for word in edited(keywords, edits)]
+        self._tree = tree
+        self._changes = {normalize(edit.old): edit for edit in edits if edit.old}
+        self._additions = [edit.new for edit in edits if not edit.old]
+        words = [*keywords, *(word for edit in edits for word in (edit.old, edit.new) if word)]
+        self._known = {normalize(word): word for word in words}
+        self._whole = {copy: word for word in words for copy in lossy_copies(word)}
+
+    def entries(
+        self, before: Sequence[str], separator: str = "|", paths: bool = False
+    ) -> list[str]:
+        """A list afterwards. What no edit names stays as it is, and no edit makes a repeat."""
+        entries = before if paths else [part for entry in before for part in self._parts(entry)]
+        parsed = [(entry, *self._parse(entry, separator)) for entry in entries]
+        present = {tag for _, _, tag in parsed if tag not in self._changes}
+        after: list[str] = []
+
+        def add(levels: Levels) -> None:
+            entry = separator.join(levels)
+            if normalize(levels[-1]) not in present and normalize(entry) not in map(
+                normalize, after
+            ):
+                after.append(entry)
+
+        for entry, levels, tag in parsed:
+            if not (edit := self._changes.get(tag)):
+                path = self._tree.path(levels[:-1], levels[-1]) if tag else levels
+                if path == levels:
+                    after.append(entry)
+                elif (moved := separator.join(path)) not in (*after, *entries):
+                    after.append(moved)
+            elif edit.new:
+                stays = levels[:-1] if edit.action == Action.RENAME else None
+                add(self._placed(edit.new, stays, paths or len(levels) > 1, tag))
+        present.update(self._parse(entry, separator)[1] for entry in after)
+        for word in self._additions:
+            add(self._placed(word, None, paths))
+        return after
+
+    def regrouped(self, parts: Sequence[str]) -> list[str]:
+        """The parts of a text that was split at commas, with Paris, France whole again."""
+        words, start = [], 0
+        while start < len(parts):
+            ends = range(min(start + 4, len(parts)), start + 1, -1)
+            whole = (n for n in ends if normalize(",".join(parts[start:n])) in self._known)
+            end = next(whole, start + 1)
+            words.append(", ".join(parts[start:end]))
+            start = end
+        return words
+
+    def completed(self, entries: Sequence[str], separator: str, paths: bool) -> list[str]:
+        """With each of the file's keywords that the list lacks."""
+        parsed = [self._parse(entry, separator)[0] for entry in entries]
+        stated = {normalize(level) for levels in parsed for level in levels[0 if paths else -1 :]}
+        missing = {normalize(w): w for w in self.keywords if normalize(w) not in stated}
+        return [*entries, *missing.values()]
+
+    def has(self, word: str) -> bool:
+        return normalize(word) in map(normalize, self.keywords)
+
+    def levels(self, entry: str, separator: str) -> Levels:
+        return self._parse(entry, separator)[0]
+
+    def _placed(self, new: str, above: Levels | None, paths: bool, old: str = "") -> Levels:
+        """A word that the collection has goes where it is there, so that no second one arises."""
+        *given, word = new.split("|")
+        if not paths:
+            return (word,)
+        home = self._tree.homes.get(normalize(word)) if normalize(word) != old else None
+        return self._tree.path(tuple(given) or ((above or ()) if home is None else home), word)
+
+    def _parse(self, entry: str, separator: str) -> tuple[Levels, str]:
+        """Its levels and its tag: the longest ending that is a keyword, as AC/DC is one."""
+        if entry.startswith(BOOKKEEPING):
+            return (entry,), ""
+        levels = self._whole.get(entry, entry).rstrip(separator).split(separator)
+        endings = (separator.join(levels[n:]) for n in range(len(levels)))
+        last = next((n for n, end in enumerate(endings) if normalize(end) in self._known), -1)
+        word = separator.join(levels[last:])
+        return (*levels[:last], word), normalize(word)
+
+    def _parts(self, entry: str) -> list[str]:
+        """Several keywords in one entry, perhaps cut short, become entries if an edit needs it."""
+        if normalize(self._whole.get(entry, entry)) in self._known:
+            return [entry]
+        if len(parts := self.regrouped(parts_of(entry)[0])) < 2:
+            return [entry]
+        if len(entry.encode()) >= _CUT_FROM and (cut := normalize(parts[-1])) not in self._known:
+            unnamed = (w for w in self._known.values() if w not in parts)
+            parts[-1] = next((w for w in unnamed if normalize(w).startswith(cut)), parts[-1])
+        tags = set(map(normalize, parts))
+        touched = tags & self._changes.keys() or (self._additions and tags <= self._known.keys())
+        return parts if touched else [entry]
+
+
+def _pending(edits: Sequence[Edit], present: set[str]) -> list[Edit]:
+    """Once a has become b, an edit for b must not act on that, as it would in a second apply."""
+    renames = {normalize(e.old): normalize(e.new) for e in edits if e.old and e.new}
+    made = {new for old, new in renames.items() if old not in present}
+    while more := {renames[tag] for tag in made & renames.keys()} - made:
+        made |= more
+    pending = []
+    for edit in edits:
+        if (old := normalize(edit.old)) not in made & present or old == normalize(edit.new):
+            pending.append(edit)
+        elif edit.new:
+            pending.append(Edit(Action.ADD, "", edit.new))
+    return pending

@@ -1,0 +1,85 @@
+"""What each catalogue program reads. The command's parser imports this, so it loads nothing."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Embeds(Enum):
+    """When a photo that can hold keywords gets them inside. Otherwise they go into a sidecar."""
+
+    NEVER = auto()
+    IN_PLACE = auto()  # `apply` embeds them, and `export` writes a sidecar
+    ALWAYS = auto()
+    AS_WELL = auto()  # it merges the photo's with the sidecar's
+
+
+class Naming(Enum):
+    OWN = auto()  # a.jpg.xmp
+    EITHER = auto()  # that, unless there is only a.xmp
+    STEM = auto()  # a.xmp for a RAW file
+    FOUND = auto()  # whichever the keywords were read from
+
+
+@dataclass(frozen=True)
+class Program:
+    title: str
+    embeds: Embeds
+    naming: Naming
+    hierarchy: str = ""  # the property that it reads in place of `dc:subject`
+    carries: bool = False  # a sidecar hides the photo's other metadata, and so must repeat it
+    keeps_dates: bool = False
+    skips_empty: bool = False  # an empty list in a sidecar does not overrule the photo's
+    in_dng: bool = False
+    before: str = ""
+    reload: str = ""
+
+
+ANY = Program("", Embeds.IN_PLACE, Naming.FOUND, carries=True)
+PROGRAMS = {
+    "lightroom": Program(
+        "Lightroom Classic",
+        Embeds.ALWAYS,
+        Naming.STEM,
+        carries=True,
+        keeps_dates=True,
+        in_dng=True,
+        before="The files must hold all that Lightroom knows: Metadata > Save Metadata to Files, "
+        "then `tagvote update`. Reading them back replaces what is only in its catalogue.",
+        reload="select the photos, and choose Metadata > Read Metadata from Files.",
+    ),
+    "darktable": Program(
+        "darktable",
+        Embeds.NEVER,
+        Naming.OWN,
+        "hierarchicalSubject",
+        before="Close darktable first, or it will write over the sidecars.",
+        reload='turn on "look for updated XMP files on startup" under preferences > storage, '
+        "restart it, and keep the XMP edit for these photos.",
+    ),
+    "digikam": Program(
+        "digiKam",
+        Embeds.IN_PLACE,
+        Naming.OWN,
+        "TagsList",
+        carries=True,
+        keeps_dates=True,
+        skips_empty=True,
+        reload='turn on "Read from sidecar files" under Settings > Metadata > Sidecars if there '
+        "are sidecars, select the photos, and choose Item > Reread Metadata.",
+    ),
+    "immich": Program(
+        "Immich",
+        Embeds.NEVER,
+        Naming.EITHER,
+        "TagsList",
+        skips_empty=True,
+        reload="open Administration > Jobs, and under Sidecar Metadata run Discover, then Sync.",
+    ),
+    "photoprism": Program(
+        "PhotoPrism",
+        Embeds.AS_WELL,
+        Naming.EITHER,
+        reload="run Library > Index with Complete Rescan. It may keep keywords that it read "
+        "earlier, which then have to be removed there too.",
+    ),
+}

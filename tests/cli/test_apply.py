@@ -1,0 +1,251 @@
+import errno
+import io
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from photo_making import contents, dng, jpeg, noise, xmp
+from PIL import Image
+
+from tagvote.io import exiftool
+from tagvote.io.keywords import of_packet, read_metadata
+from tagvote.io.sidecar_files import read_sidecar
+
+needs_exiftool = pytest.mark.skipif(not shutil.which("exiftool"), reason="needs exiftool")
+NO_CAT = [("remove", "cat", "")]
+ALL_FOUR = [*NO_CAT, ("rename", "sea", "Meer"), ("move", "hut", "-o 東京"), ("add", "", "café")]
+
+
+@pytest.fixture
+def root(tmp_path):
+    (tmp_path / "photos").mkdir()
+    return tmp_path / "photos"
+
+
+@pytest.fixture
+def three(root, with_edits):
+    """Photos whose edits go into sidecars: two that exist, and a new one."""
+    for name in "abc":
+        jpeg(root / f"{name}.jpg", xmp("cat", name))
+    for name in "ab":
+        (root / f"{name}.jpg.xmp").write_bytes(xmp("cat", name, xmp_Rating="3"))
+    return with_edits(root, {f"{name}.jpg": NO_CAT for name in "abc"})
+
+
+def apply(tagvote, out, program="darktable", status=0):
+    return tagvote("apply", out, "--yes", *["--for", program] * bool(program), status=status)
+
+
+def dump(root):
+    words = ["-json", "-a", "-G1", "-n", "-e", "-all", "-ImageDataHash", "--System:all", "."]
+    listed = subprocess.run(["exiftool", *words], cwd=root, capture_output=True, check=True).stdout
+    return {tags.pop("SourceFile")[2:]: tags for tags in json.loads(listed)}
+
+
+@needs_exiftool
+def test_only_keywords_change_and_undo_gives_the_bytes_back(root, with_edits, tagvote):
+    names = [
+        f"a{n}.{s}" for n, s in enumerate(["jpg", "tif", "png", "heic", "webp", "gif", "avif"])
+    ]
+    for name in names:
+        Image.fromarray(noise(name)).save(root / name)
+    words = ["cat", "sea", "hut", "sky"]
+    fields = ("XMP-dc:Subject", "IPTC:Keywords")
+    given = [f"-{field}={word}" for field in fields for word in words]
+    given += ["-HierarchicalSubject=Water|sea", "-XPKeywords=cat;sky", "-XMP:Rating=4"]
+    given += ["-EXIF:Artist=Zoë", "-IPTC:City=Kiel", "-Photoshop:IPTCDigest=new"]
+    subprocess.run(["exiftool", "-q", "-q", "-overwrite_original", *given, root], check=True)
+    jpeg(root / "b.jpg", xmp(*words), iptc=words, in_step=True, caption=b"Mine")
+    (root / "b.xmp").write_bytes(xmp(*words, xmp_Rating="2"))
+    big = xmp(*words, dc_source="x" * 70_000)
+    jpeg(root / "c.jpg", xmp(xmpNote_HasExtendedXMP="EXTENSION"), extension=big)
+    (root / "a2.png").rename(root / "a2.jpg")
+    names = sorted(path.name for path in root.iterdir() if path.suffix != ".xmp")
+    before, tags = contents(root), dump(root)
+    out = with_edits(root, dict.fromkeys(names, ALL_FOUR))
+
+    assert "Wrote 9 photos and 1 sidecar." in apply(tagvote, out, None)
+    changed = set()
+    for name, now in dump(root).items():
+        assert now["XMP-dc:Subject"] == ["Meer", "-o 東京", "sky", "café"], name
+        assert now.get("IPTC:Keywords", "") in ("", ["Meer", "sky", "café"]), name
+        assert now.get("XMP-lr:HierarchicalSubject", "") in ("", ["Water|Meer", "café"]), name
+        assert now.get("Photoshop:IPTCDigest") in (None, now.get("File:CurrentIPTCDigest"))
+        keys = now.keys() | tags[name].keys()
+        changed |= {key.split(":")[1] for key in keys if now.get(key) != tags[name].get(key)}
+    lists = {"Subject", "Keywords", "HierarchicalSubject", "XPKeywords"}
+    places = {"StripOffsets", "MediaDataSize", "MediaDataOffset", "MediaData", "HasExtendedXMP"}
+    assert changed - places == lists | {"IPTCDigest", "CurrentIPTCDigest"}
+    assert dump(root)["a0.jpg"]["IFD0:XPKeywords"] == "sky;café"
+
+    after = contents(root)
+    assert "No file needs a change" in apply(tagvote, out, None)
+    assert "nothing was written" in tagvote("export", out, "--out", root.parent / "new")
+    assert contents(root) == after
+    tagvote("undo", out)
+    assert contents(root) == before
+    assert "nothing to undo" in tagvote("undo", out)
+
+
+@needs_exiftool
+@pytest.mark.parametrize(
+    ("harm", "said"),
+    [(b"Mine", "its keywords as asked"), (b"Note", "File:Comment"), (None, "(?i)image ?data")],
+)
+def test_a_file_that_exiftool_would_harm_stays(root, with_edits, tagvote, monkeypatch, harm, said):
+    def harming(scratch, commands, write=exiftool.write):
+        errors, (new,) = write(scratch, commands), scratch.glob("*-new.jpg")
+        data = new.read_bytes()
+        new.write_bytes(data.replace(harm or data[-20:-16], b"Gone"))
+        return errors
+
+    jpeg(root / "a.jpg", xmp("cat", "dog"), caption=b"Mine", comment=b"Note")
+    before = contents(root)
+    monkeypatch.setattr(exiftool, "write", harming)
+    assert re.search(said, apply(tagvote, with_edits(root, {"a.jpg": NO_CAT}), None, status=1))
+    assert contents(root) == before
+
+
+@needs_exiftool
+def test_lightroom_gets_a_jpeg_and_its_raw_files_in_step(root, with_edits, tagvote):
+    jpeg(root / "a.jpg", iptc=["cat", "dog"])
+    dng(root / "a.NEF")
+    jpeg(root / "b.jpg", xmp("cat", "dog"))
+    dng(root / "b.dng", xmp("cat", "own"))
+    before, out = contents(root), with_edits(root, {"a.jpg": NO_CAT, "b.jpg": NO_CAT})
+    said = tagvote("export", out, "--for", "Lightroom", "--out", root.parent / "new")
+    assert contents(root) == before
+    assert "Read Metadata" in said and "Read Metadata" in apply(tagvote, out, "lightroom")
+    written = {name: data for name, data in contents(root).items() if data != before.get(name)}
+    assert written == contents(root.parent / "new")
+    assert list(written) == ["a.jpg", "a.xmp", "b.dng", "b.jpg"]
+    assert b">NEF<" in written["a.xmp"] and b">dog<" in written["a.xmp"]
+    found = [read_metadata(root / name).keywords for name in ("a.jpg", "b.jpg", "b.dng")]
+    assert found == [("dog",), ("dog",), ("own",)]
+
+
+def test_it_asks_first(root, three, tagvote, monkeypatch):
+    before = contents(root)
+    for answer, status, said in [("", 1, "Add --yes"), ("\n", 0, "Nothing was changed")]:
+        monkeypatch.setattr("sys.stdin", io.StringIO(answer))
+        assert said in tagvote("apply", three, "--for", "darktable", status=status)
+        assert contents(root) == before
+    monkeypatch.setattr("sys.stdin", io.StringIO("Y\n"))
+    assert "Wrote 3 sidecars" in tagvote("apply", three, "--for", "darktable")
+
+
+def test_without_exiftool_it_says_how_to_get_it(three, tagvote, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert "apt install" in apply(tagvote, three, "lightroom", status=1)
+
+
+def test_photos_that_swapped_names_are_refused(root, three, tagvote, tmp_path):
+    first, second = (root / "a.jpg").read_bytes(), (root / "b.jpg").read_bytes()
+    (root / "a.jpg").write_bytes(second)
+    (root / "b.jpg").write_bytes(first)
+    before = contents(root)
+    for words in (["apply", "--yes"], *(["export", "--out", tmp_path / n] for n in ("n", "n.csv"))):
+        assert "a.jpg has changed since the run" in tagvote(words[0], three, *words[1:], status=1)
+    assert contents(root) == before
+
+
+def test_a_read_only_file_stays_and_links_and_modes_are_kept(root, three, tagvote, tmp_path):
+    (root / "a.jpg.xmp").chmod(0o444)
+    (root / "b.jpg.xmp").rename(tmp_path / "real.xmp").chmod(0o640)
+    (root / "b.jpg.xmp").symlink_to(tmp_path / "real.xmp")
+    before = contents(root)
+    assert "a.jpg: a.jpg.xmp is read-only" in apply(tagvote, three, status=1)
+    assert contents(root)["a.jpg.xmp"] == before["a.jpg.xmp"]
+    assert b"cat" not in (tmp_path / "real.xmp").read_bytes()
+    assert (tmp_path / "real.xmp").stat().st_mode & 0o777 == 0o640
+
+    (tmp_path / "real.xmp").chmod(0o440)
+    assert "b.jpg.xmp is read-only" in tagvote("undo", three, status=1)
+    (tmp_path / "real.xmp").chmod(0o640)
+    tagvote("undo", three)
+    assert contents(root) == before
+
+
+def test_undo_takes_back_one_apply_and_spares_later_work(root, three, tagvote):
+    first = contents(root)
+    apply(tagvote, three)
+    second = contents(root)
+    apply(tagvote, three, "immich")
+    third = contents(root)
+    (root / "a.jpg.xmp").write_bytes(later := xmp("later"))
+    said = tagvote("undo", three, status=1)
+    assert "a.jpg.xmp: it has changed since" in said and "One more undo" in said
+    assert contents(root) == second | {"a.jpg.xmp": later} != third
+    (root / "a.jpg.xmp").write_bytes(third["a.jpg.xmp"])
+    tagvote("undo", three)
+    assert contents(root) == first
+
+
+def test_a_copy_of_the_project_changes_only_its_own_photos(root, three, tagvote, tmp_path_factory):
+    before, copy = contents(root), tmp_path_factory.mktemp("copy")
+    apply(tagvote, three)
+    after = contents(root)
+    shutil.copytree(root.parent, copy, dirs_exist_ok=True)
+    apply(tagvote, copy / "run", "immich")
+    tagvote("undo", copy / "run")
+    tagvote("undo", copy / "run")
+    assert (contents(root), contents(copy / "photos")) == (after, before)
+
+
+@pytest.mark.parametrize("stopped", ["apply", "undo"])
+@pytest.mark.parametrize("files_done", [0, 1])
+def test_a_full_disk_leaves_whole_files_and_the_same_command_goes_on(
+    root, three, tagvote, monkeypatch, stopped, files_done
+):
+    calls = []
+
+    def filling(descriptor):
+        calls.append(descriptor)
+        if len(calls) > files_done:
+            raise OSError(errno.ENOSPC, "full")
+
+    before = contents(root)
+    apply(tagvote, three)
+    after = contents(root)
+    words = {"apply": ["apply", three, "--for", "darktable", "--yes"], "undo": ["undo", three]}
+    if stopped == "apply":
+        tagvote(*words["undo"])
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", filling)
+        assert "No space left" in tagvote(*words[stopped], status=1)
+    assert all(data in (before.get(n), after.get(n)) for n, data in contents(root).items())
+    tagvote(*words[stopped])
+    assert contents(root) == (after if stopped == "apply" else before)
+    tagvote("undo", three)
+    assert contents(root) == before
+
+
+def test_a_kill_between_writing_and_renaming(root, finished_run, tagvote):
+    for name in "ab":
+        jpeg(root / f"{name}.jpg", xmp("cat", name))
+    wrong = {(f"{name}.jpg", "cat"): (0.0, "remove", "judged wrong") for name in "ab"}
+    before, out = contents(root), finished_run(root, wrong)
+    code = (
+        "import os, sys; from tagvote.cli.main import main; steps = [lambda: os._exit(9), int]; "
+        "os.fsync = lambda _: steps.pop()(); main(sys.argv[1:])"
+    )
+    words = ["apply", out, "--for", "darktable", "--yes"]
+    assert subprocess.run([sys.executable, "-c", code, *words], capture_output=True).returncode == 9
+    assert len(contents(root)) == 4 and "a.jpg.xmp" in contents(root)
+    assert "Wrote 1 sidecar" in tagvote(*words)
+    assert contents(root).keys() - before.keys() == {"a.jpg.xmp", "b.jpg.xmp"}
+    tagvote("undo", out)
+    assert contents(root) == before
+
+
+def test_a_tables_tags_reach_the_photos_only_for_a_program(root, with_edits, tagvote, tmp_path):
+    jpeg(root / "a.jpg", xmp("own"))
+    (table := tmp_path / "t.csv").write_text("image,tags\na.jpg,cat|sea|sun\n")
+    out = with_edits(root, {"a.jpg": [*NO_CAT, ("move", "sea", "lake")]}, tags=table)
+    assert "tagvote export" in apply(tagvote, out, None, status=1)
+    apply(tagvote, out)
+    assert of_packet(read_sidecar(root / "a.jpg.xmp")).keywords == ("own", "lake", "sun")

@@ -1,0 +1,153 @@
+import shutil
+
+import pytest
+from photo_making import contents, dng, jpeg, xmp
+
+from tagvote.collection.source import Source
+from tagvote.io.xmp import Packet
+from tagvote.readers import folder
+
+NO_CAT = [("remove", "cat", "")]
+
+
+@pytest.fixture
+def root(tmp_path):
+    (tmp_path / "photos").mkdir()
+    return tmp_path / "photos"
+
+
+@pytest.fixture
+def export(root, with_edits, tagvote, tmp_path):
+    """Each written sidecar's properties. They are copied over the photos', as the manual says."""
+
+    def call(by_image, program=None, status=0):
+        out, new = with_edits(root, by_image), tmp_path / "new"
+        shutil.rmtree(new, ignore_errors=True)
+        options = ["--for", program] * bool(program)
+        call.said = tagvote("export", out, "--out", new, *options, status=status)
+        shutil.copytree(new, root, dirs_exist_ok=True)
+        return {
+            name: {each.name.local: each.texts for each in Packet(data).properties}
+            for name, data in contents(new).items()
+        }
+
+    return call
+
+
+def tags(root):
+    found = folder.read(Source("folder", str(root))).tags
+    return found.groupby("image")["spelling"].agg(list).to_dict()
+
+
+def test_edits_reach_every_list(root, export):
+    def lists(*paths):
+        words = [path.rpartition("|")[2] for path in paths]
+        tree = "".join(f'<Category Assigned="1">{word}</Category>' for word in words[1:])
+        water = f'<Category Assigned="0">Water<Category Assigned="1">{words[0]}</Category>'
+        slashed = [path.replace("|", "/") for path in paths]
+        return xmp(
+            *words,
+            lr_hierarchicalSubject=paths,
+            lr_weightedFlatSubject=words,
+            digiKam_TagsList=slashed,
+            MicrosoftPhoto_LastKeywordXMP=slashed,
+            MicrosoftPhoto_LastKeywordIPTC=slashed,
+            pdf_Keywords=", ".join(words),
+            acdsee_categories=f"<Categories>{water}</Category>{tree}</Categories>",
+        )
+
+    jpeg(root / "a.jpg")
+    (root / "a.jpg.xmp").write_bytes(lists("Water|sea", "reed", "Paris, France", "hut", "Paris"))
+    removals = [("remove", word, "") for word in ("reed", "Paris, France")]
+    edits = [*removals, ("rename", "sea", "lake"), ("move", "hut", "barn"), ("add", "", "AC/DC")]
+    export({"a.jpg": edits})
+    assert (root / "a.jpg.xmp").read_bytes() == lists("Water|lake", "barn", "Paris", "AC/DC")
+
+
+def test_a_rename_reaches_photos_that_have_the_word_only_as_a_parent(root, export):
+    for name, paths in {"a": ["Tiere"], "b": ["Tiere/cat"], "c": ["Other/cat"]}.items():
+        jpeg(root / f"{name}.jpg", xmp(digiKam_TagsList=paths))
+    written = export({"a.jpg": [("rename", "Tiere", "Animals")]}, "digikam")
+    assert {name: own["TagsList"] for name, own in written.items()} == {
+        "a.jpg.xmp": ["Animals"],
+        "b.jpg.xmp": ["Animals/cat"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("program", "properties"),
+    [
+        (None, "Rating description"),
+        ("darktable", ""),
+        ("immich", "TagsList"),
+        ("digikam", "TagsList Rating CreateDate description"),
+    ],
+)
+def test_what_a_new_sidecar_holds(root, export, program, properties):
+    others = {"darktable_history": ["exposure"], "xmp_CreateDate": "2020", "xmp_Rating": "4"}
+    packet = xmp("cat", "dog", "sky", lr_hierarchicalSubject=["Pets|cat", "Pets|dog"], **others)
+    jpeg(root / "a.jpg", packet, caption=b"Mine")
+    written = export({"a.jpg": NO_CAT}, program)["a.jpg.xmp"]
+    assert written.keys() == {"subject", "hierarchicalSubject", "EmbeddedKeywords"}.union(
+        properties.split()
+    )
+    assert written.get("TagsList", ["Pets/dog", "sky"]) == ["Pets/dog", "sky"]
+    assert written["hierarchicalSubject"] == ["Pets|dog", *["sky"] * (program == "darktable")]
+
+
+@pytest.mark.parametrize("program", [None, "darktable", "digikam", "immich"])
+def test_a_photos_own_sidecar_is_not_built_from_a_shared_one(root, export, program):
+    jpeg(root / "a.jpg")
+    jpeg(root / "a.png")
+    (root / "a.xmp").write_bytes(xmp("cat", "dog", xmp_Rating="1"))
+    (root / "a.jpg.xmp").write_bytes(xmp(xmp_Rating="5", darktable_history=["crop"]))
+    ((name, written),) = export({"a.jpg": NO_CAT}, program).items()
+    assert (name, written["Rating"], written["history"]) == ("a.jpg.xmp", ["5"], ["crop"])
+    assert tags(root) == {"a.jpg": ["dog"], "a.png": ["cat", "dog"]}
+
+
+def test_a_raw_twin_and_darktables_duplicates_keep_in_step(root, export):
+    jpeg(root / "a.jpg")
+    dng(root / "a.NEF")
+    for name in ("a.NEF.xmp", "a_01.NEF.xmp"):
+        (root / name).write_bytes(xmp("cat", "dog", darktable_history=["crop"]))
+    written = export({"a.jpg": NO_CAT}, "darktable")
+    assert {name: (own["subject"], "history" in own) for name, own in written.items()} == {
+        "a.NEF.xmp": (["dog"], True),
+        "a.jpg.xmp": (["dog"], False),
+        "a_01.NEF.xmp": (["dog"], True),
+    }
+
+
+def test_keywords_embedded_later_show_through_our_sidecar(root, export):
+    jpeg(root / "a.jpg", xmp("cat", "dog", "sky"))
+    export({"a.jpg": NO_CAT})
+    jpeg(root / "a.jpg", xmp("cat", "dog", "sky", "later"))
+    assert tags(root) == {"a.jpg": ["dog", "sky", "later"]}
+    assert export({"a.jpg": [("remove", "dog", "")]})["a.jpg.xmp"]["subject"] == ["sky", "later"]
+    export({"a.jpg": [("remove", "later", "")]})
+    assert tags(root) == {"a.jpg": ["sky"]}
+
+
+def test_no_sidecar_is_made_from_xmp_that_was_partly_read(root, export):
+    main = xmp(xmpNote_HasExtendedXMP="EXTENSION")
+    jpeg(root / "a.jpg", main, extension=xmp("cat", "dog", dc_source="x" * 70_000))
+    jpeg(root / "b.jpg", main, iptc=["cat"])
+    jpeg(root / "c.jpg", xmp("cat", "dog")[:-30], iptc=["cat"])
+    written = export(dict.fromkeys(["a.jpg", "b.jpg", "c.jpg"], NO_CAT), status=1)
+    assert list(written) == ["a.jpg.xmp"]
+    assert written["a.jpg.xmp"]["subject"] == ["dog"]
+    assert len(written["a.jpg.xmp"]["source"][0]) == 70_000
+    assert "inside b.jpg is damaged" in export.said and "inside c.jpg" in export.said
+
+
+@pytest.mark.skipif(not shutil.which("exiftool"), reason="needs exiftool")
+def test_immich_skips_an_empty_list_so_the_last_keyword_leaves_the_photo_too(
+    root, with_edits, tagvote
+):
+    jpeg(root / "a.jpg", iptc=["cat"])
+    tagvote("apply", with_edits(root, {"a.jpg": NO_CAT}), "--for", "immich", "--yes")
+    assert {name: b"cat" in data for name, data in contents(root).items()} == {
+        "a.jpg": False,
+        "a.jpg.xmp": False,
+    }

@@ -7,31 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from edit_making import edit, edits_of
 from PIL import Image
 
 from tagvote.edits import cleaned_table
-from tagvote.edits.edit_list import Action, Edit, Edits, edited
+from tagvote.edits.edit_list import edited
 from tagvote.edits.listed_tags import in_place
 from tagvote.errors import InputError
 from tagvote.pipeline.output_folder import OutputFolder
-
-
-def edit(text):
-    """From `-old`, `+new`, `old>new` (a move) or `old=new` (a rename)."""
-    if text[0] in "+-":
-        return (
-            Edit(Action.ADD, "", text[1:]) if text[0] == "+" else Edit(Action.REMOVE, text[1:], "")
-        )
-    return (
-        Edit(Action.MOVE, *text.split(">"))
-        if ">" in text
-        else Edit(Action.RENAME, *text.split("="))
-    )
-
-
-def edits_of(out, **by_image):
-    by_image = {image: list(map(edit, texts)) for image, texts in by_image.items()}
-    return Edits(OutputFolder(out).record(), by_image)
 
 
 @pytest.fixture
@@ -185,11 +168,12 @@ def test_an_edit_follows_the_pixels(tmp_path, finished_run):
     for shade, name in enumerate("abc"):
         Image.new("L", (8, 8), shade).save(tmp_path / f"{name}.png")
     (table := tmp_path / "t.csv").write_text("image,tags\na,x|y\nb,x|y\nc,x|y\n")
-    edits = edits_of(finished_run(table, {}), a=["-x"], c=["-x"])
+    run = finished_run(table, {})
     (tmp_path / "b.png").replace(tmp_path / "a.png")
     table.write_text("image,tags\na,x|y\nc,x|y|later\n")
-    with pytest.warns(UserWarning, match=r"1 of the photos with edits \(a\)"):
-        cleaned_table.write(tmp_path / "new.csv", edits)
+    with pytest.raises(InputError, match=r"a\.png has changed since the run"):
+        cleaned_table.write(tmp_path / "new.csv", edits_of(run, a=["-x"], c=["-x"]))
+    cleaned_table.write(tmp_path / "new.csv", edits_of(run, c=["-x"]))
     assert (tmp_path / "new.csv").read_text() == "image,tags\na,x|y\nc,y|later\n"
 
 

@@ -69,3 +69,21 @@ def test_no_files_give_no_judgements():
 def test_faults_are_named(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         judge(tmp_path, text)
+
+
+@pytest.mark.parametrize("sums", ["Total,,2,2", "SUM:,,1,", ",,2,2", ",Total,2,2", "Count,2,50%,2"])
+def test_a_row_of_sums_is_no_judgement(tmp_path, sums):
+    (path := tmp_path / "j.csv").write_text(
+        f"image,tag,relevant,format\na,x,1,1\ntotal,y,0,1\n{sums}"
+    )
+    assert read_answers([path]).rows["image"].tolist() == ["a", "total"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [("a,x,1,1\nIn all,,2,2", "line 3: format should be 1"), ("a,x,1,2", "line 2.*upgrade")],
+)
+def test_only_a_whole_file_can_be_newer(tmp_path, rows, message):
+    (path := tmp_path / "j.csv").write_text(f"image,tag,relevant,format\n{rows}")
+    with pytest.raises(InputError, match=message):
+        read_answers([path])

@@ -139,3 +139,69 @@ def test_div400():
     ]
     assert queries["query"].nunique() == 157
     assert queries["relevant"].tolist() == (plain["shows_landmark"] == "1").tolist()
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ('"[0, 2]"', "[2]", "[]"),
+        ("[0 2]", "[ 2]", ""),
+        ('"(0, 2)"', '"(2,)"', "()"),
+        ('"{0, 2}"', "{2}", "set()"),
+        ('"[np.int64(0), np.int64(2)]"', "[np.str_('2')]", "[None]"),
+        ('"tensor([0, 2])"', '"array([2], dtype=int8)"', "[nan]"),
+        ("\"[0, '2']\"", "2", "[]"),
+    ],
+)
+def test_lists_of_numbers(tmp_path, cells):
+    text = "image,labels\na,{}\nb,{}\nc,{}\n".format(*cells)
+    assert pairs(table.read(source(tmp_path, text, 3))) == [("a", "0"), ("a", "2"), ("b", "2")]
+
+
+@pytest.mark.parametrize(
+    ("text", "settings"),
+    [
+        ('SourceFile,Label,Subject\na,Red,"boat, reed"\nb,,reed\n', {}),
+        ('SourceFile,XMP:Label,XMP:Subject\na,Mine,"boat, reed"\nb,,reed\n', {}),
+        ('SourceFile,Keywords,Label,Subject\na,,Mine,"boat, reed"\nb,reed,,reed\n', {}),
+        ('File,Label,Subject\na,Red,"boat, reed"\nb,To Do,reed\n', {}),
+        ("image,label,subject\na,boat,1\na,reed,1\nb,reed,2\n", {}),
+        ('SourceFile,Subject\na,"things|boat, plants|reed"\nb,p|reed\n', {"tag_separator": ","}),
+        ("ImageID,LabelName,Confidence\na,boat,1\na,cat,0\na,reed,0.7\nb,reed,\nb,x,0.0\n", {}),
+        (
+            "id,x,seen\na,boat,y\na,reed,y\nb,reed,y\nb,boat,No\n",
+            {"columns": {"tag": "x", "present": "seen"}},
+        ),
+        ("filename, boat, reed, cat\na, 1, 1, 0\nb, 0, 1, 0\n", {}),
+        ("Classes\nid,split,boat,reed,is_valid\na,train,TRUE,1.0,True\nb,val,,1.0,False\n", {}),
+        ("id,boat,reed,night,day\na,1,1,-1,-1\nb,-1,1,-1,-1\n", {}),
+        ('{"id":"a","boat":true,"reed":1}\n{"id":"b","reed":1}', {"name": "t.jsonl"}),
+    ],
+)
+def test_tables_of_other_programs(tmp_path, text, settings):
+    listing = table.read(source(tmp_path, text, **settings))
+    assert pairs(listing) == [("a", "boat"), ("a", "reed"), ("b", "reed")]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('SourceFile,Subject\na,"p|reed, lake"\nb,t|boat\n', "line 2.*levels.*--tag-separator"),
+        ('image,tags\na,"p|reed, lake"\nb,"t|boat, p|reed"\n', "line 2.*levels.*--tag-separator"),
+        ("SourceFile,Keywords,Subject\na,x,\nb,,y\n", "only in 'subject'.*only in 'keywords'"),
+        ('image,labels\na,"[0, 1, 0]"\nb,"[1, 1, 0]"\n', "0s and 1s, which name no class"),
+        ("image,x,y\n" + "a,1,0\n" * 5 + "b,2,1\n", "line 7: the column 'x' holds '2'"),
+        ("image,x,x\na,1,0\nb,0,1\n", "two columns headed 'x'"),
+        ("image,x,y\na,1,0\na,0,1\n", "duplicate"),
+        ("image,size\na,3\nb,4\n", "no column 'tags'.*column of 0 and 1"),
+    ],
+)
+def test_what_would_be_misread_is_refused(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        table.read(source(tmp_path, text))
+
+
+def test_a_photo_with_only_absent_tags_keeps_its_place(tmp_path):
+    listing = table.read(source(tmp_path, "id,label,confidence\na,x,0\nb,x,1\n"))
+    assert (listing.photos["image"].tolist(), pairs(listing)) == (["a", "b"], [("b", "x")])
+    assert "confidence is 0 (1)" in listing.notes[-1]

@@ -9,6 +9,7 @@ from scipy import sparse
 from tagvote.api.containers import Entries, unpack, without_tensor
 from tagvote.errors import InputError
 from tagvote.features.grid import to_grid
+from tagvote.io.embeddings import check_width
 from tagvote.neighbors.points import Points
 from tagvote.parallel import blocks
 from tagvote.progress import listener
@@ -22,8 +23,9 @@ def as_points(vectors: Any, name: str = "vectors") -> tuple[Points, Entries]:
             f"{name} must be a matrix of numbers with a row per photo, "
             f"not {matrix.dtype} of shape {matrix.shape}."
         )
+    check_width(name, matrix.shape[1])
     grid = np.empty(matrix.shape, np.int16)
-    for block in blocks(len(grid), 1024):
+    for block in blocks(len(grid), min(2**22 // grid.shape[1], 1024)):
         part = matrix[block.start : block.stop]
         part = part.toarray() if sparse.issparse(part) else part
         if not (finite := np.isfinite(part).all(axis=1)).all():

@@ -3,32 +3,41 @@
 from argparse import Namespace
 from pathlib import Path
 
-from tagvote.edits import cleaned_table, sidecars
+from tagvote.collection.source import Source
+from tagvote.edits import cleaned_table, sidecars, training_sets
 from tagvote.edits.choosing import choose_edits
 from tagvote.edits.destination import check_destination, names_a_table
-from tagvote.edits.identity import check_edited_photos
 from tagvote.edits.journal import open_journal
 from tagvote.edits.planning import Plan, plan
 from tagvote.edits.programs import ANY, PROGRAMS, Program
 from tagvote.pipeline.output_folder import OutputFolder
+from tagvote.readers.registry import READERS
 
 
 def main(arguments: Namespace) -> None:
     folder, out = OutputFolder(arguments.folder), arguments.out
     program = PROGRAMS.get(arguments.program, ANY)
+    is_a_set = False
     if out:
-        check_destination(folder, out, arguments.program)
+        source = Source(**folder.record().attrs["source"])
+        is_a_set = training_sets.writes(source, out, arguments.program)
+        check_destination(folder, out, arguments.program, is_a_set)
     chosen = choose_edits(
         folder, arguments.judgements or [], arguments.apply_verdicts, arguments.protect
     )
     print(chosen.preview)
     if not out:
-        print("Nothing was written. Add --out cleaned.csv for a table, or --out FOLDER for XMP.")
+        own_form = READERS[chosen.edits.source.reader].writer
+        what = "the set in its own form" if own_form else "XMP"
+        print(
+            f"Nothing was written. Add --out cleaned.csv for a table, or --out FOLDER for {what}."
+        )
         return
     with open_journal(folder) as journal:
-        if names_a_table(out):
-            check_edited_photos(chosen.edits, journal.origins)
-            cleaned_table.write(out, chosen.edits)
+        if is_a_set:
+            print(training_sets.write(out, chosen.edits, journal.origins))
+        elif names_a_table(out):
+            cleaned_table.write(out, chosen.edits, journal.origins)
             print(f"Wrote {out}. Your originals are unchanged.")
         else:
             _write_keywords(out, plan(chosen.edits, program, False, journal.origins), program)

@@ -65,7 +65,7 @@ def _parser() -> argparse.ArgumentParser:
         ("update", "repeat the last run, with its source and options", _update),
         ("review", "open the review page, which keeps each mark as it is made", _review),
         ("search", "rank the photos for one or more tags, or for a text", _search),
-        ("export", "write a cleaned table or XMP sidecars into a new place", _export),
+        ("export", "write a cleaned table, training set or sidecars into a new place", _export),
         ("apply", "make the edits in your photos and their sidecars", _apply),
         ("undo", "give back their bytes to the files that the last apply changed", _undo),
         ("reproduce", "run the papers' experiments in the current folder", _reproduce),
@@ -84,14 +84,15 @@ def _run(parser: argparse.ArgumentParser) -> None:
         "source",
         metavar="SOURCE",
         type=_path,
-        help="a folder of photos, a table, or a Flickr export",
+        help="a folder of photos, a table, a training set, or a Flickr export",
     )
     add("--out", metavar="DIR", type=_path, required=True, help="a new folder, or an earlier run's")
     add(
         "--tags",
-        metavar="TABLE",
+        metavar="LABELS",
         type=_path,
-        help="take the tags from a table, not from the photos",
+        help="take the tags not from the photos but from a table, COCO's .json or YOLO's .yaml; "
+        "or say `folders` for a folder per class, `yolo` or `huggingface`",
     )
     add("--embeddings", metavar="FILE", type=_path, help="your own vectors, a row for each photo")
     _add_judgements(
@@ -161,6 +162,7 @@ def _export(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         type=_path,
         help="a new .csv, .xlsx, .jsonl or .parquet file, or a new folder for XMP sidecars; "
+        "for a training set, a new folder or COCO .json gets it in its own form; "
         "without it, the changes are only shown",
     )
     _add_edit_options(parser)

@@ -10,6 +10,7 @@ from tagvote.collection.tags import normalize
 from tagvote.edits import boxes
 from tagvote.edits.class_columns import changes_to_columns
 from tagvote.edits.edit_list import Edit, Edits, edited
+from tagvote.edits.identity import Origins, check_edited_photos
 from tagvote.edits.listed_tags import changes_to_lists
 from tagvote.edits.still_valid import renames, still_valid
 from tagvote.edits.table_changes import write_changed
@@ -18,12 +19,11 @@ from tagvote.progress import listener
 from tagvote.readers.registry import READERS
 from tagvote.readers.table_rows import TagTable, read_tag_table, read_whole
 
-__all__ = ["WRITERS", "plan", "rewrite", "write"]
-
 ByImage = Mapping[str, Sequence[Edit]]
 
 
-def write(out: Path, edits: Edits) -> None:
+def write(out: Path, edits: Edits, origins: Origins = lambda _: set()) -> None:
+    check_edited_photos(edits, origins)
     if not READERS[edits.source.reader].is_table:
         WRITERS[out.suffix.lower()](out, _pairs(edits))
         return

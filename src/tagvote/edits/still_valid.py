@@ -1,6 +1,5 @@
 """Which edits still hold, now that the source may have changed since the run."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -22,7 +21,7 @@ def still_valid(
     """The edits for a source that now lists these `images`, and these (image, spelling) `pairs`.
 
     A photo that is no longer the one that was judged gets only the renames, as does one that the
-    run never saw.
+    run never saw. One whose file is there counts as the same: `check_edited_photos` sees to that.
     """
     record, renamed = edits.record, renames(edits)
     unseen = set(images) - set(record["image"].tolist()) if renamed else set()
@@ -37,10 +36,8 @@ def still_valid(
 
     def is_the_same(image: str) -> bool:
         path, digest = files[image]
-        if digest and Path(path).is_file():
-            with Path(path).open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest() == digest
-        return now[image] == then[image]  # without pixels, its tags are all that tells a photo
+        # Without pixels, its tags are all that tells a photo from another.
+        return bool(digest and Path(path).is_file()) or now[image] == then[image]
 
     listed, valid, changed = set(images), {}, []
     for image, own in edits.by_image.items():

@@ -9,6 +9,7 @@ from tagvote.errors import InputError
 from tagvote.io.files import StrPath
 
 TEXT_SUFFIXES = (".dat", ".txt", ".tsv")
+MOST_COLUMNS = 2**18
 _BLOCK_VALUES = 1 << 22
 
 
@@ -19,11 +20,21 @@ def embedding_shape(path: StrPath) -> tuple[int, int]:
         raise InputError(f"There is no file {path}. Check the path of the embeddings.")
     if path.suffix.lower() not in TEXT_SUFFIXES:
         rows, dimensions = _map_array(path).shape
+        check_width(path.name, dimensions)
         return rows, dimensions
     with path.open("rb") as file:
         lines = (line for line in file if not line.isspace())
-        dimensions = len(next(lines, b"").split())
+        dimensions = len(next(lines, b"").split(maxsplit=MOST_COLUMNS))
+        check_width(path.name, dimensions)
         return bool(dimensions) + sum(1 for _ in lines), dimensions
+
+
+def check_width(name: str, columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        raise InputError(
+            f"{name} has more than {MOST_COLUMNS:,} columns, which is the limit. Pool or reduce "
+            "the vectors, or transpose them if each column is a photo."
+        )
 
 
 def check_row_count(path: StrPath, photos: int) -> None:

@@ -10,11 +10,12 @@ from tagvote.collection.judgements import Answers
 from tagvote.collection.tags import normalize_all
 from tagvote.errors import InputError
 from tagvote.io.files import StrPath
-from tagvote.io.tables import parse_flags, place, read_text_columns
+from tagvote.io.tables import NO, YES, parse_flags, place, read_text_columns
 
 FORMAT = 1
 REQUIRED = ("image", "tag", "relevant")
 OPTIONAL = {"judge": "", "digest": "", "sample": "blind", "format": ""}  # if there is no column
+_SUM_NAMES = r"(?:(?:grand |sub)?totals?|sum|summe|gesamt|count|average|mean):?"
 
 
 def read_answers(paths: Sequence[StrPath]) -> Answers | None:
@@ -40,10 +41,12 @@ def with_defaults(rows: pd.DataFrame) -> pd.DataFrame:
 
 def parse_answers(rows: pd.DataFrame, where: Callable[[object], str], judge: str) -> pd.DataFrame:
     """The rows that hold an answer, for `Answers`. `where` names a row for a message."""
+    rows = rows[~_sums(rows)]
     judged, sample = rows["relevant"] != "", rows["sample"].str.lower()
     version = pd.to_numeric(rows["format"].replace("", str(FORMAT)), errors="coerce")
+    newer = (version > FORMAT) & (version > FORMAT).all()  # one program wrote the whole file
     faults = {
-        f"its format is newer than version {FORMAT}; upgrade tagvote to read it": version > FORMAT,
+        f"its format is newer than version {FORMAT}; upgrade tagvote to read it": newer,
         f"format should be {FORMAT}": version != FORMAT,
         "sample should be 'blind' or 'browsed'": judged & ~sample.isin(["blind", "browsed", ""]),
         "the tag is missing": judged & (rows["tag"] == ""),
@@ -59,3 +62,15 @@ def parse_answers(rows: pd.DataFrame, where: Callable[[object], str], judge: str
         digest=rows["digest"].str.lower(),
         blind=sample == "blind",
     )[judged]
+
+
+def _sums(rows: pd.DataFrame) -> pd.Series:
+    """The rows that a spreadsheet user adds: no tag, or a count of tags, and a name like Total."""
+    names = rows["image"].str.fullmatch(_SUM_NAMES, case=False)
+    figures = rows["relevant"].str.fullmatch(r"[\d.,]+ ?%?|=.*")
+    no_flag = figures & ~rows["relevant"].isin(YES + NO)
+    nameless = (rows["image"] == "") & (rows["digest"] == "")
+    in_tag = nameless & rows["tag"].str.fullmatch(_SUM_NAMES, case=False)
+    untagged = rows["tag"] == ""
+    counted = rows["tag"].str.fullmatch(r"\d+") & no_flag
+    return in_tag | (names & (untagged | counted)) | (nameless & untagged & no_flag)

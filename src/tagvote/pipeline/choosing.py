@@ -33,7 +33,7 @@ def source_of(options: Options, folder: OutputFolder) -> Source:
         columns=options.columns,
         tag_separator=options.tag_separator,
     )
-    if source.reader != "table" and (source.columns or source.tag_separator):
+    if not READERS[source.reader].has_columns and (source.columns or source.tag_separator):
         raise InputError("--column and --tag-separator are for a table. Give one with --tags.")
     refuse_own_files(folder, [*_files_of(source), *(options.judgements or [])])
     return source

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from tagvote.collection.source import Source
 from tagvote.methods.registry import AUTO
+from tagvote.readers.registry import READERS
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Recipe:
         columns = " ".join(f"{role}={header}" for role, header in sorted(source.columns.items()))
         return {
             "SOURCE": source.images or source.path,
-            "--tags": source.path if source.images else None,
+            "--tags": source.path if source.images else READERS[source.reader].keyword or None,
             "--embeddings": source.embeddings,
             "--feature": self.feature,
             "--method": self.method,

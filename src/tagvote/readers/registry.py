@@ -18,6 +18,12 @@ class Reader:
     module: str
     place: str  # goes before the path, in "Found 100 photos in ..."
     is_table: bool = False  # its path is one table, which export can write again
+    lists_photos: bool = False  # its path is one file, and `images` or embeddings go with it
+    has_columns: bool = False  # it takes `columns` and `tag_separator`
+    keyword: str = ""  # asks for it in place of a file, as in --tags folders
+    suffixes: tuple[str, ...] = ()  # of the files, other than tables, that ask for it
+    takes_folder: bool = False  # a folder of labels asks for it
+    writer: str = ""  # the module of `edits` that writes such a source again
 
     def watched(self, source: Source) -> Watched:
         return self._function("watched")(source)
@@ -40,6 +46,10 @@ class Reader:
         """Optional: vectors that come with the source, by name."""
         return self._function("bundled_embeddings", lambda _: {})(source)
 
+    def photos_beside(self, file: Path) -> Path:
+        """Optional: the folder of photos for a file that was given alone."""
+        return self._function("photos_beside", lambda _: file.parent)(file)
+
     def caveat(self, facts: dict[str, Any]) -> str:
         """Optional: what every output must say of a collection with these counts."""
         return self._function("caveat", lambda _: "")(facts)
@@ -54,6 +64,36 @@ READERS = {
     "mirflickr": Reader("tagvote.readers.mirflickr", "MIRFLICKR at"),
     "nuswide": Reader("tagvote.readers.nuswide", "NUS-WIDE at"),
     "flickr": Reader("tagvote.readers.flickr", "the Flickr export"),
-    "table": Reader("tagvote.readers.table", "the table", is_table=True),
+    "table": Reader(
+        "tagvote.readers.table", "the table", is_table=True, lists_photos=True, has_columns=True
+    ),
+    "class_folders": Reader(
+        "tagvote.readers.class_folders",
+        "the class folders of",
+        keyword="folders",
+        writer="tagvote.edits.training_sets.class_folders",
+    ),
+    "coco": Reader(
+        "tagvote.readers.coco",
+        "the COCO file",
+        lists_photos=True,
+        suffixes=(".json",),
+        writer="tagvote.edits.training_sets.coco",
+    ),
+    "yolo": Reader(
+        "tagvote.readers.yolo",
+        "the YOLO set",
+        keyword="yolo",
+        suffixes=(".yaml", ".yml", ".names"),
+        takes_folder=True,
+        writer="tagvote.edits.training_sets.yolo",
+    ),
+    "huggingface": Reader(
+        "tagvote.readers.huggingface",
+        "the image folder",
+        has_columns=True,
+        keyword="huggingface",
+        writer="tagvote.edits.training_sets.huggingface",
+    ),
     "folder": Reader("tagvote.readers.folder", "the folder"),
 }

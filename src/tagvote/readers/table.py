@@ -1,5 +1,7 @@
 """The `table` reader: a row per photo or per tag, with an image folder or embeddings."""
 
+from collections import ChainMap
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -46,19 +48,31 @@ def survey(source: Source) -> Survey:
 
 
 def read(source: Source) -> Listing:
-    tagged = read_tag_table(source)
-    table = _per_photo(tagged)
-    images = table["image"]
-    table["path"] = locate(images.tolist(), source.images, source.ignore) if source.images else ""
-    if tagged.spellings.empty:
+    return listing_of_tables(source, {"": read_tag_table(source)})
+
+
+def listing_of_tables(source: Source, parts: Mapping[str, TagTable]) -> Listing:
+    """Of tables that make up one source. A table's key goes before the names of its images."""
+    tables, pairs = [], []
+    for prefix, part in parts.items():
+        table, folder = _per_photo(part), part.source.images
+        table["path"] = locate(table["image"].tolist(), folder, source.ignore) if folder else ""
+        tags = _beside_images(part.rows, part.spellings, "spelling")
+        tables.append(table.assign(image=prefix + table["image"]))
+        pairs.append(tags.assign(image=prefix + tags["image"]))
+    table, tags = (pd.concat(frames, ignore_index=True).fillna("") for frames in (tables, pairs))
+    if tags.empty:
         raise InputError(f"{Path(str(source.path)).name} has no tags: its tag column is empty.")
-    tags = _beside_images(tagged.rows, tagged.spellings, "spelling")
+    if (repeated := table["image"][table["image"].duplicated()]).size:
+        raise InputError(f"Two of the tables list {repeated.iloc[0]!r}. Keep it in one.")
+    table.attrs = {"headers": dict(ChainMap(*(each.attrs["headers"] for each in tables)))}
     owners = _owners(source, table, tags)
     photos = table[["image"]].assign(
         archive="", path=table["path"], owner=owners.values, credit=table.get("credit", "")
     )
-    notes = tuple(filter(None, [owners.note, tagged.note]))
-    return Listing(photos, tags, owner_basis=owners.basis, notes=notes, branches=tagged.branches)
+    notes = dict.fromkeys(filter(None, [owners.note, *(part.note for part in parts.values())]))
+    branches = [branch for part in parts.values() for branch in part.branches]
+    return Listing(photos, tags, owner_basis=owners.basis, notes=tuple(notes), branches=branches)
 
 
 def read_truth(source: Source) -> Truth:
@@ -139,13 +153,13 @@ def _owners(source: Source, table: pd.DataFrame, tags: pd.DataFrame | None) -> O
     if "day" in table:
         bases["day"] = Basis("the day taken", lambda: table["day"])
     elif source.images:
-        bases["day"] = Basis("the day taken", lambda: _days_in_photos(table["path"]))
+        bases["day"] = Basis("the day taken", lambda: days_in_photos(table["path"]))
     if source.images or source.owner == "folder":
         bases["folder"] = folder_basis(table["image"], tags)
     return choose_owners(source.owner, bases, refuse_single=True)
 
 
-def _days_in_photos(paths: pd.Series) -> pd.Series:
+def days_in_photos(paths: pd.Series) -> pd.Series:
     from tagvote.io.keywords import time_taken  # here, as only this needs Pillow
 
     return days(pd.Series([time_taken(Path(path)) for path in paths], dtype="str"))

@@ -102,7 +102,9 @@ class TagTable:
 
     @property
     def branches(self) -> list[tuple[str, ...]]:
-        paths = self.items[self.items.str.contains("|", regex=False) & self._may_have_paths]
+        if not self._may_have_paths:
+            return []
+        paths = self.items[self.items.str.contains("|", regex=False)]
         return sorted({tuple(map(str.strip, path.split("|"))) for path in paths.unique()})
 
     def parents_and_leaf(self, item: str) -> tuple[str, str]:

@@ -90,7 +90,12 @@ def _embeddings(chosen: CollectionSettings, path: Path | None) -> dict[str, str]
     found = {
         name: existing(file, "embeddings file", path) for name, file in chosen.embeddings.items()
     }
-    if path and not found and chosen.reader == "table" and (path / "embeddings.npy").is_file():
+    if (
+        path
+        and not found
+        and READERS[chosen.reader].is_table
+        and (path / "embeddings.npy").is_file()
+    ):
         found = {"embeddings": path / "embeddings.npy"}
     if path and not found:
         source = Source(chosen.reader, str(path), chosen.images)
@@ -104,12 +109,13 @@ def _embedding_fingerprints(embeddings: dict[str, str]) -> dict[str, str]:
 
 def _source(chosen: CollectionSettings, path: Path, embeddings: dict[str, str]) -> Source:
     images = existing(chosen.images, "image folder", path) if chosen.images else None
-    if chosen.reader == "table":
-        folder = path if path.is_dir() else path.parent
-        if not images and (folder / "images").is_dir() and path.is_dir():
-            images = folder / "images"
-        images = images or (None if embeddings else folder)
+    reader = READERS[chosen.reader]
+    if reader.is_table:
+        if not images and (path / "images").is_dir():
+            images = path / "images"
         path = _table_in(path) if path.is_dir() else path
+    if reader.lists_photos and not images and not embeddings:
+        images = reader.photos_beside(path)
     source = Source(
         chosen.reader,
         str(path),
@@ -120,7 +126,7 @@ def _source(chosen: CollectionSettings, path: Path, embeddings: dict[str, str]) 
         ignore=chosen.ignore,
     )
     # With pixels, embeddings are one more feature, and adding them must not relist the photos.
-    stand_in = chosen.reader == "table" and not images
+    stand_in = reader.lists_photos and not images
     return replace(source, embeddings=next(iter(embeddings.values()))) if stand_in else source
 
 

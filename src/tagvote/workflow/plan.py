@@ -18,6 +18,7 @@ from tagvote.features.registry import (
 from tagvote.io.stamps import files_fingerprint
 from tagvote.methods.registry import AUTO, METHODS, VOTING, K, families, require_method
 from tagvote.methods.sizing import default_k, default_sweep
+from tagvote.readers.registry import READERS
 from tagvote.verdicts.names import Goal
 from tagvote.workflow.located_source import existing, locate_source
 from tagvote.workflow.settings import resolve
@@ -188,7 +189,8 @@ class Plan:
         """The user's files, for the provenance. A folder's photos are covered by their digests."""
         source, kennedy = self.located.source, [self.categories, *self.players, self.protected]
         archives = Path(source.path or "").glob("mirflickr25k*.zip") if self.located.given else []
-        tables = [source.path] if source.reader == "table" else sorted(map(str, archives))
+        is_file = READERS[source.reader].lists_photos
+        tables = [source.path] if is_file else sorted(map(str, archives))
         return self.user_files(
             *tables, *self.located.embeddings.values(), *self.judgements, *kennedy
         )

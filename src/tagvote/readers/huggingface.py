@@ -1,0 +1,78 @@
+"""The `huggingface` reader: an image folder with a table of metadata, or one for each split."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from tagvote.collection.listing import Listing
+from tagvote.collection.source import Source, Survey, Watched
+from tagvote.errors import InputError
+from tagvote.io.photo_files import list_files
+from tagvote.io.tables import MissingColumn
+from tagvote.readers.table import listing_of_tables
+from tagvote.readers.table_rows import TagTable, read_tag_table
+from tagvote.readers.training_sets import survey_of
+
+_METADATA = ("metadata.jsonl", "metadata.csv", "metadata.parquet")
+_LABEL_KEYS = (b'"label"', b'"labels"', b'"tags"', b'"objects"')
+
+
+def recognizes(folder: Path) -> bool:
+    """Not one with only captions, whose photos may have keywords of their own."""
+    for path in [*folder.glob(_METADATA[0]), *folder.glob(f"*/{_METADATA[0]}")]:
+        with path.open("rb") as file:
+            first = file.readline(1_000_000)
+        if b'"file_name"' in first and any(key in first for key in _LABEL_KEYS):
+            return True
+    return False
+
+
+def watched(source: Source) -> Watched:
+    return Watched(tuple(Path(path) for path in (source.path, source.embeddings) if path))
+
+
+def survey(source: Source) -> Survey:
+    tables = read_tables(source).values()
+    return survey_of(source, sum(table.rows["image"].nunique() for table in tables))
+
+
+def read(source: Source) -> Listing:
+    tables = read_tables(source)
+    listing = listing_of_tables(replace(source, images=source.path), tables)
+    if unread := [name for name in metadata_files(source) if prefix_of(name) not in tables]:
+        note = f"The photos of {', '.join(unread)} are left out, as no column holds labels."
+        return replace(listing, notes=(*listing.notes, note))
+    return listing
+
+
+def metadata_files(source: Source) -> list[str]:
+    names = list_files(source.path, source.ignore)
+    found = [name for name in names if name.rpartition("/")[2] in _METADATA]
+    if not found:
+        raise InputError(f"{source.path} holds no {', '.join(_METADATA[:-1])} or {_METADATA[-1]}.")
+    firsts: dict[str, str] = {}
+    for name in found:
+        if (first := firsts.setdefault(prefix_of(name), name)) != name:
+            raise InputError(f"There are both {first} and {name}. Give one of them with --tags.")
+    return found
+
+
+def prefix_of(name: str) -> str:
+    return name[: name.rfind("/") + 1]
+
+
+def read_tables(source: Source) -> dict[str, TagTable]:
+    """Those with labels, by their folder, which goes before the names of their images."""
+    tables, missing = {}, []
+    for name in metadata_files(source):
+        path = Path(str(source.path), name)
+        part = replace(source, path=str(path), images=str(path.parent), embeddings=None)
+        try:
+            tables[prefix_of(name)] = read_tag_table(part)
+        except InputError as error:
+            named = InputError(f"In {prefix_of(name)}: {error}") if prefix_of(name) else error
+            if not isinstance(error, MissingColumn) or error.role != "tags":
+                raise named from None
+            missing.append(named)
+    if not tables:
+        raise missing[0]
+    return tables

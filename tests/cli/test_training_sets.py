@@ -200,6 +200,7 @@ def test_layouts_of_yolo_agree(make, photo, label, names, arguments):
         ({"a.txt": f"\n2 {BOX}"}, r"a\.txt, line 2: classes\.txt has no class 2"),
         ({"a.txt": f"cat {BOX}"}, "line 1: 'cat.* is not a YOLO label"),
         ({"classes.txt": "\ncat\ndog"}, "line 1 is empty"),
+        ({"classes.txt": ""}, "names no classes"),
         ({"d.yaml": "names: [dog, cat]"}, "name the classes differently"),
         ({"d.yaml": "names: " + "[" * 101}, "more than 100 levels"),
     ],

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 import yaml
@@ -116,3 +118,21 @@ def test_memory_follows_the_pairs_that_a_job_reads():
         assert for_pairs > 300
         assert asked(item, neighbors=40) - without == pytest.approx(2 * for_pairs, abs=2)
         assert asked(item, queries=25_000) - without == pytest.approx(for_pairs / 2, abs=2)
+
+
+@pytest.mark.parametrize("reader", ["class_folders", "coco", "yolo", "huggingface"])
+def test_a_training_set_is_a_source(tmp_path, reader):
+    names = [f"{label}/{n}.png" for label in ("cat", "dog") for n in range(15)]
+    coco = {"images": [{"id": name, "file_name": name} for name in names]}
+    texts = {
+        **dict.fromkeys(names, ""),
+        **{name.replace("png", "txt"): "0 1 1 1 1" for name in names},
+        "metadata.csv": "file_name,label\n" + "".join(f"{name},x\n" for name in names),
+        "annotations/a.json": json.dumps(coco | {"annotations": [], "categories": []}),
+    }
+    for name, text in texts.items():
+        (tmp_path / "set" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "set" / name).write_text(text)
+    source = "set/annotations/a.json" if reader == "coco" else "set"
+    found = plan(collection="x", collections={"x": {"reader": reader}}, source=source)
+    assert (found.survey.photos, found.survey.has_pixels) == (30, True)

@@ -9,7 +9,7 @@ from tagvote.collection.tags import normalize
 from tagvote.edits.edit_list import Edit, edited
 from tagvote.edits.table_changes import Changes
 from tagvote.errors import InputError
-from tagvote.io.one_hot import ON
+from tagvote.io.one_hot import as_numbers
 from tagvote.io.tables import ITEM, cell_values, cells_as_text
 from tagvote.readers.table_rows import TagTable
 
@@ -21,7 +21,7 @@ def changes_to_columns(
     renamed: Mapping[str, Edit],
 ) -> Changes:
     """A renamed word keeps its column, a merged one loses it, and a new one gets one."""
-    flags = {h: cells_as_text(whole[h]).str.strip().str.lower().isin(ON) for h in table.classes}
+    flags = {h: as_numbers(whole[h]) == 1 for h in table.classes}
     rows = table.rows[table.rows["image"].isin(list(by_image))]
     wanted = {
         line: {

@@ -10,12 +10,11 @@ from tagvote.collection.judgements import Answers
 from tagvote.collection.tags import normalize_all
 from tagvote.errors import InputError
 from tagvote.io.files import StrPath
-from tagvote.io.tables import NO, YES, parse_flags, place, read_text_columns
+from tagvote.io.tables import NO, SUM_NAMES, YES, parse_flags, place, read_text_columns
 
 FORMAT = 1
 REQUIRED = ("image", "tag", "relevant")
 OPTIONAL = {"judge": "", "digest": "", "sample": "blind", "format": ""}  # if there is no column
-_SUM_NAMES = r"(?:(?:grand |sub)?totals?|sum|summe|gesamt|count|average|mean):?"
 
 
 def read_answers(paths: Sequence[StrPath]) -> Answers | None:
@@ -66,11 +65,11 @@ def parse_answers(rows: pd.DataFrame, where: Callable[[object], str], judge: str
 
 def _sums(rows: pd.DataFrame) -> pd.Series:
     """The rows that a spreadsheet user adds: no tag, or a count of tags, and a name like Total."""
-    names = rows["image"].str.fullmatch(_SUM_NAMES, case=False)
+    names = rows["image"].str.fullmatch(SUM_NAMES, case=False)
     figures = rows["relevant"].str.fullmatch(r"[\d.,]+ ?%?|=.*")
     no_flag = figures & ~rows["relevant"].isin(YES + NO)
     nameless = (rows["image"] == "") & (rows["digest"] == "")
-    in_tag = nameless & rows["tag"].str.fullmatch(_SUM_NAMES, case=False)
+    in_tag = nameless & rows["tag"].str.fullmatch(SUM_NAMES, case=False)
     untagged = rows["tag"] == ""
     counted = rows["tag"].str.fullmatch(r"\d+") & no_flag
     return in_tag | (names & (untagged | counted)) | (nameless & untagged & no_flag)

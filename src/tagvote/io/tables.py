@@ -30,6 +30,7 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES, *JSON_SUFFIXES, *PARQUET_SUFFIXES)
 HEADER_WITHIN = 50  # rows
 YES, NO = ("1", "1.0", "yes", "y", "true", "right"), ("0", "0.0", "no", "n", "false", "wrong")
+SUM_NAMES = r"(?:(?:grand |sub)?totals?|sum|summe|gesamt|count|average|mean):?"  # of a last row
 BOX_LABELS = ("categories", "category", "labels", "label")  # keys beside "bbox" in a JSON object
 _BLANKS = " \t\r\n\xa0\u2009\u200b\u202f\u3000\ufeff"  # not ITEM, which counts as white space
 

@@ -14,14 +14,15 @@ from tagvote.readers.training_sets import survey_of
 
 _METADATA = ("metadata.jsonl", "metadata.csv", "metadata.parquet")
 _LABEL_KEYS = (b'"label"', b'"labels"', b'"tags"', b'"objects"')
+_HEAD = 100_000  # bytes
 
 
 def recognizes(folder: Path) -> bool:
     """Not one with only captions, whose photos may have keywords of their own."""
     for path in [*folder.glob(_METADATA[0]), *folder.glob(f"*/{_METADATA[0]}")]:
         with path.open("rb") as file:
-            first = file.readline(1_000_000)
-        if b'"file_name"' in first and any(key in first for key in _LABEL_KEYS):
+            head = file.read(_HEAD)
+        if b'"file_name"' in head and any(key in head for key in _LABEL_KEYS):
             return True
     return False
 

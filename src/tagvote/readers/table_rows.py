@@ -89,7 +89,8 @@ class TagTable:
         if "present" not in self.rows or not self.has_row_per_tag:
             return pd.Series(False, self.rows.index)
         cells = self.rows["present"]
-        return cells.str.lower().isin(tables.NO) | cells.str.fullmatch(r"0+[.,]0*|-1(?:[.,]0*)?")
+        stated = ~cells.str.lower().isin(one_hot.NOTHING)
+        return stated & one_hot.as_numbers(cells).isin([0, -1])
 
     @cached_property
     def spellings(self) -> pd.Series:
@@ -218,7 +219,8 @@ def _one_hot(source: Source, missing: MissingColumn) -> TagTable:
     path, (required, optional) = str(source.path), roles_of(source)
     required = _without_tags(required)
     rows = tables.read_table(path, required, optional)
-    headers = rows.attrs["headers"]
+    headers, last = rows.attrs["headers"], rows["image"][-1:]
+    rows = rows.drop(last.index[last.str.fullmatch(tables.SUM_NAMES, case=False)])
     whole = tables.read_all_columns(path, required, optional).loc[rows.index]
     flags = one_hot.class_flags(path, whole, {headers[role] for role in required})
     if flags.shape[1] < 2 or not flags.any(axis=None):

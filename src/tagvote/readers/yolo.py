@@ -4,6 +4,7 @@ The source's `path` is the set's folder, its folder of labels, or its file of cl
 """
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -115,7 +116,8 @@ def _label_file(root: Path, given: Path, photo: str) -> Path | None:
 
 
 def _lists_around(root: Path, given: Path) -> list[Path]:
-    above = [Path(root.as_posix().rpartition("/images")[0])] if _labels_beside(root) else []
+    has_labels = any(map(Path.is_dir, _labels_beside(root)))
+    above = [Path(f"{root.as_posix()}/".rpartition("/images/")[0])] if has_labels else []
     folders = [root, *above, *([given, given.parent] if given != root and given.is_dir() else [])]
     return [given] * given.is_file() + [path for folder in folders for path in _lists_in(folder)]
 
@@ -131,15 +133,17 @@ def _is_list_of_names(path: Path) -> bool:
     if path.name.startswith(".") or not path.is_file():
         return False
     if path.suffix.lower() in YAML_SUFFIXES:
-        return b"\nnames:" in b"\n" + path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+        return re.search(rb"(?:^|[\r\n\xbf])[\"']?names[\"' ]*:", path.read_bytes()) is not None
     return path.suffix == ".names" or path.name in _LISTS_OF_NAMES
 
 
 def _agreeing(files: list[Path], given: Path) -> list[ClassNames]:
     """The lists that are copies of the given one or, if none was given, of each other."""
     lists = list(map(ClassNames.read, files))
-    if given.is_file() and not lists[0].names:
-        raise InputError(f"{given.name} names no classes. YOLO's YAML lists them under `names`.")
+    if lists and not any(each.names for each in lists[: 1 if given.is_file() else None]):
+        raise InputError(
+            f"{lists[0].path.name} names no classes. List them, in YAML under `names`."
+        )
     lists = [each for each in lists if each.names]
     others = [each for each in lists if each.names != lists[0].names]
     if others and not given.is_file():

@@ -10,6 +10,7 @@ from tagvote.collection.tags import TagIndex
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.methods.registry import LEE_METHODS, METHODS
 from tagvote.methods.sizing import default_k, default_sweep
+from tagvote.methods.tally import find_votes
 from tagvote.methods.voting import Voting
 
 
@@ -59,3 +60,15 @@ def test_photos_with_more_tags_than_one_pass_takes_agree_with_the_equation():
 def test_k_follows_the_size_of_the_collection():
     assert [default_k(n) for n in (2, 12, 100, 2000, 25_000, 10**6)] == [1, 6, 10, 80, 1000, 1000]
     assert default_sweep(25_000) == [100, 250, 500, 1000, 1500, 2000, 2500, 3000]
+
+
+def test_votes_are_the_same_whether_found_by_word_or_by_photo():
+    rng = np.random.default_rng(0)
+    given, neighbors = rng.random((60, 50)) < rng.random((60, 1)), rng.integers(-1, 60, (60, 40))
+    (rows, ids), starts = np.nonzero(given), np.r_[0, given.sum(axis=1).cumsum()]
+    carriers, word_starts = np.nonzero(given.T)[1], np.r_[0, given.sum(axis=0).cumsum()]
+    expected = np.argwhere(given[neighbors[rows], ids[:, None]] & (neighbors[rows] >= 0))
+    neighbors, ids, carriers = (part.astype(np.int32) for part in (neighbors, ids, carriers))
+    for listed in (carriers, carriers[:0]):
+        found = np.transpose(find_votes(neighbors, starts, ids, starts, ids, word_starts, listed))
+        assert np.array_equal(found[np.argsort(found[:, 0], kind="stable")], expected)

@@ -74,6 +74,17 @@ def test_a_symmetric_search_in_little_room_changes_no_bit_and_can_be_read_twice(
     assert np.array_equal(all_keys(table), one_sided)
 
 
+@pytest.mark.parametrize("safety", [3, 0, -3])
+@pytest.mark.parametrize("with_owners", [False, True])
+def test_guessed_cutoffs_change_no_bit_however_bad(monkeypatch, safety, with_owners):
+    vectors, owners = crowded()
+    rules, points = OwnerRules(owners if with_owners else None, True, False), Points.of(vectors)
+    monkeypatch.setattr("tagvote.neighbors.search._SAMPLE", 200)
+    monkeypatch.setattr("tagvote.neighbors.search._SAFETY", safety)
+    one_sided = all_keys(search(Points.of(vectors), points, 300, rules))
+    assert np.array_equal(all_keys(search(points, points, 300, rules, threads=2)), one_sided)
+
+
 def test_products_at_the_largest_norm_are_exact():
     points = Points.of(to_grid(np.random.default_rng(0).random((300, 500))))
     exact = points.vectors.astype(np.int64) @ points.vectors.T.astype(np.int64)

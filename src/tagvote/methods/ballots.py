@@ -9,6 +9,8 @@ from tagvote.methods import tally
 from tagvote.methods.folksonomy import Folksonomy, Queries
 from tagvote.neighbors.points import Neighbors, Points
 
+_PHOTOS_PER_VOTER = 50  # with more, listing the words' photos would seldom pay
+
 
 @dataclass(frozen=True)
 class Ballots:
@@ -33,7 +35,10 @@ class Ballots:
     def of(cls, folksonomy: Folksonomy, queries: Queries) -> Callable[[Neighbors], "Ballots"]:
         """A function from the neighbours of some of the queries to their ballots."""
         tags, counts = folksonomy.tags, folksonomy.counts(queries)
-        own_uses = folksonomy.own_uses(queries)
+        own_uses, word_starts = folksonomy.own_uses(queries), np.r_[0, np.cumsum(counts)]
+        carriers = np.empty(0, np.int32)
+        if tags.photos <= _PHOTOS_PER_VOTER * queries.k:
+            carriers = folksonomy.carriers
 
         def cast(neighbors: Neighbors) -> Ballots:
             block = neighbors.queries
@@ -41,7 +46,13 @@ class Ballots:
             own = own_uses[queries.asked.pairs(block)]
             others = np.maximum(tags.photos - folksonomy.is_fitted(points), 1)[asked.rows]
             pairs, ranks = tally.find_votes(
-                neighbors.rows, asked.starts, asked.ids, tags.starts, tags.ids, counts
+                neighbors.rows,
+                asked.starts,
+                asked.ids,
+                tags.starts,
+                tags.ids,
+                word_starts,
+                carriers,
             )
             return cls(points, neighbors, asked.rows, asked.ids, own, others, pairs, ranks, counts)
 

@@ -124,6 +124,11 @@ class Folksonomy:
         find = partial(search, points, self.points, k, rules, self.threads)
         return Queries(points, tags, tags, k, find, self.meanings)
 
+    @cached_property
+    def carriers(self) -> np.ndarray:
+        """The rows of the photos with each word, word after word."""
+        return self.tags.rows[np.argsort(self.tags.ids, kind="stable")].astype(np.int32)
+
     def is_fitted(self, points: Points) -> np.ndarray:
         return points.rows < len(self.points)
 

@@ -5,6 +5,7 @@ import numpy as np
 from tagvote.compiled import kernel, lowest_set_bit
 
 _BITS = 32  # tags of a seed that are looked for in one pass
+_MARKS_PER_READ = 3  # marking this many carriers costs as much as reading a neighbour's tag
 
 
 @kernel
@@ -14,35 +15,85 @@ def find_votes(
     asked: np.ndarray,
     starts: np.ndarray,
     ids: np.ndarray,
-    counts: np.ndarray,
+    word_starts: np.ndarray,
+    carriers: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each case of a neighbour carrying an asked word, as (pair, rank), a pair's by rank."""
-    most = 0
+    """Each case of a neighbour carrying an asked word, as (pair, rank), a pair's by rank.
+
+    `carriers` lists each word's photos from its `word_starts` on, or is empty. Where a seed's words
+    have few, marking those is faster than reading every neighbour's tags.
+    """
+    k, most = neighbors.shape[1], 0
     for word in asked:
-        most += min(counts[word], neighbors.shape[1])
+        most += min(word_starts[word + 1] - word_starts[word], k)
     pairs, ranks = np.empty(most, np.int32), np.empty(most, np.int32)
-    bit_of_word = np.zeros(len(counts), np.uint32)
-    shared = np.empty(neighbors.shape[1], np.uint32)
+    bit_of_word = np.zeros(len(word_starts), np.uint32)
+    bits_of_row = np.zeros(len(starts) if len(carriers) else 0, np.uint32)  # row -1 has none
+    shared, voting = np.empty(k, np.uint32), np.empty(k, np.uint32)
+    worth_marking = _MARKS_PER_READ * k * len(carriers) // len(starts)
     found = np.uint64(0)
     for seed in range(len(neighbors)):
         for base in range(asked_starts[seed], asked_starts[seed + 1], _BITS):
-            own = asked[base : min(base + _BITS, asked_starts[seed + 1])]
-            for bit, word in enumerate(own):
-                bit_of_word[word] = 1 << bit
-            # Looking up apart from listing lets the processor overlap its waits for memory.
-            for rank, row in enumerate(neighbors[seed]):
-                bits = np.uint32(0)
-                if row >= 0:
-                    for place in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-                        bits |= bit_of_word[np.uint32(ids[place])]
-                shared[rank] = bits
-            for rank, bits in enumerate(shared):
+            own, uses = asked[base : min(base + _BITS, asked_starts[seed + 1])], 0
+            for word in own:
+                uses += word_starts[word + 1] - word_starts[word]
+            if uses < worth_marking:
+                _look_up_by_word(neighbors[seed], own, word_starts, carriers, bits_of_row, shared)
+            else:
+                _look_up_by_photo(neighbors[seed], own, starts, ids, bit_of_word, shared)
+            # Each loop apart has fewer branches to mispredict, and overlaps its waits for memory.
+            voters = np.uint64(0)
+            for rank in range(k):
+                voting[voters] = rank
+                voters += np.uint64(shared[rank] != 0)
+            for voter in voting[:voters]:
+                bits = shared[voter]
                 while bits:
-                    pairs[found], ranks[found] = base + lowest_set_bit(bits), rank
+                    pairs[found], ranks[found] = base + lowest_set_bit(bits), voter
                     bits &= bits - np.uint32(1)
                     found += np.uint64(1)
-            bit_of_word[own] = 0
     return pairs[:found], ranks[:found]
+
+
+@kernel
+def _look_up_by_photo(
+    rows: np.ndarray,
+    words: np.ndarray,
+    starts: np.ndarray,
+    ids: np.ndarray,
+    bit_of_word: np.ndarray,
+    shared: np.ndarray,
+) -> None:
+    """Give each row a bit in `shared` for each of the words that it carries."""
+    for bit, word in enumerate(words):
+        bit_of_word[word] = 1 << bit
+    for rank, row in enumerate(rows):
+        bits = np.uint32(0)
+        if row >= 0:
+            for place in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+                bits |= bit_of_word[np.uint32(ids[place])]
+        shared[rank] = bits
+    for word in words:
+        bit_of_word[word] = 0
+
+
+@kernel
+def _look_up_by_word(
+    rows: np.ndarray,
+    words: np.ndarray,
+    word_starts: np.ndarray,
+    carriers: np.ndarray,
+    bits_of_row: np.ndarray,
+    shared: np.ndarray,
+) -> None:
+    """The same. What other rows are left with is wiped when they are next among `rows`."""
+    for row in rows:
+        bits_of_row[row] = 0
+    for bit, word in enumerate(words):
+        for place in range(np.uint64(word_starts[word]), np.uint64(word_starts[word + 1])):
+            bits_of_row[np.uint32(carriers[place])] |= np.uint32(1 << bit)
+    for rank, row in enumerate(rows):
+        shared[rank] = bits_of_row[row]
 
 
 @kernel

@@ -13,6 +13,9 @@ from tagvote.progress import with_progress
 
 DEFAULT_MEMORY_MB = 1024
 _TILE = 1024  # photos a side: large enough for BLAS, small enough for the cache
+_SAMPLE = 768  # photos from which cutoffs are guessed
+_LAST_ROW = 2**31 - 1
+_SAFETY = 3  # standard deviations, so that about one guess in 500 is too high
 
 
 def search(
@@ -31,9 +34,7 @@ def search(
 
     def search_block(block: range) -> np.ndarray:
         candidates = _Candidates(queries[block], k, roomy, rules)
-        for tile in blocks(len(database), 2 * _TILE):
-            part = database[tile]
-            candidates.offer(_products(candidates.queries, part), part)
+        candidates.offer_all(database)
         return candidates.best()
 
     size = min(_TILE, max(1, keys_that_fit // (4 * threads * roomy)))
@@ -44,6 +45,9 @@ def _search_self(points: Points, k: int, capacity: int, rules: OwnerRules, threa
     """Similarity is symmetric, so each tile serves its rows and its columns: half the products."""
     parts = blocks(len(points), _TILE)
     candidates = [_Candidates(points[part], k, capacity, rules) for part in parts]
+    if guesses := _worth_guessing(len(points), k, rules):
+        sample = points[np.sort(np.random.default_rng(0).choice(len(points), _SAMPLE, False))]
+        list(thread_map(lambda c: c.guess_cutoffs(sample, k / len(points)), candidates, threads))
 
     def share_tile(pair: tuple[_Candidates, _Candidates]) -> None:
         first, second = pair
@@ -59,11 +63,18 @@ def _search_self(points: Points, k: int, capacity: int, rules: OwnerRules, threa
     tiles = len(parts) * (len(parts) + 1) // 2
     for _ in with_progress(thread_map(share_tile, pairs, threads), tiles):
         pass
+    if guesses:
+        list(thread_map(lambda found: found.make_up_for_guesses(points), candidates, threads))
     return [
         Block(part[block.start : block.stop], partial(found.best, slice(block.start, block.stop)))
         for part, found in zip(parts, candidates, strict=True)
         for block in blocks(len(part), block_size(k))
     ]
+
+
+def _worth_guessing(photos: int, k: int, rules: OwnerRules) -> bool:
+    """A sample costs its products, and cannot tell how deep k different owners lie."""
+    return k >= _SAMPLE and photos >= max(3 * k, 8 * _SAMPLE) and not len(rules.thinned_by)
 
 
 def merge(tables: Sequence[np.ndarray], k: int, rules: OwnerRules = NO_RULES) -> np.ndarray:
@@ -111,6 +122,30 @@ class _Candidates:
                 self._counts,
                 self._cutoffs,
             )
+
+    def offer_all(self, database: Points) -> None:
+        for tile in blocks(len(database), 2 * _TILE):
+            part = database[tile]
+            self.offer(_products(self.queries, part), part)
+
+    def guess_cutoffs(self, sample: Points, share: float) -> None:
+        """Start from what a little over that share of the sample reach, and spare the thinning."""
+        expected = share * len(sample)
+        place = len(sample) - 1 - int(expected + _SAFETY * (expected * (1 - share)) ** 0.5)
+        scaled = _products(self.queries, sample) / np.maximum(sample.norms, 1).astype(np.float32)
+        groups = self._rules.groups
+        scaled[groups(self.queries.rows)[:, None] == groups(sample.rows)] = -np.inf
+        scaled[:, sample.norms == 0] = -np.inf
+        scaled.partition(place)
+        least = scaled[:, place] / np.maximum(self.queries.norms, 1) - 1e-6  # lets ties in
+        self._cutoffs[:] = [key_loops.pack(similarity, _LAST_ROW) for similarity in least]
+
+    def make_up_for_guesses(self, database: Points) -> None:
+        """Search again wherever fewer than k beat the guess. So no result depends on one."""
+        if len(short := np.flatnonzero((self._counts < self._k) & (self.queries.norms > 0))):
+            again = _Candidates(self.queries[short], self._k, self._kept.shape[1], self._rules)
+            again.offer_all(database)
+            self._kept[short], self._counts[short] = again._kept, again._counts
 
     def best(self, part: slice = slice(None)) -> np.ndarray:
         return _sorted_best(self._kept[part], self._counts[part], self._k, self._rules)

@@ -20,6 +20,8 @@ MODULES = {
     "planted": "planting",
     "encoding": "verdicts",
     "first_run": "verdicts",
+    "applying": "applying",
+    "interrupting": "applying",
     "recall": "quality",
     "noise": "quality",
     "div400": "quality",

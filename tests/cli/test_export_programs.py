@@ -78,7 +78,7 @@ def test_a_rename_reaches_photos_that_have_the_word_only_as_a_parent(root, expor
     ("program", "properties"),
     [
         (None, "Rating description"),
-        ("darktable", ""),
+        ("darktable", "Rating description"),
         ("immich", "TagsList"),
         ("digikam", "TagsList Rating CreateDate description"),
     ],

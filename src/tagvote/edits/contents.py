@@ -26,6 +26,7 @@ _CREDITS = {
     Name(DC, "description", "dc", "Alt"): (iptc.CAPTION, ExifTags.Base.ImageDescription),
     Name(DC, "rights", "dc", "Alt"): (iptc.COPYRIGHT, ExifTags.Base.Copyright),
     CREATOR: (iptc.BYLINE, ExifTags.Base.Artist),
+    Name("http://ns.adobe.com/xap/1.0/", "Rating", "xmp", ""): (None, ExifTags.Base.Rating),
 }
 
 
@@ -64,8 +65,9 @@ def states_keywords(packet: Packet) -> bool:
     return any(field.read(packet) is not None for field in READ)
 
 
-def new_sidecar(program: Program, embedded: Embedded, displaced: Packet | None) -> Packet:
+def new_sidecar(program: Program, embedded: Embedded, stem: Packet | None) -> Packet:
     """Without keywords, but with all else that would be hidden, as far as it is safe to repeat."""
+    displaced = stem if program.reads_stem else None
     if not displaced and not program.carries:
         return Packet()
     keeps_dates = program.keeps_dates or displaced is not None
@@ -81,7 +83,10 @@ def new_sidecar(program: Program, embedded: Embedded, displaced: Packet | None) 
         name: texts
         for name, (key, tag) in _CREDITS.items()
         if program.carries and packet.values(name) is None
-        if (texts := embedded.iptc.texts(key) or list(filter(None, [embedded.exif.get(tag)])))
+        if (
+            texts := (key and embedded.iptc.texts(key))
+            or list(filter(None, [embedded.exif.get(tag)]))
+        )
     }
     return packet.changed(credits)
 

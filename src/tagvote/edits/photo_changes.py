@@ -166,8 +166,7 @@ class Planner:
                 )
         if packet is None:
             stem = file.sidecars.get(file.sidecar_named(f"{file.path.stem}.xmp"))
-            displaces = self._program.carries or self._program.naming == Naming.EITHER
-            packet = contents.new_sidecar(self._program, file.embedded, stem if displaces else None)
+            packet = contents.new_sidecar(self._program, file.embedded, stem)
             if path.stem == file.path.stem:
                 packet = packet.changed({FOR_EXTENSION: [file.path.suffix[1:].upper()]})
         keywords = dict.fromkeys([*(file.metadata.keywords or ()), *self._keywords])

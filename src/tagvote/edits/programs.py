@@ -28,6 +28,7 @@ class Program:
     hierarchy: str = ""  # the property that it reads in place of `dc:subject`
     carries: bool = False  # a sidecar hides the photo's other metadata, and so must repeat it
     keeps_dates: bool = False
+    reads_stem: bool = True  # a.xmp, which a new a.jpg.xmp would then hide
     skips_empty: bool = False  # an empty list in a sidecar does not overrule the photo's
     in_dng: bool = False
     before: str = ""
@@ -52,6 +53,8 @@ PROGRAMS = {
         Embeds.NEVER,
         Naming.OWN,
         "hierarchicalSubject",
+        carries=True,
+        reads_stem=False,
         before="Close darktable first, or it will write over the sidecars.",
         reload='turn on "look for updated XMP files on startup" under preferences > storage, '
         "restart it, and keep the XMP edit for these photos.",

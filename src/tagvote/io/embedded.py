@@ -173,6 +173,8 @@ def _texts(main: Any, details: Any) -> dict[int, str]:
         for tag, value in values.items()
         if isinstance(value, str)
     }
+    if isinstance(stars := main.get(_Tag.Rating), int):
+        texts[_Tag.Rating] = str(stars)
     if isinstance(windows := main.get(_Tag.XPKeywords), bytes | tuple):
         texts[_Tag.XPKeywords] = bytes(windows).decode("utf-16-le", "ignore").partition("\0")[0]
     return texts

@@ -98,7 +98,7 @@ def test_only_keywords_change_and_undo_gives_the_bytes_back(root, with_edits, ta
 )
 def test_a_file_that_exiftool_would_harm_stays(root, with_edits, tagvote, monkeypatch, harm, said):
     def harming(scratch, commands, write=exiftool.write):
-        errors, (new,) = write(scratch, commands), scratch.glob("*-new.jpg")
+        errors, (new,) = write(scratch, commands), scratch.glob("*.jpg")
         data = new.read_bytes()
         new.write_bytes(data.replace(harm or data[-20:-16], b"Gone"))
         return errors

@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 
 from tagvote.edits import replacing
@@ -10,17 +9,21 @@ from tagvote.edits.deltas import delta
 from tagvote.edits.identity import digest_of
 from tagvote.edits.journal import Entry, Journal
 from tagvote.edits.planning import Plan, below
-from tagvote.edits.staging import Staged, staged
+from tagvote.edits.staging import Ready, Staged, stage
 from tagvote.edits.tally import Tally
 from tagvote.io.stamps import stamp
 
 
 def leave_out_unwritable(plan: Plan) -> None:
     """With all their files, so that a photo and its sidecars stay in step."""
+    owners: dict[Path, str] = {}
     for image, changes in list(plan.by_image.items()):
-        if why := next(filter(None, (replacing.obstacle(c.path) for c in changes)), ""):
-            plan.skipped[image] = why
-            del plan.by_image[image]
+        for path in (change.path for change in changes):
+            first = owners.setdefault(replacing.real(path), image)
+            link = f"{path.name} is the same file as one of {first}" * (first != image)
+            if why := link or replacing.obstacle(path):
+                plan.skipped[image] = why
+                plan.by_image.pop(image, None)
 
 
 def tidy_up(journal: Journal) -> None:
@@ -31,52 +34,37 @@ def tidy_up(journal: Journal) -> None:
 
 
 def apply(plan: Plan, journal: Journal, scratch: Path) -> Tally:
-    tally, number = Tally(dict(plan.skipped)), journal.begin(plan.root)
+    number = journal.begin(plan.root)
+
+    def place(ready: Ready, tally: Tally) -> None:
+        journal.add(number, [_entry(file, plan.root) for own in ready.values() for file in own])
+        for image, files in ready.items():
+            if why := _replace(files, tally):
+                tally.skipped[image] = why
+
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir(exist_ok=True)
-    try:
-        with closing(staged(plan, scratch)) as batches:
-            for batch in batches:
-                tally.skipped |= batch.failed
-                _commit(batch.ready, plan.root, journal, number, tally)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+    tally = stage(plan, scratch, place)
     journal.end()
     return tally
 
 
-def _commit(
-    ready: dict[str, list[Staged]], root: Path, journal: Journal, number: int, tally: Tally
-) -> None:
-    stamps = {file.change.path: stamp(file.change.path) for own in ready.values() for file in own}
-    entries = {image: [_entry(file, root) for file in own] for image, own in ready.items()}
-    sound = {image: own for image, own in entries.items() if all(own)}
-    journal.add(number, [entry for own in sound.values() for entry in own if entry])
-    for image, files in ready.items():
-        if image not in sound or _has_changed(files, stamps):
-            tally.skipped[image] = "one of its files has just been changed; apply again"
-            continue
+def _entry(file: Staged, root: Path) -> Entry:
+    name, modified = below(root, file.change.path).as_posix(), sum(file.stamp[1:2])
+    return Entry(name, file.change.digest, digest_of(file.new), modified, delta(file.old, file.new))
+
+
+def _replace(files: Sequence[Staged], tally: Tally) -> str:
+    """One photo's files. Returns why not, if any was left."""
+    for file in files:  # by size and time: replacing a hard link's twin moves the time of change
+        if stamp(file.change.path)[:2] != file.stamp[:2]:
+            return f"{file.change.path.name} has just been changed by another program"
+    for file in files:
         try:
-            for file in files:
-                replacing.replace(file.change.path, file.new_bytes())
-                tally.count(file.change.path)
+            replacing.replace(file.change.path, file.new)
         except OSError as error:
             if not replacing.is_about_one_file(error):
                 raise
-            tally.skipped[image] = f"{file.change.path.name} cannot be replaced: {error.strerror}"
-
-
-def _entry(file: Staged, root: Path) -> Entry | None:
-    """None if the file is no longer the one that was planned for."""
-    path, new = file.change.path, file.new_bytes()
-    old = path.read_bytes() if path.exists() else None
-    if (None if old is None else digest_of(old)) != file.change.digest:
-        return None
-    modified = 0 if old is None else path.stat().st_mtime_ns
-    name = below(root, path).as_posix()
-    return Entry(name, file.change.digest, digest_of(new), modified, delta(old or b"", new))
-
-
-def _has_changed(files: Sequence[Staged], stamps: dict[Path, tuple[int, ...]]) -> bool:
-    """By size and time, but not the time of change, which replacing a hard link's twin moves."""
-    return any(stamp(f.change.path)[:2] != stamps[f.change.path][:2] for f in files)
+            return f"{file.change.path.name} cannot be replaced: {error.strerror}"
+        tally.count(file.change.path)
+    return ""

@@ -12,7 +12,7 @@ from tagvote.io.exiftool import Embedding
 from tagvote.io.keyword_fields import DC, FIELDS, READ, SEEN, SUBJECT, Field
 from tagvote.io.keywords import BOOKKEEPING, CREATOR, iptc_wins, windows_keywords
 from tagvote.io.sidecar_files import FOR_EXTENSION
-from tagvote.io.xmp import Name, Packet
+from tagvote.io.xmp import EMPTY, Name, Packet
 
 # These tell how a file's pixels were made or are stored. In a sidecar they are applied again.
 _OF_THE_FILE = (
@@ -46,6 +46,8 @@ def rewritten(
     lists: dict[Field, list[str]] = {}
     for field in FIELDS:
         own = field.read(packet)
+        if own is None and source is packet and field not in needed:
+            continue
         before = field.read(source) if own is None and source is not packet else own
         if before and not field.name.container and not field.has_paths:
             own = before = rewriter.regrouped(before)
@@ -69,7 +71,7 @@ def new_sidecar(program: Program, embedded: Embedded, stem: Packet | None) -> Pa
     """Without keywords, but with all else that would be hidden, as far as it is safe to repeat."""
     displaced = stem if program.reads_stem else None
     if not displaced and not program.carries:
-        return Packet()
+        return EMPTY
     keeps_dates = program.keeps_dates or displaced is not None
     dropped = {SEEN, FOR_EXTENSION, *(field.name for field in FIELDS)}
 

@@ -3,9 +3,10 @@
 import errno
 import os
 import sqlite3
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -54,6 +55,7 @@ class Round:
 class Journal:
     def __init__(self, database: sqlite3.Connection, folder: OutputFolder) -> None:
         self._database, self._folder = database, folder
+        self._adding = threading.Lock()
 
     def origins(self, digest: str) -> set[str]:
         query = """
@@ -97,14 +99,14 @@ class Journal:
             return last.id
         values = f"{datetime.now():%Y-%m-%d %H:%M}", str(self._folder.path), str(root)
         with self._database:
-            query = "INSERT INTO rounds VALUES (NULL, ?, ?, ?, 0) RETURNING id"
-            return int(self._database.execute(query, values).fetchall()[0][0])
+            query = "INSERT INTO rounds VALUES (NULL, ?, ?, ?, 0)"
+            return self._database.execute(query, values).lastrowid or 0
 
     def add(self, number: int, entries: Iterable[Entry]) -> None:
-        """They are on the disk when this returns."""
+        """They are on the disk when this returns. Any thread may call it."""
         query = "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, 0)"
-        with self._database:
-            self._database.executemany(query, [(number, *astuple(each)) for each in entries])
+        with self._adding, self._database:
+            self._database.executemany(query, [(number, *vars(each).values()) for each in entries])
 
     def end(self) -> None:
         with self._database:
@@ -121,8 +123,9 @@ class Journal:
 def open_journal(folder: OutputFolder, create: bool = False) -> Iterator[Journal]:
     """Unless it is to `create` one, a folder without a journal gets an empty one in memory."""
     path = folder.work / NAME
+    place = path if create or path.exists() else ":memory:"
     try:
-        with closing(sqlite3.connect(path if create or path.exists() else ":memory:")) as database:
+        with closing(sqlite3.connect(place, check_same_thread=False)) as database:
             version = database.execute("PRAGMA user_version").fetchone()[0]
             if version > FORMAT:
                 raise InputError(f"{path} was written by a newer tagvote. Upgrade to use it.")

@@ -4,15 +4,18 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
-from tagvote.collection.tags import normalize
+from tagvote.collection import tags
 from tagvote.edits.edit_list import Action, Edit, Edits, edited
 from tagvote.io.iptc import lossy_copies
 from tagvote.io.keyword_fields import parts_of
 from tagvote.io.keywords import BOOKKEEPING
 
 Levels = tuple[str, ...]
+
+normalize = lru_cache(maxsize=1 << 16)(tags.normalize)  # each word is asked for in every list
 
 _CUT_FROM = 60  # bytes; IPTC ends an entry at 64
 
@@ -138,6 +141,8 @@ class Rewriter:
         if entry.startswith(BOOKKEEPING):
             return (entry,), ""
         levels = self._whole.get(entry, entry).rstrip(separator).split(separator)
+        if len(levels) == 1:
+            return (levels[0],), normalize(levels[0])
         endings = (separator.join(levels[n:]) for n in range(len(levels)))
         last = next((n for n, end in enumerate(endings) if normalize(end) in self._known), -1)
         word = separator.join(levels[last:])
@@ -152,8 +157,8 @@ class Rewriter:
         if len(entry.encode()) >= _CUT_FROM and (cut := normalize(parts[-1])) not in self._known:
             unnamed = (w for w in self._known.values() if w not in parts)
             parts[-1] = next((w for w in unnamed if normalize(w).startswith(cut)), parts[-1])
-        tags = set(map(normalize, parts))
-        touched = tags & self._changes.keys() or (self._additions and tags <= self._known.keys())
+        named = set(map(normalize, parts))
+        touched = named & self._changes.keys() or (self._additions and named <= self._known.keys())
         return parts if touched else [entry]
 
 

@@ -59,7 +59,8 @@ class Planner:
         self._common = [e for e in edits if all(e in theirs for _, theirs in others)]
         self._metadata = file.metadata
         self._keywords = self._metadata.keywords or ()
-        self._after = self._rewriter(self._keywords).keywords
+        self._usual = Rewriter(edits, self._keywords, self._tree)
+        self._after = self._usual.keywords
         self._embedded_after: Sequence[str] = file.own.keywords or ()
 
     def changes(self) -> Iterator[Change]:
@@ -90,6 +91,8 @@ class Planner:
                 yield Change(path, _digest_as_read(path, before) if before else None, after.data)
 
     def _rewriter(self, keywords: Sequence[str], edits: Sequence[Edit] | None = None) -> Rewriter:
+        if edits is None and keywords == self._keywords:
+            return self._usual
         return Rewriter(self._edits if edits is None else edits, keywords, self._tree)
 
     def _embeds(self, file: PhotoFile) -> bool:

@@ -8,37 +8,41 @@ from contextlib import suppress
 from pathlib import Path
 
 
+def real(path: Path) -> Path:
+    return path.resolve() if path.is_symlink() else path
+
+
 def obstacle(path: Path) -> str:
     """Why it must not be replaced, or "". Renaming over a read-only file would succeed."""
-    real = path.resolve()
-    if real.exists() and not _is_writable(real):
+    file = real(path)
+    if not _is_writable(file) and file.exists():
         return f"{path.name} is read-only"
-    return "" if _is_writable(real.parent) else f"the folder of {path.name} is read-only or gone"
+    return "" if _is_writable(file.parent) else f"the folder of {path.name} is read-only or gone"
 
 
 def replace(path: Path, data: bytes, modified: int | None = None) -> None:
     """A link stays a link, and a file keeps its permissions, owner and extended attributes."""
-    real = path.resolve()
-    partial = _partial(real)
+    target = real(path)
+    partial = _partial(target)
     try:
         with partial.open("wb") as file:
-            if real.exists():
-                _take_over(real, partial)
+            with suppress(FileNotFoundError):
+                _take_over(target, partial)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
         if modified:
             os.utime(partial, ns=(modified, modified))
-        partial.replace(real)
+        partial.replace(target)
     except BaseException:
-        remove_partial(real)
+        remove_partial(target)
         raise
 
 
 def remove_partial(path: Path) -> None:
     """What a kill left beside this file."""
     with suppress(OSError):
-        _partial(path.resolve()).unlink()
+        _partial(real(path)).unlink()
 
 
 def is_about_one_file(error: OSError) -> bool:
@@ -54,6 +58,7 @@ def _take_over(old: Path, new: Path) -> None:
     for owner in (status.st_uid, -1) if hasattr(os, "chown") else ():
         with suppress(OSError):  # only root may give a file away, but its group can stay
             os.chown(new, owner, status.st_gid)
+            break
     with suppress(OSError):  # memory cards and some shares have no permissions
         shutil.copystat(old, new)
 

@@ -1,10 +1,9 @@
 """Making and checking each changed file in a scratch folder, before any takes its place."""
 
-import shutil
 import tempfile
-from collections.abc import Generator, Iterator
-from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tqdm import tqdm
@@ -13,50 +12,47 @@ from tagvote.edits import verifying
 from tagvote.edits.identity import digest_of
 from tagvote.edits.photo_changes import Change
 from tagvote.edits.planning import Plan
+from tagvote.edits.tally import Tally
 from tagvote.io import exiftool
 from tagvote.io.exiftool import Embedding
+from tagvote.io.stamps import stamp
 from tagvote.parallel import available_cores, thread_map
 
 _BATCH_PHOTOS = 500  # starting exiftool costs as much as some fifty small photos
-_BATCH_BYTES = 250_000_000
-_MOST_THREADS = 4  # each needs room for its batches, and the disk is the limit by then
+_BATCH_BYTES = 100_000_000  # held in memory twice
+_MOST_THREADS = 6  # the disk is the limit by then
 
 
 @dataclass(frozen=True)
 class Staged:
     change: Change
-    new: Path  # where exiftool has left a photo
-
-    def new_bytes(self) -> bytes:
-        content = self.change.content
-        return content if isinstance(content, bytes) else self.new.read_bytes()
+    stamp: tuple[int, ...]  # of the user's file, when it was found to be the one planned for
+    old: bytes
+    new: bytes
 
 
-@dataclass
-class Batch:
-    """A photo is `ready` with all its files, or has `failed` for a reason."""
-
-    folder: Path
-    ready: dict[str, list[Staged]] = field(default_factory=dict)
-    failed: dict[str, str] = field(default_factory=dict)
+Ready = dict[str, list[Staged]]  # by photo, each with all its files
 
 
-def staged(plan: Plan, scratch: Path) -> Generator[Batch]:
-    """Each batch lasts until the next is asked for. Closing waits for the work under way."""
+def stage(plan: Plan, scratch: Path, place: Callable[[Ready, Tally], None]) -> Tally:
+    """`place` gets each batch, on a thread of its own, and notes what it wrote or left."""
 
-    def stage(images: list[str]) -> Batch:
-        return _stage({image: plan.by_image[image] for image in images}, scratch)
+    def work(images: list[str]) -> tuple[int, Tally]:
+        with tempfile.TemporaryDirectory(dir=scratch) as folder:
+            ready, failed = _stage({image: plan.by_image[image] for image in images}, Path(folder))
+        place(ready, tally := Tally(failed))
+        return len(images), tally
 
-    threads = min(available_cores(), _MOST_THREADS)
-    batches = thread_map(stage, _batches(plan), threads)
+    total = Tally(dict(plan.skipped))
+    batches = thread_map(work, _batches(plan), min(available_cores() + 1, _MOST_THREADS))
     with (
         closing(batches),  # type: ignore[type-var]
         tqdm(desc="Writing", total=len(plan.by_image), leave=False, disable=None) as bar,
     ):
-        for batch in batches:
-            yield batch
-            bar.update(len(batch.ready) + len(batch.failed))
-            shutil.rmtree(batch.folder)
+        for photos, tally in batches:
+            total.add(tally)
+            bar.update(photos)
+    return total
 
 
 def _batches(plan: Plan) -> Iterator[list[str]]:
@@ -65,7 +61,7 @@ def _batches(plan: Plan) -> Iterator[list[str]]:
     for image, changes in plan.by_image.items():
         images.append(image)
         embedded = [c.path for c in changes if isinstance(c.content, Embedding)]
-        size += sum(path.stat().st_size for path in embedded if path.exists())
+        size += sum(sum(stamp(path)[:1]) for path in embedded)
         if len(images) == _BATCH_PHOTOS or size > _BATCH_BYTES:
             yield images
             images, size = [], 0
@@ -73,49 +69,50 @@ def _batches(plan: Plan) -> Iterator[list[str]]:
         yield images
 
 
-def _stage(by_image: dict[str, list[Change]], scratch: Path) -> Batch:
-    batch = Batch(Path(tempfile.mkdtemp(dir=scratch)))
-    jobs, commands = [], []
-    for number, (image, changes) in enumerate(by_image.items()):
-        for part, change in enumerate(changes):
-            name, content = f"{number}-{part}", change.content
-            suffix = content.suffix if isinstance(content, Embedding) else "xmp"
-            old, new = (batch.folder / f"{name}-{age}.{suffix}" for age in ("old", "new"))
-            batch.ready.setdefault(image, []).append(Staged(change, new))
-            if not isinstance(content, Embedding):
-                continue
-            data = change.path.read_bytes() if change.path.is_file() else b""
-            if digest_of(data) != change.digest:
-                batch.failed[image] = f"{change.path.name} has just been changed by another program"
-                continue
-            new.write_bytes(data)
-            commands.append([*content.arguments(batch.folder, name), new.name])
-            jobs.append((image, content, old, new))
-    errors = exiftool.write(batch.folder, commands) if commands else {}
+def _stage(by_image: dict[str, list[Change]], folder: Path) -> tuple[Ready, dict[str, str]]:
+    ready: Ready = {}
+    failed, jobs = {}, []
+    for image, changes in by_image.items():
+        for change in changes:
+            seen, content = stamp(change.path), change.content
+            old = change.path.read_bytes() if seen else b""
+            if (digest_of(old) if seen else None) != change.digest:
+                failed[image] = f"{change.path.name} has just been changed by another program"
+            if isinstance(content, Embedding):
+                jobs.append((image, len(ready.get(image, [])), content, old))
+            new = content if isinstance(content, bytes) else b""
+            ready.setdefault(image, []).append(Staged(change, seen, old, new))
+    results = _embed([(content, old) for _, _, content, old in jobs], folder)
+    for (image, place, _, _), result in zip(jobs, results, strict=True):
+        if isinstance(result, str):
+            failed.setdefault(image, result)
+        else:
+            ready[image][place] = replace(ready[image][place], new=result)
+    return {image: own for image, own in ready.items() if image not in failed}, failed
+
+
+def _embed(jobs: Sequence[tuple[Embedding, bytes]], folder: Path) -> list[bytes | str]:
+    """For each, the new file's bytes once they are proven sound, or else the reason."""
+    names = [f"{number}.{content.suffix}" for number, (content, _) in enumerate(jobs)]
+    commands = []
+    for name, (content, old) in zip(names, jobs, strict=True):
+        (folder / name).write_bytes(old)
+        commands.append([*content.arguments(folder, name), name])
+    errors = exiftool.write(folder, commands) if commands else {}
+    results: dict[str, bytes | str] = {}
     unproven = []
-    for image, content, old, new in jobs:
-        with suppress(FileNotFoundError):  # exiftool leaves this behind when it has written
-            new.with_name(f"{new.name}_original").rename(old)
-        if new.name in errors or not old.exists():
-            batch.failed[image] = f"exiftool cannot write it ({errors.get(new.name, 'no reason')})"
-        elif verifying.lacks_keywords(content, data := new.read_bytes()):
-            batch.failed[image] = "exiftool did not write its keywords as asked"
-        elif not verifying.same_other_bytes(content, old.read_bytes(), data):
-            unproven.append((image, content, old, new))
-    names = [path.name for _, _, *paths in unproven for path in paths]
-    tags = exiftool.describe(batch.folder, names) if names else {}
-    for image, content, old, new in unproven:
-        if harm := _harm(content, old, new, tags.get(old.name), tags.get(new.name)):
-            batch.failed[image] = f"exiftool would also have changed {harm}"
-    batch.ready = {image: own for image, own in batch.ready.items() if image not in batch.failed}
-    return batch
-
-
-def _harm(content: Embedding, old: Path, new: Path, before: dict | None, after: dict | None) -> str:
-    if not before or not after:
-        return "more than can be checked"
-    if tag := verifying.changed_tag(before, after):
-        return tag
-    is_hashed = any(name.endswith(":ImageDataHash") for name in before)
-    is_same = is_hashed or verifying.same_image_data(content, old.read_bytes(), new.read_bytes())
-    return "" if is_same else "the image data"
+    for name, (content, old) in zip(names, jobs, strict=True):
+        new = results[name] = (folder / name).read_bytes()
+        if name in errors or new == old:
+            results[name] = f"exiftool cannot write it ({errors.get(name, 'it gave no reason')})"
+        elif verifying.lacks_keywords(content, new):
+            results[name] = "exiftool did not write its keywords as asked"
+        elif not verifying.same_other_bytes(content, old, new):
+            (folder / f"old-{name}").write_bytes(old)
+            unproven.append((name, content, old, new))
+    both = [prefix + name for name, *_ in unproven for prefix in ("old-", "")]
+    tags = exiftool.describe(folder, both) if both else {}
+    for name, content, old, new in unproven:
+        if harm := verifying.harm(content, old, new, tags.get(f"old-{name}"), tags.get(name)):
+            results[name] = f"exiftool would also have changed {harm}"
+    return list(results.values())

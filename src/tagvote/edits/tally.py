@@ -27,6 +27,11 @@ class Tally:
         else:
             self.photos += 1
 
+    def add(self, other: "Tally") -> None:
+        self.skipped |= other.skipped
+        self.photos += other.photos
+        self.sidecars += other.sidecars
+
     def __bool__(self) -> bool:
         return bool(self.photos or self.sidecars)
 

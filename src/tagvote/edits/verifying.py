@@ -6,14 +6,15 @@ import re
 from collections import Counter
 from typing import Any
 
-from tagvote.io import iptc
-from tagvote.io.embedded import JPEG_RESOURCES, JPEG_XMP, read_embedded
+from tagvote.io import iptc, jpeg
+from tagvote.io.embedded import read_embedded
 from tagvote.io.exiftool import Embedding
 from tagvote.io.images import UnreadablePhoto, decode
 from tagvote.io.keyword_fields import FIELDS
 from tagvote.io.keywords import windows_keywords
 
-_JPEG_SEGMENT = re.compile(rb"\xff+([^\xda])(..)", re.DOTALL)
+Tags = dict[str, Any]
+
 _PNG_KEYWORDS = (b"XML:com.adobe.xmp\0", b"Raw profile type iptc\0")
 _KEYWORD_TAGS = {"keywords", "xpkeywords", "iptcdigest", "currentiptcdigest"} | {
     field.name.local.lower() for field in FIELDS
@@ -48,16 +49,25 @@ def same_other_bytes(change: Embedding, old: bytes, new: bytes) -> bool:
     return bool(parts and not change.is_split and parts(old) == parts(new))
 
 
-def changed_tag(before: dict[str, Any], after: dict[str, Any]) -> str:
-    """The name of one that exiftool reads otherwise in the two files, apart from keywords."""
+def harm(change: Embedding, old: bytes, new: bytes, before: Tags | None, after: Tags | None) -> str:
+    """The full proof, from all that exiftool reads in the two files. What else differs, or ""."""
+    if not before or not after:
+        return "more than can be checked"
+    if tag := _changed_tag(before, after):
+        return tag
+    is_hashed = any(name.endswith(":ImageDataHash") for name in before)
+    return "" if is_hashed or _same_image_data(change, old, new) else "the image data"
+
+
+def _changed_tag(before: Tags, after: Tags) -> str:
     old, new = map(_other_tags, (before, after))
     # A plain WebP file gets a second header with its first metadata.
     gained = [name for name, _ in new - old if not name.startswith("RIFF:")]
     return next(iter([*(name for name, _ in old - new), *gained]), "")
 
 
-def same_image_data(change: Embedding, old: bytes, new: bytes) -> bool:
-    """For exiftool before 12.62, which has no ImageDataHash."""
+def _same_image_data(change: Embedding, old: bytes, new: bytes) -> bool:
+    """For exiftool that is too old for ImageDataHash."""
     if change.found.format in ("TIFF", "RAW"):
         return _tiff_data(old) == _tiff_data(new)
     if change.found.format == "JPEG":
@@ -69,7 +79,7 @@ def same_image_data(change: Embedding, old: bytes, new: bytes) -> bool:
     return first.shape == second.shape and bool((first == second).all())
 
 
-def _other_tags(tags: dict[str, Any]) -> Counter[tuple[str, str]]:
+def _other_tags(tags: Tags) -> Counter[tuple[str, str]]:
     named = ((key.split(":"), value) for key, value in tags.items())
     return Counter(
         (name, repr(value))
@@ -82,15 +92,14 @@ def _other_tags(tags: dict[str, Any]) -> Counter[tuple[str, str]]:
 def _jpeg_parts(data: bytes) -> list[object]:
     """The last is the image data, with all that follows it."""
     parts: list[object] = []
-    place, resources = 2, b""
-    while header := _JPEG_SEGMENT.match(data, place):
-        place = header.start(2) + max(int.from_bytes(header[2]), 2)
-        if (content := data[header.end() : place]).startswith(JPEG_RESOURCES):
-            resources += content.removeprefix(JPEG_RESOURCES)
-        elif not content.startswith(JPEG_XMP):
-            parts.append((header[1], content))
+    file, resources = io.BytesIO(data), b""
+    for marker, content in jpeg.segments(file):
+        if content.startswith(jpeg.RESOURCES):
+            resources += content.removeprefix(jpeg.RESOURCES)
+        elif not content.startswith(jpeg.XMP):
+            parts.append((marker, content))
     ours = (iptc.IPTC_RESOURCE, iptc.DIGEST_RESOURCE)
-    return [*parts, *(r for r in iptc.resources(resources) if r[0] not in ours), data[place:]]
+    return [*parts, *(r for r in iptc.resources(resources) if r[0] not in ours), file.read()]
 
 
 def _png_parts(data: bytes) -> list[object]:

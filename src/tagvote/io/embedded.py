@@ -10,15 +10,12 @@ from typing import Any, BinaryIO
 
 from PIL import ExifTags, Image, PngImagePlugin, TiffImagePlugin
 
-from tagvote.io import iptc, tiff
+from tagvote.io import iptc, jpeg, tiff
 from tagvote.io.images import UnreadablePhoto, open_image, pillow_settings
 from tagvote.io.iptc import Iptc
-from tagvote.io.xmp import DamagedXMP, Name, Packet
+from tagvote.io.xmp import EMPTY, DamagedXMP, Name, Packet
 
-JPEG_XMP = b"http://ns.adobe.com/xap/1.0/\0"
-JPEG_RESOURCES = b"Photoshop 3.0\0"
 HAS_EXTENSION = Name("http://ns.adobe.com/xmp/note/", "HasExtendedXMP")
-_JPEG_EXTENSION = b"http://ns.adobe.com/xmp/extension/\0"
 _PACKET = re.compile(rb"<x:xmpmeta.*?</x:xmpmeta>", re.DOTALL)
 _TIME = re.compile(rb"[12]\d{3}:\d\d:\d\d \d\d:\d\d:\d\d")
 _RAW_HEAD = 1 << 20
@@ -29,7 +26,7 @@ _EXIF_TEXTS = (_Tag.Artist, _Tag.Copyright, _Tag.ImageDescription)
 @dataclass
 class Embedded:
     format: str = ""  # as Pillow names it, or RAW; "" if the file cannot be opened
-    xmp: Packet = field(default_factory=Packet)
+    xmp: Packet = EMPTY
     iptc: Iptc = field(default_factory=Iptc)
     iptc_is_current: bool | None = None  # by the digest noted when XMP was last written, if any
     exif: dict[int, str] = field(default_factory=dict)
@@ -48,15 +45,15 @@ class _Blocks:
     incomplete: bool = False
 
 
-@pillow_settings
 def read_embedded(file: BinaryIO, is_raw: bool = False) -> Embedded:
     try:
-        blocks = _blocks(file, is_raw)
+        is_jpeg = file.read(3) == jpeg.START
+        blocks = _jpeg(file) if is_jpeg else _blocks(file, is_raw)
     except UnreadablePhoto:  # whoever decodes the photo gives the reason
         return Embedded()
     found = Embedded(blocks.format, exif=blocks.exif, damaged=blocks.incomplete)
     try:
-        found.xmp = Packet(blocks.xmp)
+        found.xmp = Packet(blocks.xmp) if blocks.xmp else EMPTY
         if blocks.extension:
             found.xmp, found.extended = found.xmp.joined(Packet(blocks.extension)), True
         elif blocks.format == "JPEG" and found.xmp.values(HAS_EXTENSION):
@@ -76,6 +73,7 @@ def read_embedded(file: BinaryIO, is_raw: bool = False) -> Embedded:
     return found
 
 
+@pillow_settings
 def _blocks(file: BinaryIO, is_raw: bool) -> _Blocks:
     if first := tiff.first_directory(file):
         return _tiff(file, first, "RAW" if is_raw else "TIFF")
@@ -85,8 +83,6 @@ def _blocks(file: BinaryIO, is_raw: bool) -> _Blocks:
         taken = {int(_Tag.DateTimeOriginal): time[0].decode()} if time else {}
         return _Blocks("RAW", packet[0] if packet else b"", exif=taken)
     image = open_image(file)
-    if image.format in ("JPEG", "MPO"):
-        return _jpeg(image)
     blocks = _png(image, file) if image.format == "PNG" else _Blocks(str(image.format))
     stated = image.info.get("xmp") or image.info.get("XML:com.adobe.xmp") or blocks.xmp
     if image.format in ("GIF", "JPEG2000"):  # Pillow does not look for it in these
@@ -97,17 +93,21 @@ def _blocks(file: BinaryIO, is_raw: bool) -> _Blocks:
     return blocks
 
 
-def _jpeg(image: Any) -> _Blocks:
-    blocks, packets = _Blocks("JPEG", exif=_exif(image)), []
+def _jpeg(file: BinaryIO) -> _Blocks:
+    blocks, packets = _Blocks("JPEG"), []
     parts: dict[bytes, dict[int, bytes]] = defaultdict(dict)
-    for _, segment in image.applist:
-        if segment.startswith(JPEG_XMP):
-            packets.append(segment.removeprefix(JPEG_XMP))
-        elif segment.startswith(JPEG_RESOURCES):
-            blocks.resources += segment.removeprefix(JPEG_RESOURCES)
-        elif segment.startswith(_JPEG_EXTENSION):
-            part = segment.removeprefix(_JPEG_EXTENSION)  # its name, total length and offset
+    for _, segment in jpeg.segments(file):
+        if segment.startswith(jpeg.XMP):
+            packets.append(segment.removeprefix(jpeg.XMP))
+        elif segment.startswith(jpeg.RESOURCES):
+            blocks.resources += segment.removeprefix(jpeg.RESOURCES)
+        elif segment.startswith(jpeg.EXTENSION):
+            part = segment.removeprefix(jpeg.EXTENSION)  # its name, total length and offset
             parts[part[:36]][int.from_bytes(part[36:40])] = part[40:]
+        elif segment.startswith(jpeg.EXIF) and not blocks.exif:
+            with suppress(Exception), pillow_settings:  # as in _exif
+                (exif := Image.Exif()).load(segment)
+                blocks.exif = _texts(exif, exif.get_ifd(ExifTags.IFD.Exif))
     blocks.xmp, blocks.incomplete = (packets or [b""])[-1], len(set(packets)) > 1
     for key, pieces in parts.items():
         whole = b"".join(piece for _, piece in sorted(pieces.items()))

@@ -91,7 +91,8 @@ def require_exiftool() -> str:
 
 def write(scratch: Path, commands: Sequence[Sequence[str]]) -> dict[str, str]:
     """Run them all in one process. Returns the error for each file that had one."""
-    said = _run(scratch, [word for command in commands for word in (*command, "-execute")][:-1])[1]
+    words = [word for each in commands for word in ("-overwrite_original", *each, "-execute")]
+    said = _run(scratch, words[:-1])[1]
     return {name: text for text, name in re.findall(r"^Error: (.*) - (\S+)\s*$", said, re.M)}
 
 

@@ -4,11 +4,12 @@ import codecs
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from xml.parsers import expat
 from xml.sax.saxutils import escape, quoteattr
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
-_EMPTY = (
+_BLANK = (
     '<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>\n'
     f'<x:xmpmeta xmlns:x="adobe:ns:meta/">\n<rdf:RDF xmlns:rdf="{RDF}">\n</rdf:RDF>\n</x:xmpmeta>\n'
     '<?xpacket end="w"?>\n'
@@ -53,16 +54,19 @@ class Packet:
         self._about, self._rdf, self._closing = "", range(0), 0
         self._namespaces: dict[str, str] = {}
         try:
-            self.data = _as_utf8(data or b"") or _EMPTY
+            self.data = _as_utf8(data or b"") or _BLANK
             self._parse()
         except (expat.ExpatError, LookupError, UnicodeError) as error:
             raise DamagedXMP(str(error)) from error
+        self._values: dict[tuple[str, str], list[str]] = {}
+        for each in self.properties:
+            texts = self._values.setdefault((each.name.namespace, each.name.local), [])
+            texts += filter(None, map(str.strip, each.texts))
 
     def values(self, name: Name) -> list[str] | None:
         """A property's items, whether it is a list, an element or an attribute. None if absent."""
-        found = [each.texts for each in self.properties if each.name == name]
-        texts = [text.strip() for texts in found for text in texts]
-        return list(filter(None, texts)) if found else None
+        found = self._values.get((name.namespace, name.local))
+        return found and found.copy()
 
     def changed(self, changes: Mapping[Name, list[str] | None]) -> "Packet":
         """With these values, each where its property stood or else at the end. None deletes."""
@@ -148,7 +152,7 @@ class Packet:
             nonlocal rdf_depth
             name, place = _name(tag), parser.CurrentByteIndex
             opened.append((name, place, []))
-            if rdf_depth is None and name == Name(RDF, "RDF"):
+            if rdf_depth is None and (name.local, name.namespace) == ("RDF", RDF):
                 rdf_depth = len(opened)
                 self._rdf = self._rdf or range(*self._opening(place).span())
             elif depth() == 2:
@@ -215,6 +219,7 @@ def _as_utf8(data: bytes) -> bytes:
     return data
 
 
+@lru_cache(maxsize=4096)
 def _name(expanded: str) -> Name:
     parts = expanded.split(" ")
     return Name(*parts[:3]) if len(parts) > 1 else Name("", expanded)
@@ -240,3 +245,6 @@ def _description(properties: Mapping[Name, list[str]], about: str) -> str:
             inside = inside.replace("<rdf:li>", '<rdf:li xml:lang="x-default">')
         lines.append(f" <{tag}>{inside}</{tag}>")
     return "\n".join([*lines, "</rdf:Description>\n"])
+
+
+EMPTY = Packet()

@@ -261,14 +261,16 @@ def test_a_classifier_has_seen_no_tag_of_the_photos_owner(method):
     assert np.array_equal(before[theirs], after[theirs]) and not np.allclose(before, after)
 
 
-def robust_pca(units, given):
+def robust_pca(units, tags, kept):
+    given = tags[:, kept].astype(float)
     distances = np.linalg.norm(units[:, None] - units, axis=2)
     order, rows = np.argsort(distances, axis=1, kind="stable"), np.arange(len(units))[:, None]
     kernel = np.exp(-distances / np.median(distances[rows, order[:, 1:2]]) ** 2)
     averaged, links = np.zeros((2, *kernel.shape))
     averaged[rows, order[:, : int(given.sum(axis=0).mean() / 10)]] = links[rows, order[:, 1:2]] = 1
     assert averaged.sum(axis=1).min() == 2
-    target = (averaged * kernel) @ given / (averaged * kernel).sum(axis=1, keepdims=True)
+    scores = (averaged * kernel) @ tags / (averaged * kernel).sum(axis=1, keepdims=True)
+    target = scores[:, kept]
     related = given.T @ given / (given.sum(axis=0) + given.sum(axis=0)[:, None])
     lp, lt = (np.diag(w.sum(axis=1)) - w for w in (np.maximum(links, links.T) * kernel, related))
     bound = math.sqrt(sum(4 * (np.linalg.norm(m, 2) / 1024) ** 2 for m in (lp, lt)) + 6)
@@ -285,12 +287,11 @@ def robust_pca(units, given):
         residual = bound * (ahead - now) + (now - ahead).sum(axis=0)
         if np.linalg.norm(residual) / bound <= 1e-4 * max(np.linalg.norm(now), 1):
             break
-    return now[0]
+    scores[:, kept] = now[0]
+    return scores
 
 
 def test_robustpca():
     kept, scores = Y[:FITTED].sum(axis=0) >= 10, every_score(fit("robustpca"))
-    given = Y[:, kept].astype(float)
-    alone, stacked = robust_pca(UNITS[:FITTED], given[:FITTED]), robust_pca(UNITS, given)
-    assert scores[:, kept] == pytest.approx(np.vstack([alone, stacked[FITTED:]]), abs=2e-5)
-    assert not scores[:, ~kept].any()
+    alone, stacked = robust_pca(UNITS[:FITTED], Y[:FITTED], kept), robust_pca(UNITS, Y, kept)
+    assert scores == pytest.approx(np.vstack([alone, stacked[FITTED:]]), abs=2e-5)

@@ -6,11 +6,8 @@ from scipy import sparse
 from tagvote.collection.tags import TagIndex
 from tagvote.compiled import kernel
 
-MOST_WORDS = 1500
-FEWEST_PHOTOS = 10
 
-
-def most_used(tags: TagIndex, most: int = MOST_WORDS, fewest: int = FEWEST_PHOTOS) -> np.ndarray:
+def most_used(tags: TagIndex, most: int = 1500, fewest: int = 10) -> np.ndarray:
     """The ids of words on at least `fewest` photos, most used first and the lower on a tie."""
     words = np.argsort(-tags.counts, kind="stable")[:most]
     return words[tags.counts[words] >= fewest]

@@ -31,8 +31,12 @@ def applying(data, photos=5000, repeats=2):
         root, out = _project(data, Path(scratch), photos)
         shutil.copytree(root, pristine := Path(scratch, "pristine"))
         removals = [f"-{field}-=wrong" for field in FIELDS]
+        # Only a command for each photo can make any list of edits. Here one would do for all.
+        each = ["\n".join([*removals, str(path)]) for path in root.iterdir()]
+        (listed := Path(scratch, "commands")).write_text("\n-execute\n".join(each))
         contenders = {
-            "exiftool": ["exiftool", "-overwrite_original", *removals, root],
+            "exiftool, a list": ["exiftool", "-@", listed, "-common_args", "-overwrite_original"],
+            "exiftool, one edit": ["exiftool", "-overwrite_original", *removals, root],
             "apply": [*TAGVOTE, "apply", out, "--yes"],
         }
         times = {name: [] for name in contenders}
@@ -46,12 +50,14 @@ def applying(data, photos=5000, repeats=2):
         times["undo"] = [_timed([*TAGVOTE, "undo", out])]
         assert _digests(root) == _digests(pristine)
     best = {name: [min(each) for each in zip(*own, strict=True)] for name, own in times.items()}
+    peers = [best[name] for name in contenders if name != "apply"]
     rows = [
-        (name, *(f"{v:.2f}" for n in (0, 1) for v in (own[n], own[n] / best["exiftool"][n])))
+        (name, *(f"{own[n] / by:.2f}" for n in (0, 1) for by in (1, *(p[n] for p in peers))))
         for name, own in best.items()
     ]
+    ratios = ["To a list", "To one edit"]
     title = f"A keyword leaves {photos:,} JPEGs (journal: {journal / 1e6:.1f} MB)"
-    report(title, ["", "Seconds", "Ratio", "CPU seconds", "Ratio"], rows)
+    report(title, ["", "Seconds", *ratios, "CPU seconds", *ratios], rows)
 
 
 def interrupting(data, photos=200, rounds=8):

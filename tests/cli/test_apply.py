@@ -231,6 +231,7 @@ def test_a_kill_between_writing_and_renaming(root, finished_run, tagvote):
     before, out = contents(root), finished_run(root, wrong)
     code = (
         "import os, sys; from tagvote.cli.main import main; steps = [lambda: os._exit(9), int]; "
+        "from tagvote.edits import applying; applying._WAITING_FOR_THE_DISK = 1; "
         "os.fsync = lambda _: steps.pop()(); main(sys.argv[1:])"
     )
     words = ["apply", out, "--for", "darktable", "--yes"]

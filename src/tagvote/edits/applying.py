@@ -12,6 +12,9 @@ from tagvote.edits.planning import Plan, below
 from tagvote.edits.staging import Ready, Staged, stage
 from tagvote.edits.tally import Tally
 from tagvote.io.stamps import stamp
+from tagvote.parallel import thread_map
+
+_WAITING_FOR_THE_DISK = 8  # threads; a file system makes several files safe in the time of one
 
 
 def leave_out_unwritable(plan: Plan) -> None:
@@ -38,9 +41,8 @@ def apply(plan: Plan, journal: Journal, scratch: Path) -> Tally:
 
     def place(ready: Ready, tally: Tally) -> None:
         journal.add(number, [_entry(file, plan.root) for own in ready.values() for file in own])
-        for image, files in ready.items():
-            if why := _replace(files, tally):
-                tally.skipped[image] = why
+        for each in thread_map(_replace, ready.items(), _WAITING_FOR_THE_DISK):
+            tally.add(each)
 
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir(exist_ok=True)
@@ -54,17 +56,19 @@ def _entry(file: Staged, root: Path) -> Entry:
     return Entry(name, file.change.digest, digest_of(file.new), modified, delta(file.old, file.new))
 
 
-def _replace(files: Sequence[Staged], tally: Tally) -> str:
-    """One photo's files. Returns why not, if any was left."""
+def _replace(photo: tuple[str, Sequence[Staged]]) -> Tally:
+    (image, files), tally = photo, Tally()
     for file in files:  # by size and time: replacing a hard link's twin moves the time of change
         if stamp(file.change.path)[:2] != file.stamp[:2]:
-            return f"{file.change.path.name} has just been changed by another program"
-    for file in files:
-        try:
+            return Tally(
+                {image: f"{file.change.path.name} has just been changed by another program"}
+            )
+    try:
+        for file in files:
             replacing.replace(file.change.path, file.new)
-        except OSError as error:
-            if not replacing.is_about_one_file(error):
-                raise
-            return f"{file.change.path.name} cannot be replaced: {error.strerror}"
-        tally.count(file.change.path)
-    return ""
+            tally.count(file.change.path)
+    except OSError as error:
+        if not replacing.is_about_one_file(error):
+            raise
+        tally.skipped[image] = f"{file.change.path.name} cannot be replaced: {error.strerror}"
+    return tally

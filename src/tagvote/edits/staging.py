@@ -44,7 +44,7 @@ def stage(plan: Plan, scratch: Path, place: Callable[[Ready, Tally], None]) -> T
         return len(images), tally
 
     total = Tally(dict(plan.skipped))
-    batches = thread_map(work, _batches(plan), min(available_cores() + 1, _MOST_THREADS))
+    batches = thread_map(work, _batches(plan), min(available_cores(), _MOST_THREADS))
     with (
         closing(batches),  # type: ignore[type-var]
         tqdm(desc="Writing", total=len(plan.by_image), leave=False, disable=None) as bar,

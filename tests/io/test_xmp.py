@@ -13,7 +13,7 @@ DC = 'xmlns:d="http://purl.org/dc/elements/1.1/"'
         xmp("é") + b"\0",
         xmp("é") + b'<?xpacket end="w"?>\n</rdf:li></rdf:Bag>\xff',
         b"\xef\xbb\xbf \n" + xmp("é"),
-        xmp("é").decode().encode("utf-16"),
+        *(xmp("é").decode().encode(name) for name in ("utf-16", "utf-16-be", "utf-32")),
         b'<?xml version="1.0" encoding="ISO-8859-1"?>' + xmp("é").decode().encode("latin-1"),
         f"<RDF xmlns=\"{RDF}\"><Description {DC} d:subject = 'é'/></RDF>".encode(),
         f'<r:RDF xmlns:r="{RDF}"><r:Description><d:subject {DC}>é</d:subject>'

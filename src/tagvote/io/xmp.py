@@ -18,6 +18,10 @@ _ATTRIBUTE = re.compile(rb"""\s+([^\s=]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
 _OPENING = re.compile(rb"<([^\s>/]+)(?:%s)*\s*/?>" % _ATTRIBUTE.pattern)
 _TRAILER = re.compile(rb"\s*(?:<\?xpacket end[^>]*>\s*)?")
 _DECLARATION = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)[^>]*>""")
+_WIDE = {
+    name: tuple(first.encode(name) for first in "\ufeff< \r\n")
+    for name in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+}
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -127,8 +131,8 @@ class Packet:
         return Packet(b"".join([*parts, self.data[done:]])) if cuts else self
 
     def _opening(self, start: int) -> re.Match[bytes]:
-        tag = _OPENING.match(self.data, start)
-        assert tag
+        if not (tag := _OPENING.match(self.data, start)):
+            raise DamagedXMP("its encoding is unknown")
         return tag
 
     def _span(self, each: _Property) -> tuple[int, int]:
@@ -209,8 +213,8 @@ class Packet:
 
 
 def _as_utf8(data: bytes) -> bytes:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16").lstrip().encode()
+    if wide := next((name for name, starts in _WIDE.items() if data.startswith(starts)), None):
+        text = data.decode(wide).lstrip("\ufeff").lstrip().rstrip("\0").encode()
         return _DECLARATION.sub(b"", text, count=1)
     data = data.removeprefix(codecs.BOM_UTF8).lstrip().rstrip(b"\0")
     declared = _DECLARATION.match(data)

@@ -128,6 +128,20 @@ def test_lightroom_gets_a_jpeg_and_its_raw_files_in_step(root, with_edits, tagvo
     assert found == [("dog",), ("dog",), ("own",)]
 
 
+@needs_exiftool
+def test_a_jpegs_second_image_is_still_found(root, with_edits, tagvote):
+    first, second = (Image.new("RGB", (8, 8), colour) for colour in ("red", "blue"))
+    first.save(file := io.BytesIO(), "MPO", save_all=True, append_images=[second])
+    data, offset = file.getvalue(), Image.open(file).mpinfo[0xB002][1]["DataOffset"]
+    packet = b"http://ns.adobe.com/xap/1.0/\0" + xmp("cat", "dog")
+    segment = b"\xff\xe1" + (len(packet) + 2).to_bytes(2) + packet
+    data = data.replace(*(n.to_bytes(4, "little") for n in (offset, offset + len(segment))), 1)
+    (root / "a.jpg").write_bytes(data.replace(b"\xff\xdb", segment + b"\xff\xdb", 1))
+    assert "Wrote 1 photo" in apply(tagvote, with_edits(root, {"a.jpg": NO_CAT}), None)
+    (image := Image.open(root / "a.jpg")).seek(1)
+    assert image.getpixel((0, 0))[2] > 250
+
+
 def test_it_asks_first(root, three, tagvote, monkeypatch):
     before = contents(root)
     for answer, status, said in [("", 1, "Add --yes"), ("\n", 0, "Nothing was changed")]:

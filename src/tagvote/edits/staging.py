@@ -13,7 +13,7 @@ from tagvote.edits.identity import digest_of
 from tagvote.edits.photo_changes import Change
 from tagvote.edits.planning import Plan
 from tagvote.edits.tally import Tally
-from tagvote.io import exiftool
+from tagvote.io import exiftool, jpeg
 from tagvote.io.exiftool import Embedding
 from tagvote.io.stamps import stamp
 from tagvote.parallel import available_cores, thread_map
@@ -102,12 +102,16 @@ def _embed(jobs: Sequence[tuple[Embedding, bytes]], folder: Path) -> list[bytes 
     results: dict[str, bytes | str] = {}
     unproven = []
     for name, (content, old) in zip(names, jobs, strict=True):
-        new = results[name] = (folder / name).read_bytes()
+        new = written = (folder / name).read_bytes()
+        if content.found.format == "JPEG":
+            new = jpeg.with_pointers_of(old, written)
+        results[name] = new
         if name in errors or new == old:
             results[name] = f"exiftool cannot write it ({errors.get(name, 'it gave no reason')})"
         elif verifying.lacks_keywords(content, new):
             results[name] = "exiftool did not write its keywords as asked"
-        elif not verifying.same_other_bytes(content, old, new):
+        elif not verifying.same_other_bytes(content, old, written):
+            (folder / name).write_bytes(new)
             (folder / f"old-{name}").write_bytes(old)
             unproven.append((name, content, old, new))
     both = [prefix + name for name, *_ in unproven for prefix in ("old-", "")]

@@ -2,6 +2,7 @@
 
 import io
 import re
+from contextlib import suppress
 
 from PIL import Image
 
@@ -24,15 +25,16 @@ def picture(data: bytes) -> tuple[bytes, int] | None:
         except rawpy.LibRawError:
             return None
         orientation = _ORIENTATIONS[raw.sizes.flip % 8]
-        try:
+        file = b""
+        with suppress(rawpy.LibRawError, OSError):
             preview = raw.extract_thumb().data
             file = preview if isinstance(preview, bytes) else _as_file(Image.fromarray(preview))
             if max(Image.open(io.BytesIO(file), formats=["JPEG", "PPM"]).size) >= _SMALLEST_PREVIEW:
                 return file, orientation
-        except (rawpy.LibRawError, OSError):
-            pass
-        pixels = raw.postprocess(half_size=True, use_camera_wb=True, user_flip=0)
-        return _as_file(Image.fromarray(pixels.squeeze())), orientation
+        with suppress(rawpy.LibRawError):  # then even an icon is better than nothing
+            pixels = raw.postprocess(half_size=True, use_camera_wb=True, user_flip=0)
+            file = _as_file(Image.fromarray(pixels.squeeze()))
+        return file, orientation
 
 
 def _as_file(image: Image.Image) -> bytes:

@@ -42,6 +42,8 @@ def rewritten(
     A packet that states no keywords takes its lists from the first of the `sources` that does.
     """
     source = next((each for each in (packet, *sources) if states_keywords(each)), packet)
+    if states_keywords(packet) and rewriter.keywords and not any(f.read(packet) for f in READ):
+        needed = [SUBJECT, *needed]  # or an addition would find no list to join
     changes: dict[Name, list[str] | None] = {}
     lists: dict[Field, list[str]] = {}
     for field in FIELDS:

@@ -92,13 +92,13 @@ def interrupting(data, photos=200, rounds=8):
 
 
 def _kill(command, root, rng):
-    """Half of the kills wait for the first change, since replacing is the shortest part."""
+    """Most kills wait for the first change, since replacing is the shortest part."""
     before = root.stat().st_mtime_ns
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    waits = rng.random() < 0.5
+    waits = rng.random() < 0.7
     while waits and process.poll() is None and root.stat().st_mtime_ns == before:
         time.sleep(0.001)
-    time.sleep(rng.uniform(0, 0.1 if waits else 4))
+    time.sleep(rng.uniform(0, 0.02 if waits else 4))
     process.kill()
     process.wait()
 

@@ -91,7 +91,8 @@ def require_exiftool() -> str:
 
 def write(scratch: Path, commands: Sequence[Sequence[str]]) -> dict[str, str]:
     """Run them all in one process. Returns the error for each file that had one."""
-    words = [word for each in commands for word in ("-overwrite_original", *each, "-execute")]
+    # Not -overwrite_original: renaming over a file makes some file systems write it out at once.
+    words = [word for each in commands for word in (*each, "-execute")]
     said = _run(scratch, words[:-1])[1]
     return {name: text for text, name in re.findall(r"^Error: (.*) - (\S+)\s*$", said, re.M)}
 

@@ -25,6 +25,8 @@ MODULES = {
     "recall": "quality",
     "noise": "quality",
     "div400": "quality",
+    "survey_cost": "survey",
+    "assigning": "survey",
 }
 
 if __name__ == "__main__":

@@ -31,5 +31,13 @@ def runs(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return run, np.arange(len(run)) - (np.cumsum(lengths) - lengths)[run]
 
 
+def beside(asked: TagIndex, carried: TagIndex, pairs: range) -> tuple[np.ndarray, np.ndarray]:
+    """Each of those asked pairs with each tag of its photo: the pair, and the tag's word."""
+    photos = asked.rows[pairs.start : pairs.stop]
+    starts = carried.starts[photos]
+    run, places = runs(carried.starts[photos + 1] - starts)
+    return pairs.start + run, carried.ids[starts[run] + places]
+
+
 def _keys(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     return rows.astype(np.int64) << 32 | columns

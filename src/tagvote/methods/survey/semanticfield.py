@@ -6,7 +6,7 @@ import numpy as np
 
 from tagvote.methods.folksonomy import Queries
 from tagvote.methods.scorer import Scorer
-from tagvote.methods.survey.pairs import runs
+from tagvote.methods.survey.pairs import beside
 from tagvote.methods.survey.similarity import Similarity
 from tagvote.parallel import blocks, thread_map
 
@@ -25,13 +25,10 @@ class SemanticField(Scorer):
         own, sizes = self.folksonomy.own_uses(queries), np.diff(carried.starts)[asked.rows]
 
         def sum_block(block: range) -> np.ndarray:
-            run, places = runs(sizes[block.start : block.stop])
-            pairs = block.start + run
-            photos = asked.rows[pairs]
-            beside = carried.ids[carried.starts[photos] + places]
-            rows = queries.points.rows[photos]
-            alike = similarity.without(rows, asked.ids[pairs], beside, own[pairs])
-            return np.bincount(run, alike, len(block))
+            pairs, others = beside(asked, carried, block)
+            rows = queries.points.rows[asked.rows[pairs]]
+            alike = similarity.without(rows, asked.ids[pairs], others, own[pairs])
+            return np.bincount(pairs - block.start, alike, len(block))
 
         sums = thread_map(sum_block, blocks(len(sizes), _PAIRS_AT_ONCE), self.folksonomy.threads)
         return np.concatenate([np.empty(0), *sums]) / np.maximum(sizes, 1)

@@ -26,13 +26,14 @@ def fit_sigmoid(
     weights = np.where(labels, weight_of_ones, 1.0)
     if start is None:
         start = np.array([0, np.log((weight_of_ones * ones + 1) / (len(labels) - ones + 1))])
-    return np.array(_newton(values.astype(float), targets, weights, *start))
+    return np.array(fit_log_odds(values.astype(float), targets, weights, *start))
 
 
 @kernel
-def _newton(
+def fit_log_odds(
     values: np.ndarray, targets: np.ndarray, weights: np.ndarray, slope: float, offset: float
 ) -> tuple[float, float]:
+    """The slope and offset of least weighted cross-entropy, by Newton's method from those."""
     least, slope_step, offset_step = np.inf, 0.0, 0.0
     for _ in range(100):
         loss = by_slope = by_offset = curve = curve_x = curve_xx = 0.0

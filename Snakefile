@@ -24,6 +24,7 @@ include: "rules/neighbors.smk"
 include: "rules/relevance.smk"
 include: "rules/reliable.smk"
 include: "rules/evaluation.smk"
+include: "rules/comparison.smk"
 include: "rules/report.smk"
 include: "rules/review.smk"
 

@@ -82,10 +82,11 @@ kennedy:
   max_distance: null # between unit vectors, so from 0 to 2
   rare_share: 0.00005 # a rare tag is on a smaller share of the photos, or on at most 10
   rare_count: null # or on at most this many
+  shuffles: 10 # of the vectors, as the control for each claim
   feature: null # for the galleries and the study; null prefers the autoencoder
-  categories: null # a table of tag and category
+  categories: null # a table of tag and category; remembered afterwards
   study_pairs: 100
-  players: [] # the two files saved from the study page
+  players: [] # the two files saved from the study page; remembered afterwards
 verdicts:
   precision: null # the share of `remove` that should be wrong; null is 0.9, unless there is a loss
   loss: null # without a precision: the share of good tags that you can afford to lose
@@ -93,3 +94,17 @@ verdicts:
   feature: null # null prefers SigLIP 2, DINOv2, then your embeddings, then a fusion
   method: auto
   k: null # the most neighbours to use; null follows the collection's size
+
+survey: # assignment, refinement and retrieval; see docs/benchmark.md
+  features: null # on which all methods are compared; null takes the verdicts' feature
+  methods: null # null takes every registered one
+  voters: null # another collection, whose features are made; null splits this one by owner
+  test_share: 0.5 # of a collection that is split
+  test_photos: 25000 # at most
+scores: {} # your own, for the leaderboards, as in scores={mine: mine.csv}; remembered afterwards
+sweeps: # on the survey's tasks, with a figure each; [] leaves one out
+  methods: [baseline, visual, auto]
+  k: null # also what a method's best k is chosen from; null takes k_values
+  voters: [0.1, 0.3, 1] # shares of the voters
+  seeds: [0, 1, 2] # for the split, and for the methods
+  noise: [0, 0.2, 0.4] # shares of the tags that are moved to other photos

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from tagvote.errors import InputError
 from tagvote.features.registry import ENCODERS, part_with_words, parts
-from tagvote.methods.registry import AUTO, METHODS, families
+from tagvote.methods.registry import AUTO, METHODS, VOTING, families
 from tagvote.papers.catalogue import ALIASES, ITEMS
 from tagvote.readers.registry import READERS
 from tagvote.review.layout import RECORD, TABLES_AND_PAGE, THUMBNAILS
@@ -25,11 +25,11 @@ try:
     plan = Plan(config, workflow.config_settings.config)
     if not workflow.deployment_settings.deployment_method:
         plan.require_extras()
+    files, needs = RunFiles(plan), Needs(plan)
 except InputError as error:
     sys.exit(f"{ERROR_PREFIX}{error}")
 
-settings, located = plan.settings, plan.located
-files, needs = RunFiles(plan), Needs(plan)
+settings, located, comparison = plan.settings, plan.located, files.comparison
 config["mirflickr"] = settings.mirflickr.model_dump()  # with the collection's overrides
 RESULTS, REPORTS, LOGS = plan.results, plan.reports, plan.logs
 BOOTSTRAP = {"replicates": settings.bootstrap, "seed": settings.seed}
@@ -47,6 +47,7 @@ wildcard_constraints:
 
 onstart:
     located.remember(RESULTS / "source.json")
+    plan.given.remember()
     for notice in plan.notices:
         print(f"{NOTICE_PREFIX}{notice}", file=sys.stderr)
 
@@ -104,8 +105,12 @@ def table_settings(wildcards):
     return asdict(plan.tables[wildcards.table])
 
 
-def family_modules(family):
-    return [METHODS[name].module for name in FAMILIES[family]]
+def method_modules(names):
+    return [METHODS[name].module for name in names]
+
+
+def each_feature(pattern, features=None):
+    return [RESULTS / pattern.format(name) for name in features or plan.features]
 
 
 def relevance_files(family, feature="{feature}"):
@@ -154,6 +159,8 @@ def everything(wildcards):
     made = [RESULTS / "metrics.csv", *(f for name in files.items for f in files.outputs(name))]
     for family in plan.families:
         made += [f for feature in plan.features for f in relevance_files(family, feature)]
+    if "leaderboard_retrieval" in files.items:
+        made += rules.list_survey.output
     if "kennedy" in plan.studies:
         made.append(RESULTS / "reliable/rare_tags.csv")
         if plan.survey.has_pixels:
@@ -161,11 +168,22 @@ def everything(wildcards):
     return made
 
 
-def shown_file(name):
-    """An item as the report's page takes it."""
-    return (
-        files.outputs(name)[0] if ITEMS[name].kind == "figure" else RESULTS / f"tables/{name}.json"
-    )
+def in_report(name):
+    """An item's files, of which Snakemake's own report takes the first."""
+    first, *others = files.outputs(name)
+    kind, title = ITEMS[name].kind, ITEMS[name].title
+    return [report(first, category=f"{kind.capitalize()}s", labels={kind: title}), *others]
+
+
+def item_code(*names):
+    return code("make_items", *(ITEMS[name].module for name in names))
+
+
+def only_for_the_report(wildcards):
+    """Otherwise an input that nothing makes, so that Snakemake takes the rule for one item."""
+    targets = list(map(str, workflow.dag_settings.targets))
+    whole = ("all", "reference", str(REPORTS / "index.html"))
+    return [] if not targets or any(target in whole for target in targets) else RESULTS / "unwanted"
 
 
 def recall_files(wildcards):

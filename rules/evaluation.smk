@@ -1,19 +1,17 @@
-# The experiments. Each stores its estimates with their bootstrap replicates.
+# The papers' experiments. Each stores its estimates with their bootstrap replicates.
+# They are quick beside the start of a job, so one job takes all features.
 
 
 rule evaluate_scores:
-    """Relevance, refinement and retrieval, for each method, k and truth."""
+    """Relevance, refinement and retrieval, for each of Lee's methods, k and truth."""
     input:
         collection=files.collection,
         truth=files.truth,
-        scores=lambda wildcards: relevance_files(wildcards.family, wildcards.feature),
-        ablations=branch(
-            lambda wildcards: wildcards.family == AUTO, rules.fit_model.output.ablations
-        ),
+        scores=[file for name in plan.features for file in relevance_files(VOTING, name)],
     output:
-        estimates=RESULTS / "estimates/{family}_scores/{feature}.parquet",
+        estimates=each_feature("estimates/voting_scores/{}.parquet"),
     log:
-        LOGS / "evaluate_scores/{family}/{feature}.log",
+        LOGS / "evaluate_scores.log",
     conda:
         "../envs/base.yaml"
     threads: 1
@@ -30,26 +28,52 @@ rule evaluate_recommendation:
     """Recommend tags for test photos that are taken out of the collection."""
     input:
         collection=files.collection,
-        vectors=RESULTS / "features/{feature}.npy",
+        vectors=each_feature("features/{}.npy"),
     output:
-        recommended=RESULTS / "recommendations/{family}/{feature}.parquet",
-        estimates=RESULTS / "estimates/{family}_recommendations/{feature}.parquet",
+        recommended=each_feature("recommendations/voting/{}.parquet"),
+        estimates=each_feature("estimates/voting_recommendations/{}.parquet"),
     log:
-        LOGS / "evaluate_recommendation/{family}/{feature}.log",
+        LOGS / "evaluate_recommendation.log",
     conda:
         "../envs/base.yaml"
-    threads: 1
+    threads: needs.threads
     resources:
         mem_mb=needs.memory(tables=2, vectors=6, extra_mb=400),
     params:
-        methods=lambda wildcards: FAMILIES[wildcards.family],
-        ks=lambda wildcards: plan.ks_of(wildcards.family),
-        rules=lambda wildcards: plan.rules_of(wildcards.family),
+        methods=FAMILIES[VOTING],
+        ks=plan.ks,
+        rules=plan.rules_of(VOTING),
         test_photos=settings.lee.test_photos,
         bootstrap=BOOTSTRAP,
-        code=lambda wildcards: code("evaluate_recommendation", *family_modules(wildcards.family)),
+        code=code("evaluate_recommendation", *method_modules(FAMILIES[VOTING])),
     script:
         "../scripts/evaluate_recommendation.py"
+
+
+rule control_lee:
+    """Lee's experiments again, on shuffled vectors."""
+    input:
+        collection=files.collection,
+        truth=files.truth,
+        vectors=each_feature("features/{}.npy", plan.single_features),
+    output:
+        estimates=RESULTS / "estimates/lee_controls.parquet",
+    log:
+        LOGS / "control_lee.log",
+    conda:
+        "../envs/base.yaml"
+    threads: needs.threads
+    resources:
+        mem_mb=needs.memory(2, vectors=7, extra_mb=400 + needs.neighbors_mb(10_000, plan.ks[-1])),
+    params:
+        ks=sorted({plan.k, plan.ks[-1]}),
+        rules=plan.rules_of(VOTING),
+        samples_prior=settings.lee.prior == "sampled",
+        test_photos=settings.lee.test_photos,
+        bootstrap=BOOTSTRAP,
+        code=code("control_lee", *method_modules(FAMILIES[VOTING])),
+    script:
+        "../scripts/control_lee.py"
 
 
 rule measure_search_curves:
@@ -57,11 +81,11 @@ rule measure_search_curves:
     input:
         collection=files.collection,
         truth=files.truth,
-        vectors=RESULTS / "features/{feature}.npy",
+        vectors=each_feature("features/{}.npy", plan.single_features),
     output:
-        curves=RESULTS / "theory/{feature}.parquet",
+        curves=files.item_inputs["curves"],
     log:
-        LOGS / "measure_search_curves/{feature}.log",
+        LOGS / "measure_search_curves.log",
     conda:
         "../envs/base.yaml"
     threads: 1
@@ -80,11 +104,11 @@ rule evaluate_pairs:
     input:
         collection=files.collection,
         truth=files.truth,
-        pairs=RESULTS / "reliable/{feature}.parquet",
+        pairs=files.item_inputs["all_pairs"],
     output:
-        estimates=RESULTS / "estimates/reliable/{feature}.parquet",
+        estimates=each_feature("estimates/reliable/{}.parquet", plan.single_features),
     log:
-        LOGS / "evaluate_pairs/{feature}.log",
+        LOGS / "evaluate_pairs.log",
     conda:
         "../envs/base.yaml"
     threads: 1
@@ -97,6 +121,36 @@ rule evaluate_pairs:
         code=code("evaluate_pairs"),
     script:
         "../scripts/evaluate_pairs.py"
+
+
+rule control_kennedy:
+    """Kennedy's mining again, on shuffled vectors."""
+    input:
+        collection=files.collection,
+        truth=files.truth,
+        neighbors=lambda wildcards: [
+            file
+            for name in plan.single_features
+            for file in files.neighbors(name, plan.pair_table)
+        ],
+    output:
+        estimates=RESULTS / "estimates/kennedy_controls.parquet",
+    log:
+        LOGS / "control_kennedy.log",
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=needs.memory(tables=2, pairs=3),
+    params:
+        kennedy=settings.kennedy.model_dump(
+            include={"neighbors", "queries", "max_distance", "shuffles"}
+        ),
+        truths=files.pair_truths,
+        bootstrap=BOOTSTRAP,
+        code=code("control_kennedy"),
+    script:
+        "../scripts/control_kennedy.py"
 
 
 rule check_autoencoder:

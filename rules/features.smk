@@ -136,6 +136,13 @@ rule load_embeddings:
         "../scripts/load_embeddings.py"
 
 
+rule features:
+    """All that a collection needs in order to be another's `survey.voters`."""
+    input:
+        files.collection,
+        each_feature("features/{}.npy"),
+
+
 rule fuse_features:
     """Make one feature of several, as in scd+bovw."""
     input:

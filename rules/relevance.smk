@@ -52,7 +52,7 @@ for family in [name for name in FAMILIES if name != AUTO]:
             rules=plan.rules_of(family),
             seed=settings.seed,
             samples_prior=settings.lee.prior == "sampled",
-            code=code("score_tags", *family_modules(family)),
+            code=code("score_tags", *method_modules(FAMILIES[family])),
         script:
             "../scripts/score_tags.py"
 

@@ -1,4 +1,5 @@
 # Figures, tables and the report. Each item is also a target, such as lee_fig3.
+# An item that is asked for by name has a job of its own. For the report, a job makes many.
 
 
 rule plot_figure:
@@ -6,13 +7,9 @@ rule plot_figure:
     input:
         unpack(lambda wildcards: files.inputs(wildcards.item)),
     output:
-        png=report(
-            REPORTS / "figures/{item}.png",
-            caption="caption.rst",
-            category="Figures",
-            labels={"figure": "{item}"},
-        ),
+        png=report(REPORTS / "figures/{item}.png", category="Figures", labels={"figure": "{item}"}),
         pdf=REPORTS / "figures/{item}.pdf",
+        shown=RESULTS / "figures/{item}.json",
     log:
         LOGS / "plot_figure/{item}.log",
     wildcard_constraints:
@@ -27,11 +24,10 @@ rule plot_figure:
         runtime=needs.item_minutes,
         report_items=1,
     params:
-        item=lambda wildcards: asdict(ITEMS[wildcards.item]),
-        context=lambda wildcards: files.context(wildcards.item),
-        code=lambda wildcards: code("plot_figure", ITEMS[wildcards.item].module),
+        tasks=lambda wildcards: [files.task(wildcards.item)],
+        code=lambda wildcards: item_code(wildcards.item),
     script:
-        "../scripts/plot_figure.py"
+        "../scripts/make_items.py"
 
 
 rule write_table:
@@ -39,12 +35,7 @@ rule write_table:
     input:
         unpack(lambda wildcards: files.inputs(wildcards.item)),
     output:
-        csv=report(
-            REPORTS / "tables/{item}.csv",
-            caption="caption.rst",
-            category="Tables",
-            labels={"table": "{item}"},
-        ),
+        csv=report(REPORTS / "tables/{item}.csv", category="Tables", labels={"table": "{item}"}),
         md=REPORTS / "tables/{item}.md",
         tex=REPORTS / "tables/{item}.tex",
         shown=RESULTS / "tables/{item}.json",
@@ -62,24 +53,55 @@ rule write_table:
         runtime=needs.item_minutes,
         report_items=1,
     params:
-        item=lambda wildcards: asdict(ITEMS[wildcards.item]),
-        context=lambda wildcards: files.context(wildcards.item),
-        code=lambda wildcards: code("write_table", ITEMS[wildcards.item].module),
+        tasks=lambda wildcards: [files.task(wildcards.item)],
+        code=lambda wildcards: item_code(wildcards.item),
     script:
-        "../scripts/write_table.py"
+        "../scripts/make_items.py"
 
 
-rule record_provenance:
-    """Settings, versions and input checksums."""
+for batch, names in files.batches().items():
+
+    rule:
+        name:
+            f"make_items_{batch}"
+        input:
+            sorted(
+                {file for name in names for kind in files.inputs(name).values() for file in kind}
+            ),
+            only_for_the_report,
+        output:
+            [file for name in names for file in (*in_report(name), files.shown(name))],
+        log:
+            LOGS / f"make_items/{batch}.log",
+        conda:
+            "../envs/report.yaml"
+        threads: 1
+        resources:
+            mem_mb=needs.items_memory(names),
+        params:
+            tasks=verbatim(list(map(files.task, names))),
+            code=item_code(*names),
+        script:
+            "../scripts/make_items.py"
+
+    for alone in ("plot_figure", "write_table"):
+        workflow.ruleorder(f"make_items_{batch}", alone)
+
+
+rule write_report:
+    """One self-contained page: claims, figures, departures and provenance."""
     input:
         source=source_files,
         collection=files.collection,
-        vectors=expand(RESULTS / "features/{feature}.npy", feature=plan.features),
+        vectors=each_feature("features/{}.npy"),
         recall=recall_files,
+        shown=list(map(files.shown, files.items)),
+        figures=[files.outputs(name)[0] for name in files.items if ITEMS[name].kind == "figure"],
     output:
+        page=report(REPORTS / "index.html", category="Report", labels={"page": "index"}),
         provenance=RESULTS / "provenance.json",
     log:
-        LOGS / "record_provenance.log",
+        LOGS / "write_report.log",
     conda:
         "../envs/report.yaml"
     threads: 1
@@ -88,27 +110,6 @@ rule record_provenance:
     params:
         settings=verbatim(plan.effective_settings()),
         files=verbatim(plan.input_files()),
-        code=code("record_provenance"),
-    script:
-        "../scripts/record_provenance.py"
-
-
-rule write_report:
-    """One self-contained page: claims, figures, departures and provenance."""
-    input:
-        collection=files.collection,
-        provenance=rules.record_provenance.output.provenance,
-        shown=[shown_file(name) for name in files.items],
-    output:
-        page=report(REPORTS / "index.html", category="Report", labels={"page": "index"}),
-    log:
-        LOGS / "write_report.log",
-    conda:
-        "../envs/report.yaml"
-    threads: 1
-    resources:
-        mem_mb=needs.memory(),
-    params:
         catalogue=verbatim({name: asdict(item) for name, item in ITEMS.items()}),
         left_out=verbatim(files.left_out),
         code=code("write_report"),
@@ -120,11 +121,12 @@ rule copy_reference:
     """Copy what shows no photo to reports/reference, which no rule has as an output."""
     input:
         about=files.collection[-1],
-        provenance=rules.record_provenance.output.provenance,
+        provenance=rules.write_report.output.provenance,
         metrics=rules.collect_metrics.output.metrics,
-        shown=[
+        made=[
             f for name in files.items if not ITEMS[name].shows_photos for f in files.outputs(name)
         ],
+        shown=[files.shown(name) for name in files.items if not ITEMS[name].shows_photos],
     output:
         temp(touch(LOGS / "copy_reference.done")),
     log:

@@ -8,7 +8,8 @@ with job(snakemake):
     files, params = snakemake.input, snakemake.params
     copy_reference(
         Path(params.folder),
-        [files.metrics, files.provenance, *files.shown],
+        [files.metrics, files.provenance, *files.made],
+        files.shown,
         read_json(files.about),
         params.catalogue,
         params.left_out,

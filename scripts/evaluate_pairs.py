@@ -1,23 +1,21 @@
+from pathlib import Path
+
 import pandas as pd
 
 from tagvote.evaluation.estimates import Bootstrap, to_frame
 from tagvote.evaluation.reliability import Judgements, evaluate_pairs
-from tagvote.io.files import read_json, write_parquet
+from tagvote.io.files import write_parquet
 from tagvote.neighbors.sharding import query_rows
 from tagvote.workflow.job import job
-from tagvote.workflow.job_inputs import load_truth
+from tagvote.workflow.job_inputs import load_collection, load_truth
 
 with job(snakemake):
     files, params = snakemake.input, snakemake.params
-    bootstrap, truth = Bootstrap(**params.bootstrap), load_truth(files.truth)
-    photos = read_json(files.collection[-1])["photos"]
-    searched = query_rows(photos, params.kennedy["queries"], bootstrap.seed)
-    estimates = evaluate_pairs(
-        snakemake.wildcards.feature,
-        pd.read_parquet(files.pairs),
-        searched,
-        params.kennedy["neighbors"],
-        {name: Judgements(truth, name, searched) for name in params.truths},
-        bootstrap,
-    )
-    write_parquet(snakemake.output.estimates, to_frame(estimates))
+    collection, bootstrap = load_collection(files.collection), Bootstrap(**params.bootstrap)
+    truth, k = load_truth(files.truth), params.kennedy["neighbors"]
+    truths = {name: Judgements(truth, name, collection.tags) for name in params.truths}
+    searched = query_rows(len(collection), params.kennedy["queries"], bootstrap.seed)
+    for pairs, path in zip(files.pairs, snakemake.output.estimates, strict=True):
+        mined = [(pd.read_parquet(pairs), searched)]
+        estimates = evaluate_pairs(Path(pairs).stem, mined, collection, k, truths, bootstrap)
+        write_parquet(path, to_frame(estimates))

@@ -10,8 +10,9 @@ with job(snakemake):
     files, params = snakemake.input, snakemake.params
     sample, pairs = pd.read_parquet(files.sample), pd.read_parquet(files.pairs[0])
     answers = study.read_answers([*files.players, *params.players["paths"]], sample)
+    drawn, sample = len(sample), study.answered_by_both(sample, answers)
     categories = study.read_categories([*files.categories, *params.categories["paths"]])
     tags = study.study_tags(load_collection(files.collection), pairs, sample, answers)
-    estimates = study.evaluate_study(sample, tags, categories, Bootstrap(**params.bootstrap))
+    estimates = study.evaluate_study(sample, drawn, tags, categories, Bootstrap(**params.bootstrap))
     write_parquet(snakemake.output.tags, tags)
     write_parquet(snakemake.output.estimates, to_frame(estimates))

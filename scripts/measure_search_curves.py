@@ -6,11 +6,10 @@ from tagvote.workflow.job_inputs import load_collection, load_truth, load_vector
 
 with job(snakemake):
     files, params = snakemake.input, snakemake.params
-    truth = load_truth(files.truth)
+    truth, tags = load_truth(files.truth), load_collection(files.collection).index
     judged, concepts = (
         table[table["truth"].isin(params.truth)] for table in (truth.judged, truth.concepts)
     )
-    points, tags = Points.of(load_vectors(files.vectors)), load_collection(files.collection).index
-    write_parquet(
-        snakemake.output.curves, search_curves(points, tags, judged, concepts, params.seed)
-    )
+    for vectors, curves in zip(files.vectors, snakemake.output.curves, strict=True):
+        points = Points.of(load_vectors(vectors))
+        write_parquet(curves, search_curves(points, tags, judged, concepts, params.seed))

@@ -40,9 +40,15 @@ def test_mirflickr_with_scd(real_data, tmp_path):
 
 
 def test_div400(real_data, tmp_path):
-    snakemake(
-        tmp_path, "kennedy_rules", "--config", "collection=div400", f"source={real_data / 'div400'}"
-    )
+    settings = "collection=div400", "kennedy={shuffles: 3}", "bootstrap=20"
+    targets = "kennedy_rules", "kennedy_controls"
+    snakemake(tmp_path, *targets, "--config", *settings, f"source={real_data / 'div400'}")
+    controls = pd.read_csv(tmp_path / "reports/div400/tables/kennedy_controls.csv")
+    columns = ["confirmed", "precision", "queries", "user_precision", "reliable_precision"]
+    real, shuffled, within = controls[columns].to_numpy()
+    assert real == pytest.approx([1356, 0.862, 37, 0.795, 0.871], rel=0.01)
+    assert shuffled[:2] == pytest.approx([378, 0.723], rel=0.07)
+    assert within == pytest.approx([2479, 0.72, 61, 0.696, 0.701], rel=0.05)
     table = pd.read_csv(tmp_path / "reports/div400/tables/kennedy_rules.csv")
     counts = [[44_479, 12_421], [22_550, 9198], [1803, 1554]]
     assert table[["pairs", "photos"]][1:4].to_numpy() == pytest.approx(np.array(counts), rel=0.01)

@@ -9,13 +9,19 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tagvote.api.checking import check
     from tagvote.api.embedding import embed
+    from tagvote.api.evaluating import evaluate
     from tagvote.api.functions import reliable_tags, score_tags, suggest_tags
     from tagvote.api.tag_model import TagModel
 
-__all__ = ["TagModel", "check", "embed", "reliable_tags", "score_tags", "suggest_tags"]
+__all__ = ["TagModel", "check", "embed", "evaluate", "reliable_tags", "score_tags", "suggest_tags"]
 __version__ = "0.2.0"
 
-_MODULES = {"TagModel": "tag_model", "check": "checking", "embed": "embedding"}
+_MODULES = {
+    "TagModel": "tag_model",
+    "check": "checking",
+    "embed": "embedding",
+    "evaluate": "evaluating",
+}
 
 if not TYPE_CHECKING:  # where it would make every misspelt name pass
 

@@ -88,6 +88,22 @@ def test_a_query_with_fewer_than_ten_photos_is_left_out():
     assert unanswerable(judged, concepts, "t") == ["dog", "male"]
 
 
+def test_copies_within_a_cluster_do_not_narrow_an_interval():
+    values = np.random.default_rng(0).normal(size=20)
+    copies = BOOTSTRAP.mean(np.repeat(values, 36), np.repeat(np.arange(20), 36))
+    assert copies.interval == pytest.approx(BOOTSTRAP.mean(values).interval)
+    assert np.isnan(BOOTSTRAP.mean(values, np.arange(20) % 4).interval).all()
+
+
+def test_a_ratio_has_no_interval_if_its_denominator_spans_zero():
+    change = Estimate(np.array([1.0, 1, 2]))
+    assert change.relative_to(Estimate(np.array([-2.0, -1, -4]))).interval == pytest.approx(
+        (0.5, 1), abs=0.02
+    )
+    unsure = change.relative_to(Estimate(np.array([2.0, -1, 4])))
+    assert unsure.value == 0.5 and np.isnan(unsure.interval).all()
+
+
 def test_differences_are_paired():
     rng = np.random.default_rng(0)
     first = rng.normal(0, 10, 30)
@@ -105,7 +121,7 @@ def test_differences_are_paired():
         ([-2, -1], False, "holds"),
         ([-1, 2], True, "inconclusive"),
         ([0, 0], True, "inconclusive"),
-        ([], True, "not tested"),
+        ([], True, "inconclusive"),
     ],
 )
 def test_a_verdict_needs_the_whole_interval(replicates, above, verdict):

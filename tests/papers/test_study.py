@@ -4,6 +4,7 @@ import pytest
 from tagvote.errors import InputError
 from tagvote.evaluation.estimates import Bootstrap
 from tagvote.papers import study
+from tagvote.progress import Listener, listening
 
 SAMPLE = pd.DataFrame(
     {"row": [10, 20, 30], "image": list("abc"), "tag": ["uluru", "dahlia", "zune"]}
@@ -19,14 +20,23 @@ def played(folder, player, answers, sample=SAMPLE):
 
 def test_agreement_worked_by_hand(tmp_path):
     first = played(tmp_path, "one", ["rock, Uluru", "flower, flower", "phone, phone"])
-    second = played(tmp_path, "two", ["ULURU", "red; Flower", ""])
+    second = played(tmp_path, "two", ["ULURU", "red; Flower", "mp3"])
     tags = study.read_answers([first, second], SAMPLE).assign(source="players", photos=1)
     categories = {"uluru": "locations", "dahlia": "plants"}
-    found = study.evaluate_study(SAMPLE, tags, categories, Bootstrap(20, 0))
+    found = study.evaluate_study(SAMPLE, 3, tags, categories, Bootstrap(20, 0))
     units = {(key.truth, key.metric): value.units.tolist() for key, value in found.items()}
     assert units["total", "agreement"] == [1, 1, 0]
     assert units["total", "specific_agreement"] == [1, 0, 0]
     assert (units["plants", "agreement"], units["uncategorized", "agreement"]) == ([1], [0])
+
+
+def test_a_photo_that_one_player_left_unanswered_is_no_disagreement(tmp_path):
+    whole, begun = played(tmp_path, "one", list("xyz")), played(tmp_path, "two", ["x", " , ", ""])
+    answers = study.read_answers([whole, begun], SAMPLE)
+    heard = []
+    with listening(type("Hearing", (Listener,), {"notice": staticmethod(heard.append)})()):
+        assert study.answered_by_both(SAMPLE, answers)["row"].tolist() == [10]
+    assert "first player answered 3 and the second 1. Only the 1" in heard[0]
 
 
 def test_answers_must_be_of_two_players_and_this_sample(tmp_path):
@@ -35,6 +45,8 @@ def test_answers_must_be_of_two_players_and_this_sample(tmp_path):
         study.read_answers([mine, played(tmp_path, "One", list("xyz"))], SAMPLE)
     with pytest.raises(InputError, match="another sample"):
         study.read_answers([mine, played(tmp_path, "two", list("xyz"), SAMPLE[::-1])], SAMPLE)
+    with pytest.raises(InputError, match="several players"):
+        study.read_answers([mine, played(tmp_path, ["two", "two", "six"], list("xyz"))], SAMPLE)
 
 
 def test_categories_as_people_type_them(tmp_path):

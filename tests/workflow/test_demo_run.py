@@ -1,6 +1,7 @@
 """A small demo, end to end. The tests share one finished run."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -17,6 +18,7 @@ from tagvote.methods.registry import METHODS
 from tagvote.papers.catalogue import ITEMS
 
 SMALL = ("--config", "demo={photos: 500}", "bootstrap=50", "features=[scd]", "k_values=[10,20,60]")
+SMALL += ("kennedy={shuffles: 2}", "sweeps={voters: [0.5, 1], seeds: [0], noise: [0]}")
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +35,7 @@ def run(finished, tmp_path):
 
 
 def test_every_item_is_made_and_says_simulated(finished):
-    made = list((finished / "reports/demo").glob("*/*"))
+    made = list((finished / "reports/demo").glob("[ft]*/*"))
     assert {path.stem for path in made} == ITEMS.keys() - {"autoencoder"}
     texts = [path for path in made if path.parent.name == "tables"]
     for path in (
@@ -87,17 +89,17 @@ def test_a_second_run_has_nothing_to_do(finished):
 
 
 def test_a_deleted_figure_is_all_that_reruns_and_has_the_same_bytes(run):
-    figure = run / "reports/demo/figures/lee_fig3.png"
+    figure = run / "reports/demo/figures/lee_fig4.png"  # which a job drew after others
     before = figure.read_bytes(), figure.with_suffix(".pdf").read_bytes()
     figure.unlink()
-    assert rules_in(snakemake(run, "lee_fig3", *SMALL)) == {"plot_figure", "lee_fig3"}
+    assert rules_in(snakemake(run, "lee_fig4", *SMALL)) == {"plot_figure", "lee_fig4"}
     assert (figure.read_bytes(), figure.with_suffix(".pdf").read_bytes()) == before
 
 
 def test_a_setting_reruns_what_it_affects(finished):
     rerun = rules_in(snakemake(finished, "all", "-n", *SMALL, "kennedy={max_distance: 0.5}"))
-    assert {"mine_pairs", "evaluate_pairs", "write_report"} <= rerun
-    assert not {"search_neighbors", "score_tags_voting", "evaluate_scores"} & rerun
+    assert {"mine_pairs", "evaluate_pairs", "control_kennedy", "write_report"} <= rerun
+    assert not {"search_neighbors", "evaluate_scores", "run_survey", "make_items_lee"} & rerun
 
 
 def test_code_reruns_what_it_affects(run, tmp_path):
@@ -107,7 +109,7 @@ def test_code_reruns_what_it_affects(run, tmp_path):
         with (root / f"src/tagvote/{module}.py").open("a") as file:
             file.write(f"{line}\n")
     printed = snakemake(run, "all", "-n", "--rerun-triggers", "params", *SMALL, root=root)
-    assert rules_in(printed) == {"measure_search_curves", "plot_figure", "write_report", "all"}
+    assert rules_in(printed) == {"measure_search_curves", "make_items_lee", "write_report", "all"}
 
 
 def skipped(folder, name):
@@ -126,7 +128,7 @@ def test_a_killed_sharded_run_on_one_core_ends_with_the_same_bytes(finished, tmp
         "search={queries_per_job: 250, photos_per_job: 250}",
         "extraction={photos_per_job: 250}",
     )
-    arguments = ("lee_table2", "lee_fig4", *SMALL, *shards)
+    arguments = ("lee_table2", *SMALL, *shards)
     options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
     with subprocess.Popen(command(*arguments, cores=1), cwd=tmp_path, **options) as process:
         assert any("(Rule: merge_neighbors)" in line for line in process.stderr)
@@ -139,40 +141,36 @@ def test_a_killed_sharded_run_on_one_core_ends_with_the_same_bytes(finished, tmp
     assert "extract_features" not in rules_in(snakemake(tmp_path, *arguments, cores=1))
     assert done[0].stat().st_mtime_ns == made
     outputs = [*tmp_path.glob("reports/demo/*/*"), *tmp_path.glob("results/demo/relevance/*/*/*")]
-    assert len(outputs) == 5 + 12
+    assert len(outputs) == 3 + 12
     for path in outputs:
         assert path.read_bytes() == (finished / path.relative_to(tmp_path)).read_bytes(), path
 
 
-def test_the_study_pages_files_come_back_as_table_1(run):
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    sample = pd.read_parquet(run / "results/demo/study/sample.parquet")
-    answers = {
-        "one": [sample["tag"][0], "=1+1, sky", 'say "hi"'],
-        "two": [sample["tag"][0].upper(), "=1+1", "no"],
-    }
-    with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=chromium).new_page()
-        page.goto((run / "reports/demo/study.html").as_uri())
-        assert sample["tag"][0] not in page.content()
-        for player, typed in answers.items():
-            page.fill("#player", player)
-            assert page.input_value("#tags") == ""
-            for tags in typed:
-                page.fill("#tags", tags)
-                page.keyboard.press("Enter")
-            page.reload()
-            assert f"Photo 4 of {len(sample)}; 3 answered" in page.inner_text("#place")
-            with page.expect_download() as download:
-                page.click("#save")
-            download.value.save_as(run / f"{player}.csv")
-    snakemake(run, "kennedy_table1", *SMALL, "kennedy={players: [one.csv, two.csv]}")
-    total = pd.read_csv(run / "reports/demo/tables/kennedy_table1.csv").iloc[-1]
-    assert total[["agreement", "specific"]].tolist() == pytest.approx(
-        [2 / len(sample), 1 / len(sample)], 1e-5
+def test_real_players_and_own_scores_are_used_and_remembered(run):
+    for player in (1, 2):
+        answers = pd.read_csv(run / f"results/demo/study/simulated_player{player}.csv")
+        answers["tags"] = ["thing"] * 12 + [" " if player == 1 else "other"] * (len(answers) - 12)
+        answers.to_csv(run / f"{player}.csv", index=False)
+    scores = pd.read_parquet(run / "results/demo/relevance/scd/auto/k20.parquet")
+    scores.to_csv(run / "mine.csv", index=False)
+    given = "kennedy={players: [1.csv, 2.csv]}", "scores={mine: mine.csv}"
+    assert "study is unfinished" in snakemake(run, "kennedy_table1", *SMALL, *given)
+    assert "those given before" in snakemake(run, "kennedy_table1", "leaderboard", *SMALL)
+    tables = run / "reports/demo/tables"
+    total = pd.read_csv(tables / "kennedy_table1.csv").iloc[-1]
+    assert total[["photos", "agreement", "data"]].tolist() == [
+        12,
+        1,
+        "demo (simulated); real players",
+    ]
+    assert "Unfinished: only the 12 of" in (tables / "kennedy_table1.md").read_text(
+        encoding="utf-8"
     )
+    board = (
+        pd.read_csv(tables / "leaderboard.csv").query("truth == 'potential'").set_index("method")
+    )
+    assert board.loc["mine", "caught_gain_over_auto_high"] == 0 < board.loc["mine", "caught_gain"]
+    assert board.loc["mine", "caught_gain_low"] == board.loc["Auto", "caught_gain_low"]
 
 
 def test_a_mistake_stops_the_run_at_once_without_a_traceback(tmp_path):
@@ -180,9 +178,43 @@ def test_a_mistake_stops_the_run_at_once_without_a_traceback(tmp_path):
     assert "`k_values` cannot be '0'" in printed and "Traceback" not in printed
 
 
-def test_the_leaderboard_has_every_method_and_its_intervals(finished):
-    table = pd.read_csv(finished / "reports/demo/tables/leaderboard.csv").query("feature == 'SCD'")
-    assert set(table["method"]) == {method.label for method in METHODS.values() if method.swept}
-    assert (table["caught_low"] < table["caught"]).all()
-    assert table["caught_high"].equals(table["caught_to"])
-    assert "[" not in (finished / "reports/demo/tables/leaderboard.md").read_text(encoding="utf-8")
+def test_the_leaderboards_have_every_method_and_its_intervals(finished):
+    def board(name):
+        return pd.read_csv(finished / f"reports/demo/tables/{name}.csv")
+
+    def labels(kept):
+        return {"Random order", "Tag frequency", *(m.label for m in METHODS.values() if kept(m))}
+
+    own = board("leaderboard")
+    assert set(own["method"]) == labels(lambda method: not method.slow)
+    assert (own["caught_low"] < own["caught_high"]).all()
+    assert own["caught_high"].equals(own["caught_to"])
+    assert set(board("leaderboard_retrieval")["method"]) == labels(bool)
+    adding = labels(lambda method: method.adds_tags)
+    assert set(board("leaderboard_refinement")["method"]) == {*adding, "User tags"}
+    assert set(board("leaderboard_assignment")["method"]) == adding & labels(
+        lambda m: not m.needs_tags
+    )
+
+
+def test_the_leaderboard_takes_voting_under_autos_owner_rules_and_at_its_best_k(finished):
+    metrics = pd.read_csv(finished / "results/demo/metrics.csv").query("task == 'recommendation'")
+    best = metrics.query("feature == 'scd'").groupby("method")["value"].max()
+    board = pd.read_csv(finished / "reports/demo/tables/leaderboard.csv").set_index("method")
+    assert (
+        set(board.loc["Visual", "recommendation"])
+        == {best["visual:owner_rules"]}
+        != {best["visual"]}
+    )
+
+
+def test_the_report_links_its_claims_and_defines_its_terms_once(finished):
+    page = (finished / "reports/demo/index.html").read_text(encoding="utf-8")
+    links, terms = re.findall(r'href="#(\w+)"', page), re.findall("<dfn>(.*?)</dfn>", page)
+    assert set(links) <= set(re.findall(r'id="(\w+)"', page))
+    claims = pd.read_csv(finished / "reports/demo/tables/claims.csv")
+    assert set(claims.query("verdict != 'not tested'")["evidence"]) <= set(links)
+    assert claims.query("verdict == 'not tested'")["why_untested"].notna().all()
+    assert len(terms) == len(set(terms)) and "`" not in page
+    for term in ("SCD", "MiAP", "NDCG", "AUC"):
+        assert page.index(f"<dfn>{term}</dfn>") < re.search(f"<t[hd]>[^<]*{term}", page).start()

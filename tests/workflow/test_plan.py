@@ -51,11 +51,19 @@ def table(tmp_path):
         ({"source": "."}, "Name a collection too"),
         ({"features": ["sift"]}, "no feature 'sift'. Choose from scd"),
         ({"kennedy": {"feature": "dinov2"}}, "`kennedy.feature` must be one of scd, bovw"),
+        ({"survey": {"features": ["dinov2"]}}, "`survey.features` must be among scd"),
+        ({"survey": {"methods": ["tagprob"]}}, "no method 'tagprob'"),
+        ({"survey": {"voters": "mirflickr25k"}}, r"scd\+bovw adapts to each collection"),
+        ({"survey": {"voters": "table"}, "features": "scd"}, "First make the target `features`"),
+        ({"sweeps": {"noise": [2]}}, "`sweeps.noise` cannot be 2"),
+        ({"scores": "mine.csv"}, "`scores` must name each file"),
+        ({"scores": {"mine": "none.csv"}}, "file of scores none.csv does not exist"),
+        ({"scores": {"auto": "."}}, "other than auto, which is built in"),
     ],
 )
 def test_a_bad_setting_is_named(given, message):
     with pytest.raises(InputError, match=message):
-        plan(**given)
+        RunFiles(plan(**given))
 
 
 def test_text_from_the_command_line_is_read_and_beats_the_collection():
@@ -85,11 +93,23 @@ def test_a_source_is_remembered_even_after_it_is_gone(table):
         plan(collection="table", source=str(table))
 
 
+def test_players_are_remembered_until_they_are_said_to_be_none(table):
+    files = [str(table / "photos.csv"), str(table / "embeddings.npy")]
+    plan(kennedy={"players": files}).given.remember()
+    assert plan().players == files and not RunFiles(plan()).players
+    table.rename("elsewhere")
+    with pytest.raises(InputError, match="which is gone"):
+        plan()
+    plan(kennedy={"players": []}).given.remember()
+    assert not plan().players and RunFiles(plan()).players
+
+
 def test_items_that_need_pixels_or_truth_are_left_out_with_a_reason(table):
     paths = RunFiles(plan(collection="table", source=str(table)))
     assert "no photos" in paths.left_out["kennedy_fig1"]
     assert "judgements" in paths.left_out["lee_fig3"]
     assert {"lee_table4", "kennedy_fig5", "kennedy_table1", "claims"} <= set(paths.items)
+    assert "every photo that shows a concept" in paths.left_out["leaderboard_retrieval"]
 
 
 def test_embeddings_are_one_more_feature(table):

@@ -10,9 +10,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import special
 
 LEVEL = 0.95
+FEWEST_CLUSTERS = 5  # resampling fewer feigns certainty, so they get no interval
+_MOST_CLUSTERS = 5000
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,12 @@ class Estimate:
         low, high = np.quantile(replicates, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
         return float(low), float(high)
 
+    @property
+    def sign(self) -> int:
+        """1 or -1 if the whole interval is on that side of zero, else 0."""
+        low, high = self.interval
+        return int(low > 0) - int(high < 0)
+
     def columns(self, name: str) -> dict[str, float]:
         return dict(
             zip((name, f"{name}_low", f"{name}_high"), (self.value, *self.interval), strict=True)
@@ -52,10 +61,14 @@ class Estimate:
     def __abs__(self) -> "Estimate":
         return Estimate(np.abs(self.values))
 
-    def change_from(self, start: "Estimate") -> "Estimate":
-        """The relative change: -0.5 for a fall by half."""
+    def relative_to(self, scale: "Estimate") -> "Estimate":
+        """As a share of `scale`. There is no interval unless that of `scale` excludes zero."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            return Estimate((self.values - start.values) / np.abs(start.values))
+            values = self.values / np.abs(scale.values)
+        values[~np.isfinite(values)] = np.nan
+        if len(scale.values) > 1 and not scale.sign:
+            values[1:] = np.nan
+        return Estimate(values)
 
     def p_value(self) -> float:
         """The two-sided t-test that the units' mean is zero: on a difference, the paired test."""
@@ -86,9 +99,9 @@ class Bootstrap:
             self._counts[units] = counts
         return self._counts[units]
 
-    def mean(self, units: np.ndarray | pd.Series) -> Estimate:
+    def mean(self, units: ArrayLike, clusters: ArrayLike | None = None) -> Estimate:
         units = np.asarray(units, float)
-        return Estimate(self.ratio(units, np.ones(len(units))).values, units)
+        return Estimate(self.ratio(units, np.ones(len(units)), clusters).values, units)
 
     def share(self, count: int, total: int) -> Estimate:
         """`count` of `total` units, resampled without holding them."""
@@ -97,12 +110,23 @@ class Bootstrap:
         drawn = np.random.default_rng(self.seed).binomial(total, count / total, self._replicates)
         return Estimate(np.r_[count, drawn] / total)
 
-    def ratio(self, above: np.ndarray, below: np.ndarray) -> Estimate:
-        """The ratio of two sums over the same units."""
-        counts = self.counts(len(above))
-        sums = [np.einsum("ij,j->i", counts, np.asarray(part, float)) for part in (above, below)]
+    def ratio(
+        self, above: ArrayLike, below: ArrayLike, clusters: ArrayLike | None = None
+    ) -> Estimate:
+        """The ratio of two sums over the same units. Those of one cluster are drawn together."""
+        codes = cluster_codes(np.arange(np.size(above)) if clusters is None else clusters)
+        parts = [np.bincount(codes, np.asarray(part, float)) for part in (above, below)]
+        counts = self.counts(len(parts[0]))
         with np.errstate(divide="ignore", invalid="ignore"):
-            return Estimate(sums[0] / sums[1])
+            values = np.divide(*(np.einsum("ij,j->i", counts, part, dtype=float) for part in parts))
+        if np.count_nonzero(parts[1]) < FEWEST_CLUSTERS:
+            values[1:] = np.nan
+        return Estimate(values)
+
+
+def cluster_codes(clusters: ArrayLike) -> np.ndarray:
+    """Numbered from 0. Very many are pooled, which bounds memory and keeps them independent."""
+    return np.unique(np.asarray(clusters), return_inverse=True)[1] % _MOST_CLUSTERS
 
 
 class Key(NamedTuple):

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-NDCG_DEPTH = 100
+NDCG_DEPTHS = {"ndcg": 100, "ndcg_at_20": 20}
 
 
 def ranking_metrics(groups: np.ndarray, scores: np.ndarray, relevant: np.ndarray) -> pd.DataFrame:
-    """A row per group, in sorted order: `p_at_5`, `p_at_10`, `ap`, `ndcg`, `auc`.
+    """A row per group, in sorted order: `p_at_5`, `p_at_10`, `ap`, `auc` and the NDCGs.
 
     A metric is NaN where it is undefined, as AUC is without both relevant and other items.
     """
@@ -32,13 +32,14 @@ def ranking_metrics(groups: np.ndarray, scores: np.ndarray, relevant: np.ndarray
         return np.bincount(group, values, len(names))
 
     size, goods = total(np.ones(len(order))), total(good)
-    discount = (rank <= NDCG_DEPTH) / np.log2(rank + 1)
     with np.errstate(divide="ignore", invalid="ignore"):
         metrics = {
             "p_at_5": total(chance * (rank <= 5)) / 5,
             "p_at_10": total(chance * (rank <= 10)) / 10,
             "ap": total(chance * good_so_far / rank) / goods,
-            "ndcg": total(chance * discount) / total((rank <= goods[group]) * discount),
             "auc": total((1 - good) * (good_above + tied_good / 2)) / (goods * (size - goods)),
         }
+        for name, depth in NDCG_DEPTHS.items():
+            discount = (rank <= depth) / np.log2(rank + 1)
+            metrics[name] = total(chance * discount) / total((rank <= goods[group]) * discount)
     return pd.DataFrame(metrics, index=names)

@@ -9,11 +9,11 @@ import pandas as pd
 
 from tagvote.collection.tags import TagIndex
 from tagvote.evaluation.estimates import Bootstrap, Estimates, Key
+from tagvote.evaluation.scores import owners_of
+from tagvote.evaluation.scoring import searched_once
 from tagvote.methods.folksonomy import Folksonomy, Queries
 from tagvote.model.fitted import FittedModel
-from tagvote.neighbors.points import Block, OwnerRules, Points
-from tagvote.neighbors.search import search
-from tagvote.parallel import thread_map
+from tagvote.neighbors.points import OwnerRules, Points
 
 TOP = 5
 TRUTH = "owner_tags"
@@ -49,15 +49,13 @@ def recommend(
         queries = Points.of(vectors, test).numbered_from(len(rest))
         if rules.owners is not None:
             rules = replace(rules, owners=rules.owners[np.r_[rest, test]])
-        lazy = search(queries, points, min(max(*ks, 1), len(rest)), rules, threads)
-        keys = thread_map(lambda block: block.keys(), lazy, threads)
-        table = [Block(block.queries, done.copy) for block, done in zip(lazy, keys, strict=True)]
+        table = searched_once(queries, points, max(ks), rules, threads)
         nothing = TagIndex.empty(folksonomy.tags.words, len(test))
         for method, k in product(methods, ks):
             voters = replace(
                 folksonomy, rules=rules, wanted_k=k or None, seed=seed, threads=threads
             )
-            asked = Queries(queries, nothing, nothing, voters.usable_k(unseen=True), lambda: table)
+            asked = Queries(queries, nothing, nothing, voters.usable_k(unseen=True), table)
             best = FittedModel(voters, method).suggest(asked, TOP)
             found.append(best.assign(row=test[best["row"]], method=method, k=k))
     recommended = pd.concat(found)[["method", "k", "row", "tag"]]
@@ -66,12 +64,16 @@ def recommend(
 
 
 def evaluate_recommendations(
-    feature: str, recommended: pd.DataFrame, test: np.ndarray, bootstrap: Bootstrap
+    feature: str,
+    recommended: pd.DataFrame,
+    test: np.ndarray,
+    bootstrap: Bootstrap,
+    owners: np.ndarray | None,
 ) -> Estimates:
     estimates = {}
     for (method, k), rows in recommended.groupby(["method", "k"]):
         right = rows.groupby("row")["right"].sum().reindex(test, fill_value=0)
         used = "none" if method == "frequency" else feature
         key = Key("recommendation", used, method, k, TRUTH, "p_at_5")
-        estimates[key] = bootstrap.mean(right / TOP)
+        estimates[key] = bootstrap.mean(right / TOP, owners_of(test, owners))
     return estimates

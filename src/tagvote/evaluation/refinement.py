@@ -3,20 +3,23 @@
 import numpy as np
 
 from tagvote.compiled import kernel
-from tagvote.evaluation.estimates import Bootstrap, Estimate
+from tagvote.evaluation.estimates import FEWEST_CLUSTERS, Bootstrap, Estimate, cluster_codes
 
 LEE_LOSS = 0.1
 _METRICS = ("caught", "noise_level", "auc", "mean_relevant", "mean_non_relevant")
 
 
 def refinement_metrics(
-    scores: np.ndarray, relevant: np.ndarray, photos: np.ndarray, bootstrap: Bootstrap
+    scores: np.ndarray, relevant: np.ndarray, clusters: np.ndarray, bootstrap: Bootstrap
 ) -> dict[str, Estimate]:
-    """Photos are resampled whole, and the threshold is set anew in every resample."""
-    distinct, units = np.unique(photos, return_inverse=True)
+    """Clusters are resampled whole, and the threshold is set anew in every resample."""
+    units = cluster_codes(clusters)
+    distinct = int(units.max(initial=-1)) + 1
     order = np.argsort(scores, kind="stable")
-    counts = bootstrap.counts(len(distinct))
+    counts = bootstrap.counts(distinct)
     values = _weighted_metrics(scores[order], relevant[order], units[order], counts)
+    if distinct < FEWEST_CLUSTERS:
+        values[:, 1:] = np.nan
     return dict(zip(_METRICS, map(Estimate, values), strict=True))
 
 

@@ -1,14 +1,18 @@
 """Kennedy's first test: how many photos find a second witness, and are their tags more precise?"""
 
+from collections.abc import Iterable, Sequence
+
 import numpy as np
 import pandas as pd
 
+from tagvote.collection.photos import Collection
 from tagvote.collection.truth import GroundTruth
-from tagvote.evaluation.estimates import Bootstrap, Estimate, Estimates, Key
-from tagvote.evaluation.scores import FEWEST_PER_QUERY
+from tagvote.evaluation.estimates import Bootstrap, Estimate, Estimates, Key, cluster_codes
+from tagvote.evaluation.names import QUERIES, QUERY_TAGS
+from tagvote.evaluation.query_tags import judged_query_tags
+from tagvote.evaluation.scores import FEWEST_PER_QUERY, owners_of
 from tagvote.methods.reliable_pairs import photo_pair_ids
 
-QUERIES = "queries"  # the name of the truth that judges photos as a whole
 # Each rule, as the columns of a mined pair that must all be true.
 RULES = {
     "shared_tag": ["near"],
@@ -17,38 +21,63 @@ RULES = {
     "reliable": ["reliable"],
 }
 
+Mined = tuple[pd.DataFrame, np.ndarray]  # pairs, and the rows that were searched for
+_Sums = dict[tuple[str, str, str], np.ndarray]  # a ratio's two terms for each cluster
+
 
 class Judgements:
-    """What one truth says about the searched photos: `query`, `row`, `relevant`."""
+    """What one truth says: `items` has `query`, `row` and `relevant`.
 
-    def __init__(self, truth: GroundTruth, name: str, searched: np.ndarray) -> None:
+    An item is a tag, which only the same tag on a neighbour confirms. Under the truth `queries`
+    alone it is a photo, which any shared tag confirms.
+    """
+
+    def __init__(self, truth: GroundTruth, name: str, tags: pd.DataFrame) -> None:
         self._unit = "row" if name == QUERIES else "pair"
-        items = truth.queries
-        if name != QUERIES:
-            items = truth.judged[truth.judged["truth"] == name].rename(columns={"tag": "query"})
-        self.items = items[items["row"].isin(searched)]
+        if name == QUERIES:
+            self.items = truth.queries
+        elif name == QUERY_TAGS:
+            named = judged_query_tags(truth.queries, tags)
+            self.items = named.assign(query=named["tag"])
+        else:
+            judged = truth.judged[truth.judged["truth"] == name]
+            self.items = judged.rename(columns={"tag": "query"})
+        self._codes, self._queries = pd.factorize(self.items["query"], sort=True)
 
     def nearest_witness(self, pairs: pd.DataFrame) -> np.ndarray:
         """For each item the least distance at which `pairs` confirm it, or infinity."""
         nearest = pairs.groupby(self._unit)["distance"].min()
         return nearest.reindex(self.items[self._unit], fill_value=np.inf).to_numpy()
 
-    def precision_by_query(self, pairs: pd.DataFrame) -> pd.DataFrame:
-        """`user` and `reliable`: the expected precision of ten random photos, where ten exist."""
-        confirmed = self.items[np.isfinite(self.nearest_witness(pairs))].groupby("query")[
-            "relevant"
-        ]
-        user = self.items.groupby("query")["relevant"].mean()
-        both = pd.DataFrame({"user": user, "reliable": confirmed.mean()})
-        return both[(confirmed.size().reindex(both.index) >= FEWEST_PER_QUERY) & (user > 0)]
+    def counts(self, pairs: pd.DataFrame, searched: np.ndarray) -> pd.DataFrame:
+        """For every query its `judged` and `confirmed` items, and the right ones of each."""
+        judged = self.items["row"].isin(searched).to_numpy()
+        confirmed = self.items[self._unit].isin(pairs[self._unit]).to_numpy()
+        right = self.items["relevant"].to_numpy(bool)
+        parts = {"judged": judged, "confirmed": confirmed}
+        parts |= {f"right_{name}": part & right for name, part in parts.items()}
+        sums = {name: np.bincount(self._codes, part) for name, part in parts.items()}
+        return pd.DataFrame(sums, self._queries)
 
-    def precision_against_yield(self, pairs: pd.DataFrame) -> pd.DataFrame:
-        """`yield` (the share of items confirmed) and `precision`, as the `distance` limit grows."""
+    def precision_against_yield(self, pairs: pd.DataFrame, searched: int) -> pd.DataFrame:
+        """`yield` (the share of photos with a match) and `precision`, by the `distance` limit."""
         items = self.items.assign(distance=self.nearest_witness(pairs))
+        matches = np.sort(pairs.groupby("row")["distance"].min())
         steps = items[np.isfinite(items["distance"])].groupby("distance")["relevant"]
-        found = steps.size().cumsum()
-        curve = {"yield": found / len(items), "precision": steps.sum().cumsum() / found}
-        return pd.DataFrame(curve)[found >= 5 * FEWEST_PER_QUERY].reset_index()
+        limits = np.union1d(list(steps.groups), matches[-1:])
+        found, right = (
+            part.reindex(limits, fill_value=0).cumsum() for part in (steps.size(), steps.sum())
+        )
+        matched = np.searchsorted(matches, limits, side="right")
+        curve = pd.DataFrame({"yield": matched / searched, "precision": right / found})
+        return curve[found >= 5 * FEWEST_PER_QUERY].reset_index(names="distance")
+
+
+def precision_by_query(counts: pd.DataFrame) -> pd.DataFrame:
+    """`user` and `reliable`: the expected precision of ten random photos, where ten exist."""
+    enough = counts[counts["confirmed"] >= FEWEST_PER_QUERY]
+    user = enough["right_judged"] / enough["judged"]
+    return pd.DataFrame({"user": user, "reliable": enough["right_confirmed"] / enough["confirmed"]})
 
 
 def under_rule(pairs: pd.DataFrame, rule: str) -> pd.DataFrame:
@@ -57,30 +86,59 @@ def under_rule(pairs: pd.DataFrame, rule: str) -> pd.DataFrame:
 
 def evaluate_pairs(
     feature: str,
-    pairs: pd.DataFrame,
-    searched: np.ndarray,
+    runs: Iterable[Mined],
+    collection: Collection,
     k: int,
     truths: dict[str, Judgements],
     bootstrap: Bootstrap,
+    rules: Sequence[str] = tuple(RULES),
 ) -> Estimates:
-    measured: dict[tuple[str, str, str], Estimate] = {}
-    for rule in RULES:
-        kept = under_rule(pairs, rule)
-        measured[rule, "none", "pairs"] = Estimate.exact(photo_pair_ids(kept).nunique())
-        measured[rule, "none", "photos"] = Estimate.exact(matched := kept["row"].nunique())
-        measured[rule, "none", "yield"] = bootstrap.share(matched, len(searched))
-        for name, truth in truths.items():
-            photos = pd.factorize(truth.items["row"])[0]
-            relevant = truth.items["relevant"].to_numpy()
-            confirmed = np.isfinite(truth.nearest_witness(kept))
-            for method, part in (("user_tags", np.ones(len(photos), bool)), (rule, confirmed)):
-                sums = np.bincount(photos, relevant & part), np.bincount(photos, part)
-                if part.sum() >= FEWEST_PER_QUERY:  # resampling a handful feigns certainty
-                    measured[method, name, "precision"] = bootstrap.ratio(*sums)
-            user, better = truth.precision_by_query(kept).to_numpy().T
-            measured[rule, name, "precision_gain"] = bootstrap.mean(better / user - 1)
-            measured[rule, name, "queries_improved"] = bootstrap.mean(better > user)
+    """Several runs, such as shuffles, are pooled. Queries are resampled, and owners for a yield."""
+    owners = cluster_codes(owners_of(np.arange(len(collection)), collection.owners))
+    sums: _Sums = {}
+    counted = []
+    for pairs, searched in runs:
+        counts = {}
+        for rule in rules:
+            kept = under_rule(pairs, rule)
+            matched = kept["row"].unique()
+            counts[rule, "none", "pairs"] = photo_pair_ids(kept).nunique()
+            counts[rule, "none", "photos"] = len(matched)
+            found = [
+                np.bincount(owners[r], minlength=owners.max() + 1) for r in (matched, searched)
+            ]
+            terms = {(rule, "none", "yield"): np.array(found)}
+            for name, truth in truths.items():
+                by_query = truth.counts(kept, searched)
+                terms |= _precision_terms(rule, name, by_query)
+                counts[rule, name, "confirmed"] = by_query["confirmed"].sum()
+                counts[rule, name, "queries"] = len(precision_by_query(by_query))
+            for key, both in terms.items():
+                # Every rule has the same row for the user's tags, whose ratio repeating leaves.
+                sums[key] = sums.get(key, 0) + both
+        counted.append(counts)
+    measured = {key: bootstrap.ratio(*both) for key, both in sums.items()}
+    measured |= {key: Estimate.exact(np.mean([c[key] for c in counted])) for key in counted[0]}
     return {
         Key("reliable_tags", feature, method, k, truth, metric): estimate
         for (method, truth, metric), estimate in measured.items()
     }
+
+
+def _precision_terms(rule: str, truth: str, counts: pd.DataFrame) -> _Sums:
+    user, reliable = precision_by_query(counts).reindex(counts.index).to_numpy().T
+    possible = np.where(user > 0, user, np.nan)
+    means = {
+        "user_precision": user,
+        "reliable_precision": reliable,
+        "precision_difference": reliable - user,
+        "precision_gain": reliable / possible - 1,
+        "queries_improved": np.where(user > 0, reliable > user, np.nan),
+    }
+    terms = {
+        (rule, truth, metric): np.array([np.nan_to_num(values), np.isfinite(values)])
+        for metric, values in means.items()
+    }
+    for method, kind in (("user_tags", "judged"), (rule, "confirmed")):
+        terms[method, truth, "precision"] = counts[[f"right_{kind}", kind]].to_numpy().T
+    return terms

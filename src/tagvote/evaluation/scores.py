@@ -20,9 +20,10 @@ def evaluate_scores(
     scored: Iterable[tuple[str, int, np.ndarray]],
     judged: pd.DataFrame,
     bootstrap: Bootstrap,
+    owners: np.ndarray | None = None,
 ) -> Estimates:
     """`scored` yields a method, a k, and the score of every pair of the collection."""
-    truths = [_Judged(str(name), pairs, bootstrap) for name, pairs in judged.groupby("truth")]
+    truths = [Judged(str(name), part, bootstrap, owners) for name, part in judged.groupby("truth")]
     return {
         Key(task, feature, method, k, truth.name, metric): estimate
         for method, k, scores in scored
@@ -32,12 +33,12 @@ def evaluate_scores(
 
 
 def evaluate_without_pixels(
-    tags: TagIndex, judged: pd.DataFrame, bootstrap: Bootstrap
+    tags: TagIndex, judged: pd.DataFrame, bootstrap: Bootstrap, owners: np.ndarray | None
 ) -> Estimates:
     """Random order, and order by how frequent a tag is."""
     tied, frequency = np.zeros(len(tags.ids)), tags.counts[tags.ids].astype(float)
     estimates = evaluate_scores(
-        "none", [("random", 0, tied), ("frequency", 0, frequency)], judged, bootstrap
+        "none", [("random", 0, tied), ("frequency", 0, frequency)], judged, bootstrap, owners
     )
     # Ties give the expected value of every metric but this one, as a threshold keeps them all.
     shuffled = np.random.default_rng(bootstrap.seed).random(len(tags.ids))
@@ -53,11 +54,21 @@ def unanswerable(judged: pd.DataFrame, concepts: pd.DataFrame, truth: str) -> li
     return sorted(name for name in names if counts.get(name, 0) < FEWEST_PER_QUERY)
 
 
-class _Judged:
-    """The judged pairs of one truth, and the subsets that the metrics are taken on."""
+def owners_of(rows: np.ndarray, owners: np.ndarray | None) -> np.ndarray:
+    """What a mean over photos resamples: their owners, or the photos if none are known."""
+    return rows if owners is None else owners[rows]
 
-    def __init__(self, name: str, judged: pd.DataFrame, bootstrap: Bootstrap) -> None:
-        self.name, self._bootstrap = name, bootstrap
+
+class Judged:
+    """The judged pairs of one truth, and the subsets that the metrics are taken on.
+
+    Concepts are resampled, since the tags of one concept succeed and fail together.
+    """
+
+    def __init__(
+        self, name: str, judged: pd.DataFrame, bootstrap: Bootstrap, owners: np.ndarray | None
+    ) -> None:
+        self.name, self._bootstrap, self._owners = name, bootstrap, owners
         self._pairs, self._photos = judged["pair"].to_numpy(), judged["row"].to_numpy()
         self._relevant = judged["relevant"].to_numpy(bool)
         self._concepts = pd.factorize(judged["tag"], sort=True)[0]
@@ -70,8 +81,8 @@ class _Judged:
 
     def _refinement(self, scores: np.ndarray) -> Measured:
         def on(part: np.ndarray | slice) -> dict[str, Estimate]:
-            relevant, photos = self._relevant[part], self._photos[part]
-            return refinement_metrics(scores[part], relevant, photos, self._bootstrap)
+            relevant, concepts = self._relevant[part], self._concepts[part]
+            return refinement_metrics(scores[part], relevant, concepts, self._bootstrap)
 
         measured = {
             ("relevance" if metric.startswith("mean") else "refinement", metric): estimate
@@ -92,8 +103,8 @@ class _Judged:
 
         queries = ranked(self._concepts, self._queried)
         queries = queries.rename(columns={"ap": "map", "auc": "auc_per_concept"})
-        units = {**dict(queries.items()), "miap": ranked(self._photos, self._mixed)["ap"]}
-        return {
-            ("retrieval", str(metric)): self._bootstrap.mean(values.dropna())
-            for metric, values in units.items()
-        }
+        measured = {str(name): self._bootstrap.mean(of.dropna()) for name, of in queries.items()}
+        mixed = ranked(self._photos, self._mixed)["ap"]
+        owners = owners_of(mixed.index.to_numpy(), self._owners)
+        measured["miap"] = self._bootstrap.mean(mixed, owners)
+        return {("retrieval", metric): estimate for metric, estimate in measured.items()}

@@ -26,8 +26,9 @@ def check_verdicts(
     # People's judgements overrule the verdicts, so they cannot also test them.
     for truth, items in judged[judged["truth"] != JUDGED].groupby("truth"):
         pairs, good = items["pair"].to_numpy(), items["relevant"].to_numpy()
-        measured["as_given", truth, "caught"] = bootstrap.mean(removed[pairs[~good]])
-        measured["as_given", truth, "lost"] = bootstrap.mean(removed[pairs[good]])
+        for metric, kind in (("caught", ~good), ("lost", good)):
+            share = bootstrap.ratio(removed[pairs] & kind, kind, items["tag"])
+            measured["as_given", truth, metric] = share
         rng = np.random.default_rng(bootstrap.seed)
         splits = []
         for _ in range(SPLITS):

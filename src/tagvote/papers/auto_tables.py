@@ -1,6 +1,5 @@
 """The leaderboard, the ablation, and the verdicts."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +7,11 @@ import pandas as pd
 
 from tagvote.evaluation import recommendation
 from tagvote.evaluation.estimates import Estimate
+from tagvote.evaluation.names import OWN_SCORES, on_leaderboard
 from tagvote.features.registry import label
 from tagvote.io.files import read_json
-from tagvote.methods.registry import AUTO, METHODS, K
-from tagvote.papers.labels import method_label
+from tagvote.methods.registry import AUTO
+from tagvote.papers.labels import like_with_like, method_label
 from tagvote.papers.results import Results
 from tagvote.papers.tables import Table
 from tagvote.verdicts.names import Verdict
@@ -22,8 +22,8 @@ _METRICS = {
     "p_at_5": ("retrieval", "p_at_5", "P@5"),
     "p_at_10": ("retrieval", "p_at_10", "P@10"),
     "map": ("retrieval", "map", "MAP"),
-    "miap": ("retrieval", "miap", "MiAP"),
-    "ndcg": ("retrieval", "ndcg", "NDCG"),
+    "miap": ("retrieval", "miap", "Mixed-photo AP"),
+    "ndcg": ("retrieval", "ndcg", "NDCG@100"),
     "recommendation": ("recommendation", "p_at_5", "Recommended P@5"),
 }
 _ABLATIONS = {
@@ -31,7 +31,7 @@ _ABLATIONS = {
     "auto_without_votes": "without the votes",
     "auto_without_probe": "without the probe",
     "auto_without_scaling": "without scaling per tag",
-    "visual": "Visual (Eq. 8)",
+    "visual": "Visual, at its best k",
 }
 _HALVES = {
     "caught_odd_concepts": "Odd concepts",
@@ -42,46 +42,56 @@ _FREQUENCY_EDGES = (0, 9, 29, 99, 299, 999, float("inf"))
 
 
 def leaderboard(results: Results) -> Table:
-    """Values only, to stay readable; the CSV also has each one's interval and gain over Eq. 8."""
-    yardstick_first = dict.fromkeys(["knn", *(name for name, m in METHODS.items() if m.swept)])
-    voting = [(feature, method) for feature in results.features for method in yardstick_first]
-    rows = []
+    """Mostly values, to stay readable; the CSV has each one's interval, k and paired gains."""
+    context, rows = results.context, []
+    entries = [("none", "random"), ("none", "frequency")]
+    for feature, methods in context["methods"].items():
+        entries += [(feature, name) for name in sorted(methods, key=lambda name: name != "knn")]
+    entries += [(OWN_SCORES, name) for name in context["scores"]]
+    entries = sorted({on_leaderboard(*e): None for e in entries}, key=lambda e: e[0] != "none")
     for truth in results.truths or ["none"]:
-        for feature, method in [("none", "random"), ("none", "frequency"), *voting]:
+        for feature, method in entries:
             row: dict[str, Any] = {
                 "truth": truth,
                 "feature": label(feature),
                 "method": method_label(method),
             }
-            for name, ours, visual in _against_visual(results, truth, feature, method):
-                row |= ours.columns(name)
+            beside = feature if feature in results.features else context["feature"]
+            for name in _metrics(results):
+                k, ours = _tuned(results, truth, feature, method, name)
+                row |= ours.columns(name) | {f"{name}_k": k or None}
                 row[f"{name}_from"], row[f"{name}_to"] = ours.interval  # their released names
-                row |= (ours - visual).columns(f"{name}_gain")
-            rows.append(row)
+                for rival, suffix in (("visual", "gain"), (AUTO, "gain_over_auto")):
+                    gain = ours - _tuned(results, truth, beside, rival, name)[1]
+                    row |= gain.columns(f"{name}_{suffix}")
+            if method == "random" or any(pd.notna(row[name]) for name in _metrics(results)):
+                rows.append(row)
     shown = {"truth": "Truth", "feature": "Feature", "method": "Method"}
     shown |= {name: f"{heading}:.3f" for name, (_, _, heading) in _metrics(results).items()}
-    note = (
-        f"k = {results.context['k']:,}; auto chooses its own, up to {results.context['auto_k']:,}."
+    first, (*_, heading) = next(iter(_metrics(results).items()))
+    shown[f"{first}_gain"] = f"{heading}, less Visual's:+.3f"
+    notes = (
+        like_with_like(results),
+        f"A row without a feature is set against Visual on {label(context['feature'])}. The CSV "
+        "holds every interval, best k, and paired gain over Visual and over Auto. Methods that "
+        "train are compared in the survey's tasks only.",
     )
-    notes = (note, "The CSV holds every interval, and every paired gain over Eq. 8.")
-    return Table(rows, shown, notes, shows_intervals=False)
+    return Table(rows, shown, notes, tuple(_METRICS))
 
 
 def leaderboard_gains(results: Results) -> Table:
     rows = []
     for truth in results.truths or ["none"]:
-        gains = {
-            feature: list(_against_visual(results, truth, feature, AUTO))
-            for feature in results.features
-        }
-        for place, (_, _, heading) in enumerate(_metrics(results).values()):
+        for name, (_, _, heading) in _metrics(results).items():
             row: dict[str, Any] = {"truth": truth, "metric": heading}
-            for feature, pairs in gains.items():
-                _, ours, visual = pairs[place]
+            for feature in results.features:
+                ours, visual = (
+                    _tuned(results, truth, feature, m, name)[1] for m in (AUTO, "visual")
+                )
                 row |= (ours - visual).columns(f"gain_{feature}")
             rows.append(row)
     shown = {f"gain_{feature}": f"{label(feature)}:+.3f" for feature in results.features}
-    return Table(rows, {"truth": "Truth", "metric": "Metric", **shown})
+    return Table(rows, {"truth": "Truth", "metric": "Metric", **shown}, (like_with_like(results),))
 
 
 def ablation(results: Results) -> Table:
@@ -91,7 +101,7 @@ def ablation(results: Results) -> Table:
             row: dict[str, Any] = {"feature": label(feature), "method": name}
             for metric in _HALVES:
                 ours, whole = (
-                    results.estimate("refinement", feature, m, _k(results, m), truth, metric)
+                    results.tuned("refinement", *_filed(results, feature, m), truth, metric)[1]
                     for m in (method, AUTO)
                 )
                 row[metric] = ours.value
@@ -164,19 +174,13 @@ def _metrics(results: Results) -> dict[str, tuple[str, str, str]]:
     return _METRICS if results.truths else {"recommendation": _METRICS["recommendation"]}
 
 
-def _k(results: Results, method: str) -> int:
-    kind = METHODS[method if method in METHODS else AUTO].k  # the others are auto's ablations
-    return {K.GIVEN: results.context["k"], K.CHOSEN: results.context["auto_k"], K.UNUSED: 0}[kind]
+def _filed(results: Results, feature: str, method: str) -> tuple[str, str]:
+    return on_leaderboard(feature, method, results.context["same_rules"])
 
 
-def _against_visual(
-    results: Results, truth: str, feature: str, method: str
-) -> Iterator[tuple[str, Estimate, Estimate]]:
-    for name, (task, metric, _) in _metrics(results).items():
-        source = recommendation.TRUTH if task == "recommendation" else truth
-        k = 0 if feature == "none" else _k(results, method)
-        yield (
-            name,
-            results.estimate(task, feature, method, k, source, metric),
-            results.estimate(task, feature, "visual", _k(results, "visual"), source, metric),
-        )
+def _tuned(
+    results: Results, truth: str, feature: str, method: str, name: str
+) -> tuple[int, Estimate]:
+    task, metric, _ = _METRICS[name]
+    source = recommendation.TRUTH if task == "recommendation" else truth
+    return results.tuned(task, *_filed(results, feature, method), source, metric)

@@ -48,6 +48,43 @@ _THEORY = (
     "the score that follows. The paper's figure is a sketch without values; k′ is our "
     "least-squares fit to the measured curve."
 )
+_TASKS = {
+    "assignment": "A test photo brings only its pixels, and every concept is scored for it.",
+    "refinement": "A test photo brings its pixels and its tags, and every concept is scored for "
+    "it, so tags are added too.",
+    "retrieval": "The test photos that carry a concept as a tag are ranked.",
+}
+_SWEEPS = {
+    "sweep_k": (
+        "How many neighbours",
+        "The survey's tasks at each k. Auto chooses its own, so its line is level.",
+        "survey_estimates",
+    ),
+    "sweep_voters": (
+        "How many voters",
+        "The same test photos, with a share of the voters. Each method is at its best k.",
+        "sweep_estimates",
+    ),
+    "sweep_seeds": (
+        "How much is luck",
+        "Each seed draws the split, and all that is random in a method, anew.",
+        "sweep_estimates",
+    ),
+    "sweep_noise": (
+        "How much noise",
+        "A share of all tags, the voters' and the test photos', is moved to random other photos. "
+        "The truth stays as it is.",
+        "sweep_estimates",
+    ),
+}
+_CLAIMED = (
+    "voting",
+    "voting_recommendation",
+    "lee_control",
+    "reliable",
+    "kennedy_control",
+    "study",
+)
 
 ITEMS = {
     "lee_example": _figure(
@@ -74,6 +111,16 @@ ITEMS = {
         "The share of non-relevant tags among those kept, when one threshold removes 10% of the "
         "relevant ones. Lower is better. The paper prints only its level before refinement, 0.739.",
         ["voting_estimates"],
+        ["truth"],
+    ),
+    "lee_refinement": _table(
+        "lee_tables",
+        "lee",
+        "What is left of the gain in refinement",
+        "Visual weights score frequent words higher, and here frequent words are more often right. "
+        "Tag frequency and shuffled vectors show what that alone catches; it cannot move the AUC "
+        "within a concept.",
+        ["voting_estimates", "lee_control_estimates"],
         ["truth"],
     ),
     "lee_table2": _table(
@@ -143,18 +190,28 @@ ITEMS = {
         "kennedy_figures",
         "kennedy",
         "Kennedy, Fig. 4: precision of user tags and reliable tags",
-        "The expected precision of ten random photos, for each query that has ten reliable ones. "
-        "The paper prints a mean gain of 37%.",
-        ["all_pairs", "truth"],
+        "The expected precision of ten random photos with the query tag, and of ten on which that "
+        "same tag is reliable, for each query that has ten. The paper prints a mean gain of 37%.",
+        ["collection", "all_pairs", "truth"],
+        ["judged_photos"],
+    ),
+    "kennedy_controls": _table(
+        "kennedy_tables",
+        "kennedy",
+        "Fig. 4's test on shuffled vectors",
+        "A popular tag finds a second witness by chance, so the gain counts only as far as it "
+        "exceeds that of shuffled vectors.",
+        ["reliable_estimates", "kennedy_control_estimates"],
         ["judged_photos"],
     ),
     "kennedy_yield": _figure(
         "kennedy_figures",
         "kennedy",
         "Precision against yield",
-        "What a tighter distance limit buys, with and without the rule that owners differ. "
-        "The paper has no limit; it finds a match for 7% of its queries.",
-        ["all_pairs", "truth"],
+        "What a tighter distance limit buys, with and without the rule that owners differ. Labels "
+        "give the limit, and each curve ends at its row of the next table. The paper has no limit; "
+        "it finds a match for 7% of its photos.",
+        ["collection", "all_pairs", "truth"],
         ["judged_photos"],
     ),
     "kennedy_rules": _table(
@@ -208,9 +265,10 @@ ITEMS = {
     "leaderboard": _table(
         "auto_tables",
         "auto",
-        "Leaderboard",
-        "Caught is the share of wrong tags removed at the cost of 10% of the right ones. AUC, P@n, "
-        "MAP and NDCG@100 are means over concepts; MiAP is over photos with right and wrong tags.",
+        "Leaderboard: the collection's own tags",
+        "Lee's experiments, for every method that does not train. AUC, P@n, MAP and NDCG are means "
+        "over concepts. Mixed-photo AP, `miap` in the files, is a mean over the photos with both "
+        "right and wrong tags.",
         ["leaderboard_estimates"],
         ["lee"],
     ),
@@ -218,7 +276,7 @@ ITEMS = {
         "auto_tables",
         "auto",
         "What auto gains over visual voting",
-        "Differences from Eq. 8 on the same feature, with paired 95% intervals.",
+        "Differences from Visual on the same feature, with paired 95% intervals.",
         ["leaderboard_estimates"],
         ["lee"],
     ),
@@ -247,14 +305,24 @@ ITEMS = {
         ["verdict_estimates"],
         ["concepts"],
     ),
+    **{
+        f"leaderboard_{task}": _table(
+            "survey_tables", "survey", f"Leaderboard: {task}", text, ["survey_estimates"], ["exam"]
+        )
+        for task, text in _TASKS.items()
+    },
+    **{
+        name: _figure("survey_figures", "survey", title, text, [estimates], ["exam", name])
+        for name, (title, text, estimates) in _SWEEPS.items()
+    },
     "claims": Item(
         "table",
         "tagvote.papers.claims_table",
         "summary",
-        "The papers' claims",
-        "A claim holds if its whole 95% interval lies on the claimed side, is opposite if it lies "
-        "on the other, and is inconclusive otherwise.",
-        ("claim_estimates",),
+        "Every claim in figures",
+        "The figures behind each verdict. The last number is the paired difference between real "
+        "and shuffled vectors.",
+        tuple(f"{kind}_estimates" for kind in _CLAIMED),
     ),
 }
 

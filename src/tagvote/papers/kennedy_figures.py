@@ -6,7 +6,8 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tagvote.evaluation.reliability import Judgements
+from tagvote.evaluation.names import QUERIES
+from tagvote.evaluation.reliability import Judgements, precision_by_query, under_rule
 from tagvote.features.registry import label
 from tagvote.neighbors.sharding import query_rows
 from tagvote.papers import style
@@ -18,19 +19,19 @@ _FREQUENCY_EDGES = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 100_000, np.inf)
 
 
 def kennedy_fig4(results: Results) -> Figure:
-    truths = _judgements(results)
+    truths = {name: truth for name, truth in _judgements(results).items() if name != QUERIES}
     figure, grid = style.panels(len(truths), len(results.features), 3.3, 3.3)
     for (feature, pairs), column in zip(results.frames("all_pairs").items(), grid.T, strict=True):
         for (name, truth), axes in zip(truths.items(), column, strict=True):
-            precision = truth.precision_by_query(pairs[pairs["reliable"]])
+            precision = precision_by_query(
+                truth.counts(under_rule(pairs, "reliable"), _searched(results))
+            )
             if precision.empty:
                 style.say(axes, f"{label(feature)}: no query has ten reliable photos.")
                 continue
             (_named_queries if len(precision) <= _MOST_NAMED else _many_queries)(axes, precision)
-            gain = (precision["reliable"] / precision["user"]).mean() - 1
-            axes.set_title(
-                f"{label(feature)} ({name})\nmean gain {gain:+.0%}, {len(precision)} queries"
-            )
+            gain = "{user:.3f} → {reliable:.3f}".format(**precision.mean())
+            axes.set_title(f"{label(feature)} ({name})\n{gain} over {len(precision)} queries")
     style.shared_legend(figure)
     return figure
 
@@ -38,24 +39,25 @@ def kennedy_fig4(results: Results) -> Figure:
 def kennedy_yield(results: Results) -> Figure:
     truths = _judgements(results)
     figure, grid = style.panels(len(truths), len(results.features), 3.2, 2.6)
+    searched = _searched(results)
     for (feature, pairs), column in zip(results.frames("all_pairs").items(), grid.T, strict=True):
-        rules = {"Any neighbour": (pairs, style.BLUE)}
+        rules = {"Any neighbour": (under_rule(pairs, "shared_tag"), style.BLUE)}
         if results.about["owners"]:
-            rules["Different owners"] = (pairs[pairs["different_owners"]], style.RED)
+            rules["Different owners"] = (under_rule(pairs, "different_owners"), style.RED)
         for (name, truth), axes in zip(truths.items(), column, strict=True):
             axes.sharey(grid[list(truths).index(name), 0])
             for rule, (kept, color) in rules.items():
-                curve = truth.precision_against_yield(kept)
-                curve = curve.iloc[:: max(1, len(curve) // 500)]
+                curve = truth.precision_against_yield(kept, len(searched))
+                curve = curve.iloc[:: -max(1, len(curve) // 500)].iloc[::-1]  # keeps its end
                 sns.lineplot(curve, x="yield", y="precision", color=color, label=rule, ax=axes)
             for _, mark in curve.iloc[len(curve) // 10 :: max(1, len(curve) // 3)].iterrows():
                 place, text = (mark["yield"], mark["precision"]), f"≤ {mark['distance']:.2f}"
                 axes.plot(*place, "o", color="black", markersize=3)
                 axes.annotate(text, place, (3, 6), textcoords="offset points", size=7)
-            everything = truth.items["relevant"].mean()
+            everything = truth.items.loc[truth.items["row"].isin(searched), "relevant"].mean()
             axes.axhline(everything, color=style.GREY, linestyle=":", label="No confirmation")
             axes.set(title=f"{label(feature)} ({name})", xlim=(0, None), ylabel="Precision")
-            axes.set_xlabel("Yield (labels: distance limit)")
+            axes.set_xlabel("Yield: photos with a match")
     style.shared_legend(figure)
     return figure
 
@@ -81,12 +83,13 @@ def kennedy_fig7(results: Results) -> Figure:
     tags = results.collection.index
     if results.files["study_tags"]:
         by_source = results.frame("study_tags").groupby("source")["photos"]
-        players = "Simulated players" if results.about["caveat"] == "simulated" else "Players"
+        players = f"{results.context['players'].capitalize()} players"
         names = {"players": players, "mined": "Photographers (mined)"}
         samples = {names[source]: photos.to_numpy() for source, photos in by_source}
     else:
         reliable = results.frame("pairs").query("reliable").drop_duplicates("pair")
         samples = {"Reliable tags": reliable["tag_photos"], "All tags": tags.counts[tags.ids]}
+        results.remarks += _specificity(*samples.values())
     edges = [edge for edge in _FREQUENCY_EDGES if edge < tags.counts.max()]
     starts = [0, *(edge + 1 for edge in edges)]
     bins = [f"{start:,}–{edge:,}" for start, edge in zip(starts, edges, strict=False)]
@@ -113,10 +116,27 @@ def kennedy_fig7(results: Results) -> Figure:
     return figure
 
 
+def _specificity(reliable: np.ndarray, every: np.ndarray) -> list[str]:
+    if not len(reliable):
+        return []
+    ours, usual = np.median(reliable), np.median(every)
+    text = f"The median reliable tag is on {ours:,.0f} photos, and the median tag on {usual:,.0f}."
+    if ours > usual:
+        text = (
+            f"A negative result: mining favours common words. {text} A common word meets itself "
+            "among the neighbours more easily. The paper compares rare mined tags with those of "
+            "players, which this does not test."
+        )
+    return [text]
+
+
+def _searched(results: Results) -> np.ndarray:
+    return query_rows(results.about["photos"], results.context["queries"], results.context["seed"])
+
+
 def _judgements(results: Results) -> dict[str, Judgements]:
-    context = results.context
-    searched = query_rows(results.about["photos"], context["queries"], context["seed"])
-    return {name: Judgements(results.truth, name, searched) for name in context["judged_by"]}
+    tags = results.collection.tags
+    return {name: Judgements(results.truth, name, tags) for name in results.context["judged_by"]}
 
 
 def _named_queries(axes: Axes, precision: pd.DataFrame) -> None:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tagvote.evaluation.names import QUERIES, QUERY_TAGS, SHUFFLED_WITHIN, controlled
 from tagvote.features.registry import label
 from tagvote.papers.printed_values import KENNEDY_STUDY
 from tagvote.papers.results import Results
@@ -14,6 +15,14 @@ _RULES = {
     "different_owners": "and different owners",
     "rare_tag": "and different owners, rare tag",
     "reliable": "and different owners, no copy (reliable)",
+}
+_CONTROLLED = {
+    "confirmed": "Reliable query tags:,.0f",
+    "precision": "Right:.1%",
+    "queries": "Queries with ten:.0f",
+    "user_precision": "Their user tags:.3f",
+    "reliable_precision": "Their reliable tags:.3f",
+    "precision_difference": "Difference:+.3f",
 }
 
 
@@ -44,15 +53,35 @@ def kennedy_rules(results: Results) -> Table:
         "yield": "Yield:.1%",
         **{f"precision_{truth}": f"Precision ({truth}):.1%" for truth in truths},
     }
-    return Table(
-        rows,
-        shown,
-        (f"{k} neighbours. The paper prints a yield of 7%, among 19.6 million photos.",),
-    )
+    notes = [f"{k} neighbours. The paper prints a yield of 7%, among 19.6 million photos."]
+    if QUERIES in truths:
+        notes.append(
+            f"Under {QUERIES}, any shared tag confirms a photo. That mostly measures how popular "
+            f"a tag is, and is not the paper's test, which is under {QUERY_TAGS}."
+        )
+    return Table(rows, shown, tuple(notes))
+
+
+def kennedy_controls(results: Results) -> Table:
+    k, rows = results.context["neighbors"], []
+    for truth in (name for name in results.context["judged_by"] if name != QUERIES):
+        for feature in results.features:
+            vectors = {"Real": feature, "Shuffled": controlled(feature)}
+            if truth == QUERY_TAGS:
+                vectors["Shuffled within each query"] = controlled(feature, SHUFFLED_WITHIN)
+            for name, source in vectors.items():
+                row: dict[str, Any] = {"truth": truth, "feature": label(feature), "vectors": name}
+                for metric in _CONTROLLED:
+                    found = results.estimate("reliable_tags", source, "reliable", k, truth, metric)
+                    row |= found.columns(metric)
+                rows.append(row)
+    shown = {"truth": "Truth", "feature": "Feature", "vectors": "Vectors", **_CONTROLLED}
+    note = "Shuffled rows are means over the shuffles."
+    return Table(rows, shown, (note,), ("precision", "user_precision", "reliable_precision"))
 
 
 def kennedy_table1(results: Results) -> Table:
-    rows = []
+    rows: list[dict[str, Any]] = []
     for category in (*CATEGORIES, UNCATEGORIZED, "total"):
         agreed, specific = (
             results.estimate("study", "none", "players", 0, category, metric)
@@ -78,6 +107,10 @@ def kennedy_table1(results: Results) -> Table:
     note = "The paper's categories add up to 101 photos, as printed."
     if reason := results.context["no_study"]:
         note = f"Not measured. {reason} {note}"
+    drawn = results.estimate("study", "none", "players", 0, "total", "photos_drawn").value
+    if (answered := rows[-1]["photos"]) < drawn:
+        part = f"Unfinished: only the {answered} of {drawn:.0f} photos that both answered count."
+        note = f"{part} {note}"
     return Table(rows, shown, (note,))
 
 

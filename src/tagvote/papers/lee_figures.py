@@ -47,10 +47,15 @@ def lee_fig3(results: Results) -> Figure:
 def lee_fig4(results: Results) -> Figure:
     figure, grid = style.panels(len(results.truths), len(results.features))
     for truth, row in zip(results.truths, grid, strict=True):
-        before = results.estimate("refinement", "none", "random", 0, truth, "noise_level").value
+        before, frequency = (
+            results.estimate("refinement", "none", method, 0, truth, "noise_level").value
+            for method in ("random", "frequency")
+        )
         for feature, axes in zip(results.features, row, strict=True):
             axes.sharey(row[0])
-            _lines(axes, _sweep(results, "refinement", feature, LEE_METHODS, truth, "noise_level"))
+            methods = (*LEE_METHODS, "knn")
+            _lines(axes, _sweep(results, "refinement", feature, methods, truth, "noise_level"))
+            axes.axhline(frequency, color="black", linestyle="--", label="Tag frequency alone")
             axes.axhline(before, color=style.GREY, linestyle=":", label="Before refinement")
             axes.set_title(f"{label(feature)} ({truth})")
         row[0].set_ylabel("Noise level")
@@ -89,6 +94,7 @@ def _lines(axes: Axes, sweep: pd.DataFrame) -> None:
 
 def _model_figure(results: Results, relevant: bool) -> Figure:
     figure, grid = style.panels(2, len(results.features), 3.1, 2.4)
+    at_zero = []
     for (feature, curves), found, scores in zip(
         results.frames("curves").items(), *grid, strict=True
     ):
@@ -111,6 +117,13 @@ def _model_figure(results: Results, relevant: bool) -> Figure:
         title = f"{label(feature)} ({results.truths[0]}): k′ = {curve['turn'].iloc[0]:,}"
         found.set(title=title, xlabel=None, ylabel=None, yticks=np.linspace(0, 1, 5))
         scores.set(xlabel="Neighbours, k", ylabel=None)
+        at_zero += [label(feature)] * int(curve["turn"].iloc[0] == 0)
+    if at_zero and not relevant:
+        results.remarks.append(
+            f"A negative result: k′ fits to 0 with {', '.join(at_zero)}. The model has search "
+            "avoid the photos of a wrong tag's concept up to k′. Measured, it finds them at least "
+            "as fast as random order, so wrong tags win votes too and the model does not fit."
+        )
     grid[0, 0].set_ylabel("Share of the concept's photos")
     grid[1, 0].set_ylabel("Tag relevance")
     style.shared_legend(figure)

@@ -5,13 +5,60 @@ from typing import Any
 import numpy as np
 
 from tagvote.evaluation import recommendation
+from tagvote.evaluation.estimates import Estimate
+from tagvote.evaluation.names import controlled
 from tagvote.evaluation.scores import FEWEST_PER_QUERY, unanswerable
 from tagvote.features.registry import label
 from tagvote.methods.registry import LEE_METHODS
 from tagvote.papers.labels import method_label
 from tagvote.papers.printed_values import LEE_KS, lee_value
 from tagvote.papers.results import Results
-from tagvote.papers.tables import Table
+from tagvote.papers.tables import Table, in_words
+
+_REFINEMENT = {"caught": "refinement", "noise_level": "refinement", "auc_per_concept": "retrieval"}
+
+
+def lee_refinement(results: Results) -> Table:
+    k, rows = results.context["k"], []
+    for truth in results.truths:
+        measured = [("none", "frequency", "Tag frequency")]
+        for feature in results.features:
+            measured += [(feature, name, method_label(name)) for name in ("knn", *LEE_METHODS)]
+            measured.append((controlled(feature), "visual", "Visual, shuffled vectors"))
+        for feature, method, name in measured:
+            row = {"truth": truth, "feature": label(feature.partition(":")[0]), "method": name}
+            columns: dict[str, float] = {}
+            for metric, task in _REFINEMENT.items():
+                size = 0 if feature == "none" else k
+                columns |= results.estimate(task, feature, method, size, truth, metric).columns(
+                    metric
+                )
+            rows.append(row | columns)
+    shown = {
+        "truth": "Truth",
+        "feature": "Feature",
+        "method": "Method",
+        "caught": "Caught:.3f",
+        "noise_level": "Noise level:.3f",
+        "auc_per_concept": "AUC within a concept:.3f",
+    }
+    remains = (_what_remains(results, feature) for feature in results.features)
+    return Table(rows, shown, (f"k = {k:,}. What remains, under {results.truths[0]}:", *remains))
+
+
+def _what_remains(results: Results, feature: str) -> str:
+    def of(method: str, metric: str) -> Estimate:
+        used, k = ("none", 0) if method == "frequency" else (feature, results.context["k"])
+        return results.estimate(_REFINEMENT[metric], used, method, k, results.truths[0], metric)
+
+    caught, auc = (of("visual", m) - of("baseline", m) for m in ("caught", "auc_per_concept"))
+    text = f"{label(feature)}: visual weights change caught by {in_words(caught, '+.3f')}"
+    rivals = {"frequency": "tag frequency alone", "knn": "plain kNN"}
+    best = of("visual", "caught").value
+    if better := [name for method, name in rivals.items() if of(method, "caught").value > best]:
+        text += f", but {' and '.join(better)} catch{'es' * (len(better) == 1)} more"
+    remains = ("so no gain is shown to remain", "so a gain remains", "so they do harm")[auc.sign]
+    return f"{text}. Within a concept they change AUC by {in_words(auc, '+.3f')}, {remains}."
 
 
 def lee_table2(results: Results) -> Table:

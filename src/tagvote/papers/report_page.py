@@ -2,13 +2,16 @@
 
 import base64
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from markupsafe import Markup, escape
+
 from tagvote.collection.photos import Collection
-from tagvote.io.files import read_json
 from tagvote.io.pages import render
+from tagvote.papers.outline import SECTIONS, VERDICTS, outline
 
 _MOST_SKIPPED = 200
 
@@ -17,17 +20,20 @@ def report_page(
     collection: Collection,
     provenance: dict[str, Any],
     catalogue: dict[str, dict[str, Any]],
-    files: Sequence[str],
+    shown: Sequence[str],
+    figures: Sequence[str],
     left_out: dict[str, str],
 ) -> str:
-    """`files` holds a PNG or a table's cells for each item of the `catalogue` not `left_out`."""
-    items = [{"name": Path(p).stem, **catalogue[Path(p).stem], **_content(Path(p))} for p in files]
+    """`shown` has a file for each item of the `catalogue` not `left_out`, `figures` the PNGs."""
     settings = provenance["settings"]
     return render(
         Path(__file__).parent / "templates/report_page.html",
+        **vars(outline(catalogue, shown, left_out)),
+        pictures={Path(p).stem: base64.b64encode(Path(p).read_bytes()).decode() for p in figures},
+        sections=SECTIONS,
+        verdicts=VERDICTS,
+        prose=_prose,
         about=collection.about,
-        items=items,
-        left_out={catalogue[name]["title"]: reason for name, reason in left_out.items()},
         skipped=collection.skipped.head(_MOST_SKIPPED).to_numpy(),
         provenance=provenance,
         settings=settings,
@@ -37,7 +43,6 @@ def report_page(
     )
 
 
-def _content(path: Path) -> dict[str, Any]:
-    if path.suffix == ".png":
-        return {"png": base64.b64encode(path.read_bytes()).decode()}
-    return read_json(path)
+def _prose(text: str) -> Markup:
+    """Escaped, with what stands in backticks set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))

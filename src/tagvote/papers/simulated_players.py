@@ -20,6 +20,11 @@ def simulate_answers(
         + [name] * (rng.random() < _KNOWS_THE_NAME)
         for row, name in zip(sample["row"], sample["tag"], strict=True)
     ]
+    # A blank would be a photo left unanswered.
+    answers = [
+        tags or [rng.choice([*shown.get(row, []), "photo"])]
+        for row, tags in zip(sample["row"], answers, strict=True)
+    ]
     return pd.DataFrame(
         {
             "format": FORMAT,

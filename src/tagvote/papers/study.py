@@ -9,10 +9,11 @@ import pandas as pd
 from tagvote.collection.photos import Collection
 from tagvote.collection.tags import normalize, normalize_all
 from tagvote.errors import InputError
-from tagvote.evaluation.estimates import Bootstrap, Estimates, Key
+from tagvote.evaluation.estimates import Bootstrap, Estimate, Estimates, Key
 from tagvote.io.tables import read_text_columns
 from tagvote.methods.reliable_pairs import rarest_first
 from tagvote.papers.printed_values import KENNEDY_CATEGORY_SHARES
+from tagvote.progress import listener
 
 FORMAT = 1
 CATEGORIES = (*KENNEDY_CATEGORY_SHARES, "other")
@@ -70,6 +71,8 @@ def read_answers(paths: Sequence[str], sample: pd.DataFrame) -> pd.DataFrame:
     answers, names = [], []
     for player, path in enumerate(paths):
         table = read_text_columns(path, ["format", "study", "player", "photo", "tags"])
+        if table.empty:
+            raise InputError(f"{path} holds no answers. Have the player save it again.")
         if set(table["format"]) - {str(FORMAT)}:
             raise InputError(f"{path} is not in format {FORMAT} of the study. Upgrade tagvote.")
         numbers = pd.to_numeric(table["photo"], errors="coerce")
@@ -77,6 +80,10 @@ def read_answers(paths: Sequence[str], sample: pd.DataFrame) -> pd.DataFrame:
             raise InputError(
                 f"{path} answers another sample of photos than {study_id(sample)}. Restore the "
                 "settings under which its page was made, or have the new page played."
+            )
+        if normalize_all(table["player"]).nunique() > 1 or numbers.duplicated().any():
+            raise InputError(
+                f"{path} has several players, or a photo twice. Give a file as it was saved."
             )
         names.append(normalize(table["player"].iloc[0]))
         rows = sample["row"].to_numpy()[numbers.to_numpy(int) - 1]
@@ -89,11 +96,25 @@ def read_answers(paths: Sequence[str], sample: pd.DataFrame) -> pd.DataFrame:
     return joined[joined["tag"] != ""].drop_duplicates()
 
 
+def answered_by_both(sample: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
+    """A photo that one player never answered is no disagreement, and so is left out."""
+    players = answers.groupby("row")["player"].nunique()
+    both = sample[sample["row"].isin(players.index[players == 2])]
+    if len(both) < len(sample):
+        first, second = (answers.loc[answers["player"] == n, "row"].nunique() for n in (0, 1))
+        listener().notice(
+            f"The study is unfinished: of {len(sample)} photos the first player answered {first} "
+            f"and the second {second}. Only the {len(both)} that both answered count."
+        )
+    return both
+
+
 def study_tags(
     collection: Collection, pairs: pd.DataFrame, sample: pd.DataFrame, answers: pd.DataFrame
 ) -> pd.DataFrame:
     """The sample's tags by `source` ("players" or "mined"), with how many `photos` carry each."""
     mined = pairs.merge(sample[["row", "neighbor"]])
+    answers = answers[answers["row"].isin(sample["row"])]
     tags = pd.concat([answers.assign(source="players"), mined.assign(source="mined")])
     counts = pd.Series(collection.index.counts, index=collection.index.words)
     photos = counts.reindex(tags["tag"], fill_value=0).to_numpy()
@@ -101,9 +122,16 @@ def study_tags(
 
 
 def evaluate_study(
-    sample: pd.DataFrame, tags: pd.DataFrame, categories: dict[str, str], bootstrap: Bootstrap
+    sample: pd.DataFrame,
+    drawn: int,
+    tags: pd.DataFrame,
+    categories: dict[str, str],
+    bootstrap: Bootstrap,
 ) -> Estimates:
-    """Agreement by category. A specific tag is a categorised one, or the photo's own rare tag."""
+    """Agreement by category. A specific tag is a categorised one, or the photo's own rare tag.
+
+    `sample` holds those of the `drawn` photos that both answered. Rare tags are resampled.
+    """
     typed = tags[tags["source"] == "players"]
     agreed = typed[typed.duplicated(["row", "tag"])]
     own = agreed["tag"].to_numpy() == sample.set_index("row")["tag"][agreed["row"]].to_numpy()
@@ -114,12 +142,20 @@ def evaluate_study(
         specific_agreement=sample["row"].isin(agreed["row"][own | agreed["tag"].isin(named)]),
     )
     estimates = {
-        Key("study", "none", "players", 0, str(category), metric): bootstrap.mean(part[metric])
+        Key("study", "none", "players", 0, str(category), metric): bootstrap.mean(
+            part[metric], part["tag"]
+        )
         for category, part in [*photos.groupby("category"), ("total", photos)]
         for metric in ("agreement", "specific_agreement")
     }
     # A word that no photo carries has no frequency; counting it as one photo favours the players.
     logs = np.log10(tags["photos"].clip(lower=1)).groupby([tags["row"], tags["source"]]).mean()
     by_source = logs.unstack().reindex(columns=["players", "mined"]).dropna()
-    gap = bootstrap.mean(by_source["players"] - by_source["mined"])
-    return estimates | {Key("study", "none", "players", 0, "total", "log_frequency_gap"): gap}
+    rare_tags = sample.set_index("row")["tag"][by_source.index]
+    totals = {
+        "log_frequency_gap": bootstrap.mean(by_source["players"] - by_source["mined"], rare_tags),
+        "photos_drawn": Estimate.exact(drawn),
+    }
+    return estimates | {
+        Key("study", "none", "players", 0, "total", m): e for m, e in totals.items()
+    }

@@ -15,8 +15,8 @@ from tagvote.papers.layout import SteadyLayout
 _PALETTE = sns.color_palette("colorblind")
 BLUE, ORANGE, GREEN, RED, PURPLE = _PALETTE[:5]
 GREY = "0.45"
-METHOD_COLORS = {"Baseline": BLUE, "Rank": GREEN, "Visual": RED}
-METHOD_MARKERS = {"Baseline": "s", "Rank": "^", "Visual": "o"}
+METHOD_COLORS = {"Baseline": BLUE, "Rank": GREEN, "Visual": RED, "Plain kNN": PURPLE}
+METHOD_MARKERS = {"Baseline": "s", "Rank": "^", "Visual": "o", "Plain kNN": "v"}
 
 sns.set_theme(
     "paper",

@@ -1,11 +1,12 @@
 """A table in four forms: CSV for programs, and Markdown, LaTeX and JSON cells for readers."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
+from tagvote.evaluation.estimates import Estimate
 from tagvote.io.files import write_csv, write_json, write_text
 
 _LATEX = {
@@ -34,7 +35,8 @@ class Table:
     rows: list[dict[str, Any]]
     shown: dict[str, str]
     notes: tuple[str, ...] = ()
-    shows_intervals: bool = True  # the CSV has them either way
+    without_intervals: tuple[str, ...] = ()  # the CSV has them either way
+    for_report: dict[str, Any] = field(default_factory=dict)
 
     def cells(self) -> list[list[str]]:
         """The headings, then the rows."""
@@ -48,9 +50,14 @@ class Table:
         if isinstance(value, str):
             return value
         text = format(value, spec)
-        if self.shows_intervals and pd.notna(row.get(f"{name}_low")):
+        if name not in self.without_intervals and pd.notna(row.get(f"{name}_low")):
             text += f" [{row[f'{name}_low']:{spec}}, {row[f'{name}_high']:{spec}}]"
         return re.sub(r"(?<!e)-", "−", text)
+
+
+def in_words(estimate: Estimate, spec: str) -> str:
+    """A value and its interval, for a sentence."""
+    return Table([estimate.columns("value")], {"value": f":{spec}"}).cells()[1][0]
 
 
 def save_table(
@@ -61,22 +68,29 @@ def save_table(
     write_csv(csv, frame.drop(columns="format", errors="ignore").assign(data=stamp))
     write_text(md, _markdown(title, cells, notes))
     write_text(tex, _latex(title, cells, notes))
-    write_json(json, {"cells": cells, "notes": notes})
+    write_json(json, {"cells": cells, "notes": notes, **table.for_report})
 
 
 def _markdown(title: str, cells: list[list[str]], notes: list[str]) -> str:
     def plain(text: str) -> str:
         return re.sub(r"([\\|*<`]|\](?=\())", r"\\\1", " ".join(text.split()))
 
+    def with_code(note: str) -> str:
+        parts = note.split("`")
+        return "`".join(
+            p if n % 2 else re.sub(r"[\\|*<]", r"\\\g<0>", p) for n, p in enumerate(parts)
+        )
+
     lines = ["| " + " | ".join(map(plain, row)) + " |" for row in cells]
     lines.insert(1, "|" + "---|" * len(cells[0]))
-    return "\n\n".join([f"**{title}**", "\n".join(lines), *map(plain, notes)]) + "\n"
+    return "\n\n".join([f"**{title}**", "\n".join(lines), *map(with_code, notes)]) + "\n"
 
 
 def _latex(title: str, cells: list[list[str]], notes: list[str]) -> str:
     escapes = str.maketrans(_LATEX)
     lines = [" & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in cells]
     caption = f"{title}. {' '.join(notes)}".translate(escapes)
+    caption = re.sub(r"`([^`]*)`", r"\\texttt{\1}", caption)
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs}",

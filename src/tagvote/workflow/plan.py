@@ -20,6 +20,7 @@ from tagvote.methods.registry import AUTO, METHODS, VOTING, K, families, require
 from tagvote.methods.sizing import default_k, default_sweep
 from tagvote.readers.registry import READERS
 from tagvote.verdicts.names import Goal
+from tagvote.workflow.given_files import GivenFiles
 from tagvote.workflow.located_source import existing, locate_source
 from tagvote.workflow.settings import resolve
 
@@ -63,14 +64,11 @@ class Plan:
         self.judgements = [
             str(existing(f, "judgements file", beside)) for f in self.collection.judgements
         ]
-        self.players = [str(existing(f, "player's file", beside)) for f in kennedy.players]
-        self.categories = kennedy.categories and str(
-            existing(kennedy.categories, "categories file", beside)
-        )
+        self.given = GivenFiles(settings, command_line or {}, self.results, beside)
+        self.players, self.categories = self.given.players, self.given.categories
+        self.notices += self.given.notices
         listed = settings.verdicts.protected
         self.protected = listed and str(existing(listed, "file of protected tags", beside))
-        if len(self.players) not in (0, 2):
-            raise InputError(f"`kennedy.players` needs two files, not {len(self.players)}.")
         require_method(settings.verdicts.method)
         self.truths = [*self.survey.truths, *["judged"] * bool(self.judgements)]
 
@@ -191,9 +189,8 @@ class Plan:
         archives = Path(source.path or "").glob("mirflickr25k*.zip") if self.located.given else []
         is_file = READERS[source.reader].lists_photos
         tables = [source.path] if is_file else sorted(map(str, archives))
-        return self.user_files(
-            *tables, *self.located.embeddings.values(), *self.judgements, *kennedy
-        )
+        own = [*self.located.embeddings.values(), *self.given.scores.values()]
+        return self.user_files(*tables, *own, *self.judgements, *kennedy)
 
     def effective_settings(self) -> dict[str, Any]:
         """What shaped the results, without any path of this machine."""
@@ -214,6 +211,7 @@ class Plan:
             "k": self.auto_k,
             "protected": self.protected and Path(self.protected).name,
         }
+        settings["scores"] = {name: Path(path).name for name, path in self.given.scores.items()}
         chosen = self.collection.model_dump(include={"reader", "owner", "columns", "studies"})
         return settings | chosen | {"features": self.features, "k_values": self.ks}
 

@@ -35,8 +35,10 @@ class Needs:
         extra_mb += pairs * neighbors * _PAIR_BYTES_PER_NEIGHBOR / 2**20
 
         def request(wildcards: Any, attempt: int) -> int:
-            feature = wildcards.get("feature", self._plan.verdict_feature)
-            per_photo = tables * _TABLE_BYTES_PER_PHOTO + vectors * 2 * self._dimensions(feature)
+            features = [wildcards.feature] if wildcards.get("feature") else self._plan.features
+            per_photo = tables * _TABLE_BYTES_PER_PHOTO + vectors * 2 * max(
+                map(self._dimensions, features)
+            )
             return attempt * math.ceil(_BASE_MB + extra_mb + self._photos * per_photo / 2**20)
 
         return request
@@ -49,10 +51,18 @@ class Needs:
         )
 
     def item_memory(self, wildcards: Any, attempt: int) -> int:
-        inputs, features = ITEMS[wildcards.item].inputs, len(self._plan.single_features)
-        pairs = 3 if "pairs" in inputs else (features + 1) * ("all_pairs" in inputs)
+        return self.items_memory([wildcards.item])(wildcards, attempt)
+
+    def items_memory(self, names: list[str]) -> Request:
+        inputs = {kind for name in names for kind in ITEMS[name].inputs}
+        features = len(self._plan.single_features)
+        pairs = max(3 * ("pairs" in inputs), (features + 1) * ("all_pairs" in inputs))
         only_estimates = all(name.endswith("_estimates") for name in inputs)
-        return self.memory(0 if only_estimates else 1, pairs=pairs)(wildcards, attempt)
+        return self.memory(0 if only_estimates else 1, pairs=pairs)
+
+    def neighbors_mb(self, queries: int, k: int) -> float:
+        """For a neighbour table that a job keeps, and its copy while it is put together."""
+        return 16 * min(queries, self._photos) * k / 2**20
 
     def item_minutes(self, wildcards: Any, attempt: int) -> int:
         """Short, because the job that figures and tables share asks for the sum."""

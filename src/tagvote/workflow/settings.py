@@ -94,6 +94,7 @@ class _Kennedy(_Section):
     max_distance: Annotated[float, Field(ge=0)] | None
     rare_share: Share
     rare_count: Count | None
+    shuffles: Count
     feature: str | None
     categories: str | None
     study_pairs: Count
@@ -107,6 +108,22 @@ class _Verdicts(_Section):
     feature: str | None
     method: str
     k: Count | None
+
+
+class _Survey(_Section):
+    features: Annotated[Names, Field(min_length=1)] | None
+    methods: Annotated[Names, Field(min_length=1)] | None
+    voters: Name | None
+    test_share: Share
+    test_photos: Count
+
+
+class _Sweeps(_Section):
+    methods: Annotated[Names, Field(min_length=1)]
+    k: Annotated[list[Count], BeforeValidator(_as_list)] | None
+    voters: Annotated[list[Annotated[float, Field(gt=0, le=1)]], BeforeValidator(_as_list)]
+    seeds: Annotated[list[Annotated[int, Field(ge=0)]], BeforeValidator(_as_list)]
+    noise: Annotated[list[Annotated[float, Field(ge=0, le=1)]], BeforeValidator(_as_list)]
 
 
 class CollectionSettings(_Section):
@@ -123,8 +140,8 @@ class CollectionSettings(_Section):
     features: Names | None = None
     k_values: Counts | None = None
     studies: Annotated[
-        list[Literal["lee", "kennedy", "auto", "review"]], BeforeValidator(_as_list)
-    ] = ["lee", "kennedy", "auto"]
+        list[Literal["lee", "kennedy", "auto", "survey", "review"]], BeforeValidator(_as_list)
+    ] = ["lee", "kennedy", "auto", "survey"]
 
 
 class Settings(_Section):
@@ -149,11 +166,16 @@ class Settings(_Section):
     lee: _Lee
     kennedy: _Kennedy
     verdicts: _Verdicts
+    survey: _Survey
+    scores: dict[Name, str]
+    sweeps: _Sweeps
 
 
 def resolve(config: dict[str, Any], command_line: dict[str, Any]) -> Settings:
     """The chosen collection's settings: its sections over the defaults, `--config` over both."""
     config, command_line = _with_nulls(config), _with_nulls(command_line)
+    if not isinstance(config.get("scores"), dict):
+        raise InputError("`scores` must name each file, as in 'scores={mine: mine.csv}'.")
     sections = [k for k, v in config.items() if isinstance(v, dict) and k != "collections"]
     given = config.get("collections")
     if not isinstance(given, dict) or not all(isinstance(keys, dict) for keys in given.values()):

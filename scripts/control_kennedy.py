@@ -1,0 +1,24 @@
+from itertools import groupby
+from pathlib import Path
+
+from tagvote.evaluation.controls import kennedy_on_shuffled
+from tagvote.evaluation.estimates import Bootstrap, to_frame
+from tagvote.io.files import write_parquet
+from tagvote.neighbors.store import read_table
+from tagvote.workflow.job import job
+from tagvote.workflow.job_inputs import load_collection, load_truth
+
+with job(snakemake):
+    files, params, estimates = snakemake.input, snakemake.params, {}
+    collection, truth = load_collection(files.collection), load_truth(files.truth)
+    for feature, shards in groupby(files.neighbors, lambda path: Path(path).parents[1].name):
+        estimates |= kennedy_on_shuffled(
+            feature,
+            collection,
+            read_table(list(shards)),
+            truth,
+            params.truths,
+            Bootstrap(**params.bootstrap),
+            **params.kennedy,
+        )
+    write_parquet(snakemake.output.estimates, to_frame(estimates))

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import pandas as pd
 from measuring import report
+from PIL import Image
 
 from tagvote.collection.source import Source
 from tagvote.io.files import write_parquet
@@ -26,9 +27,15 @@ FIELDS = ("XMP-dc:Subject", "IPTC:Keywords")
 WORDS = ("wrong", "sea", "sky", "boat", "holiday")
 
 
-def applying(data, photos=5000, repeats=2):
+def applying(data):
+    _compare(data, 5000)
+    _compare(data, 400, (4000, 3000))
+
+
+def _compare(data, photos, size=None, repeats=2):
     with tempfile.TemporaryDirectory() as scratch:
-        root, out = _project(data, Path(scratch), photos)
+        root, out = _project(data, Path(scratch), photos, size)
+        each_file = sum(path.stat().st_size for path in root.iterdir()) / photos
         shutil.copytree(root, pristine := Path(scratch, "pristine"))
         removals = [f"-{field}-=wrong" for field in FIELDS]
         # Only a command for each photo can make any list of edits. Here one would do for all.
@@ -56,7 +63,7 @@ def applying(data, photos=5000, repeats=2):
         for name, own in best.items()
     ]
     ratios = ["To a list", "To one edit"]
-    title = f"A keyword leaves {photos:,} JPEGs (journal: {journal / 1e6:.1f} MB)"
+    title = f"A keyword leaves {photos:,} JPEGs of {each_file / 1e6:.2f} MB (journal: {journal / 1e6:.1f} MB)"
     report(title, ["", "Seconds", *ratios, "CPU seconds", *ratios], rows)
 
 
@@ -121,10 +128,15 @@ def _fill(command, root, rng):
     ballast.unlink()
 
 
-def _project(data, folder, photos):
+def _project(data, folder, photos, size=None):
     """Photos with keywords in XMP and IPTC, and a run in which a person marked one on each."""
     seeds, root, out = folder / "seeds", folder / "photos", folder / "out"
     shutil.copytree(data / "full-size", seeds, copy_function=shutil.copyfile)
+    for number, path in enumerate(sorted(seeds.iterdir()) if size else ()):
+        if number < 10:
+            Image.open(path).resize(size).save(path, quality=98, subsampling=0)
+        else:
+            path.unlink()
     given = [f"-{field}={word}" for field in FIELDS for word in WORDS]
     subprocess.run(["exiftool", "-q", "-m", "-overwrite_original", *given, seeds], check=True)
     files, rows = sorted(seeds.iterdir()), []

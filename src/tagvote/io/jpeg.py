@@ -12,16 +12,18 @@ EXTENSION = b"http://ns.adobe.com/xmp/extension/\0"
 RESOURCES = b"Photoshop 3.0\0"
 
 _SEVERAL_IMAGES = b"MPF\0"
+_MOST_PADDING = 1 << 16
 _HEADER = re.compile(rb"\xff([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL)
 
 
 def segments(file: BinaryIO) -> list[tuple[bytes, bytes]]:
     """The marker and content of each. The file is left where the image data starts."""
-    found = []
+    found, padding = [], 0
     file.seek(2)
-    while len(header := file.read(4)) == 4:
-        if not (match := _HEADER.match(header)):  # padding
+    while len(header := file.read(4)) == 4 and padding < _MOST_PADDING:
+        if not (match := _HEADER.match(header)):
             file.seek(-3, 1)
+            padding += 1
             continue
         found.append((match[1], file.read(max(int.from_bytes(match[2]) - 2, 0))))
         if match[1] == b"\xda":

@@ -56,7 +56,7 @@ class _Categories(Field):
         values = packet.values(self.name)
         try:
             return values and assigned(ElementTree.fromstring(_escaped(values[0])), "")
-        except (ParseError, DefusedXmlException):
+        except (ParseError, DefusedXmlException, RecursionError):
             return None
 
     def written(self, entries: list[str], packet: Packet) -> list[str]:

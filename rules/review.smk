@@ -7,6 +7,7 @@ rule write_review:
         unpack(model_files),
         truth=files.truth,
         pairs=RESULTS / f"reliable/{plan.verdict_feature}.parquet",
+        nearest=files.neighbors(plan.verdict_feature, plan.pair_table),
     output:
         [REVIEW / name for name in (*TABLES_AND_PAGE, RECORD)],
     log:
@@ -20,6 +21,8 @@ rule write_review:
         model=plan.model_settings(settings.verdicts.method),
         goal=plan.goal,
         protected=verbatim(plan.user_files(plan.protected)),
+        judgements=verbatim(plan.user_files(*plan.judgements)),
+        queries=settings.kennedy.queries,
         about=verbatim(plan.about_review()),
         code=code("write_review", METHODS[settings.verdicts.method].module),
     script:

@@ -1,5 +1,9 @@
 import pandas as pd
 
+from tagvote.io.judgements import read_answers
+from tagvote.neighbors.sharding import query_rows
+from tagvote.neighbors.store import read_table
+from tagvote.review.duplicates import find_duplicates
 from tagvote.review.layout import THUMBNAILS
 from tagvote.review.results import About, Advice, write_results
 from tagvote.review.thumbnails import make_thumbnails
@@ -17,4 +21,7 @@ with job(snakemake):
     del model  # the page and the pairs need the room
     make_thumbnails(collection.photos, out / THUMBNAILS, snakemake.threads)
     pairs = pd.read_parquet(files.pairs)
-    write_results(out, collection, checked, advice, pairs, About(**params.about))
+    queries = query_rows(len(collection), params.queries, params.about["seed"])
+    duplicates = find_duplicates(collection, queries, read_table(files.nearest))
+    answers, about = read_answers(params.judgements["paths"]), About(**params.about)
+    write_results(out, collection, checked, advice, pairs, duplicates, answers, about)

@@ -31,8 +31,11 @@ def test_the_feature(monkeypatch, asked, embeddings, before, deep, expected):
 def test_the_summary_says_what_can_be_relied_on():
     calibrated = Thresholds(0, 0.1, "calibrated", 120, 0.05)
     assert "calibrated on 120 blind judgements, to remove at most 5%" in threshold_note(
-        calibrated, True
+        calibrated, True, 500
     )
+    estimated = Thresholds(0, 0.1, "estimated", 0, 0.1)
+    assert "until 44 tags are marked right" in threshold_note(estimated, False, 44)
+    assert "too small to calibrate" in threshold_note(estimated, False, 43)
     tags = pd.DataFrame({"verdict": ["unknown"] * 3 + ["keep"], "reason": "too rare"})
     assert unknown_note(tags).startswith("75% of the tags could not be judged")
     assert unknown_note(tags).endswith(": 3 too rare.")

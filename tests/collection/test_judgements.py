@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from tagvote.collection.judgements import combine, marks_on
+from tagvote.collection.judgements import decide, marks_on
 from tagvote.errors import InputError
 from tagvote.io.judgements import read_answers
 
@@ -11,11 +11,9 @@ PHOTOS = pd.DataFrame({"image": ["a.jpg", "copy.jpg", "s/-b.jpg"], "digest": ["a
 def judge(tmp_path, *texts):
     for number, text in enumerate(texts):
         (tmp_path / f"{number}.csv").write_text(text)
-    pairs, notices = combine(
-        read_answers([tmp_path / f"{n}.csv" for n in range(len(texts))]), PHOTOS
-    )
-    assert pairs.columns.tolist() == ["row", "tag", "relevant", "blind", "contested"]
-    return pairs.to_numpy().tolist(), notices
+    decisions = decide(read_answers([tmp_path / f"{n}.csv" for n in range(len(texts))]), PHOTOS)
+    pairs = decisions.table[["row", "tag", "relevant", "blind", "contested"]]
+    return sorted(pairs.to_numpy().tolist()), decisions.notices
 
 
 def test_a_strict_majority_decides(tmp_path):
@@ -52,6 +50,26 @@ def test_photos_are_found_by_content_before_name(tmp_path):
     assert notices[0].startswith("1 of 5 judgements matched no photo")
 
 
+def test_unnamed_files_of_the_first_page_are_one_judges(tmp_path):
+    saved = "format,image,tag,judge,relevant,digest,sample\n1,a.jpg,x,,{},aa,browsed\n".format
+    assert judge(tmp_path, saved(0), saved(1))[0] == [[0, "x", True, False, False]]
+
+
+def test_pages_tell_judges_apart_without_names_and_order_answers_by_time(tmp_path):
+    def saved(answer, judge_id, day):
+        header = "format,image,tag,relevant,judge_id,time\n"
+        return f"{header}2,a.jpg,x,{answer},{judge_id},2026-01-0{day}T00:00:00.000Z\n"
+
+    assert judge(tmp_path, saved(1, "j1", 2), saved(0, "j1", 1))[0] == [[0, "x", True, True, False]]
+    assert judge(tmp_path, saved(1, "j1", 2), saved(0, "j2", 1))[0] == [[0, "x", False, True, True]]
+    assert judge(tmp_path, saved("", "j1", 2), saved(0, "j1", 1))[0] == []
+
+
+def test_columns_of_ones_own_in_version_1_stay_notes(tmp_path):
+    pairs, _ = judge(tmp_path, "image,tag,relevant,topic,time\na.jpg,x,1,holiday,noon\n")
+    assert pairs == [[0, "x", True, True, False]]
+
+
 def test_no_files_give_no_judgements():
     assert marks_on(pd.DataFrame(), PHOTOS, read_answers([])).empty
 
@@ -62,7 +80,7 @@ def test_no_files_give_no_judgements():
         ("image,tag,relevant\nz.jpg,x,1\n", "no judgement matches a photo"),
         ("image,tag,relevant\n", "nothing is judged"),
         ("image,tag,relevant\na.jpg,x,maybe\n", "line 2: relevant is 'maybe'"),
-        ("image,tag,relevant,format\na.jpg,x,1,2\n", "upgrade tagvote"),
+        ("image,tag,relevant,format\na.jpg,x,1,3\n", "upgrade tagvote"),
         ("image,tag,relevant,sample\na.jpg,x,1,some\n", "line 2: sample should be"),
     ],
 )
@@ -81,7 +99,7 @@ def test_a_row_of_sums_is_no_judgement(tmp_path, sums):
 
 @pytest.mark.parametrize(
     ("rows", "message"),
-    [("a,x,1,1\nIn all,,2,2", "line 3: format should be 1"), ("a,x,1,2", "line 2.*upgrade")],
+    [("a,x,1,1\nIn all,,3,3", "line 3: format should be 1"), ("a,x,1,3", "line 2.*upgrade")],
 )
 def test_only_a_whole_file_can_be_newer(tmp_path, rows, message):
     (path := tmp_path / "j.csv").write_text(f"image,tag,relevant,format\n{rows}")

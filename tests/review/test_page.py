@@ -1,3 +1,5 @@
+"""What the page shows, for verdicts that are made up."""
+
 import csv
 import hashlib
 import io
@@ -9,16 +11,16 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from tagvote.collection.judgements import combine
 from tagvote.collection.photos import Collection
 from tagvote.collection.tags import normalize, tag_table
 from tagvote.errors import InputError
-from tagvote.io.judgements import read_answers
 from tagvote.methods.auto.votes import SUPPORTERS
+from tagvote.review.findings import Findings
 from tagvote.review.page import write_review_page
 from tagvote.review.thumbnails import make_thumbnails
+from tagvote.verdicts.thresholds import Thresholds
 
-PHOTOS = 60  # more than a screen of tiles, and than a data file, hold
+PHOTOS = 60  # more than a data file holds
 AWKWARD = [
     "<script>window.ran=1</script>",
     "</script><img src=x onerror='window.ran=1'>",
@@ -31,12 +33,6 @@ AWKWARD = [
 ]
 THRESHOLDS = {"remove": 0.0, "review": 0.5, "basis": "estimated", "judgements": 0, "loss": 0.1}
 RUN = {"name": "archive", "feature": "scd", "method": "auto", "seed": 0}
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--no-first-run",
-]
 
 
 def make_photos(folder):
@@ -102,7 +98,10 @@ class Inputs:
         facts = {"photos": PHOTOS, "tags": len(tags), "words": 10, "skipped": 0}
         collection = Collection(self.photos, tags, pd.DataFrame(), facts | self.about)
         make_thumbnails(self.photos, out / "review" / "thumbnails", 1)
-        write_review_page(out, collection, verdicts, self.thresholds, suggestions, pairs, self.run)
+        copies = pd.DataFrame({"group": 1, "row": [58, 59], "kind": "copy"})
+        findings = Findings(suggestions, pd.DataFrame(), pairs, copies)
+        thresholds = Thresholds(**self.thresholds)
+        write_review_page(out, collection, verdicts, thresholds, findings, None, self.run)
         return out
 
 
@@ -117,78 +116,18 @@ def site(inputs, tmp_path_factory):
     return inputs.write(tmp_path_factory.mktemp("site") / "a #1 é")
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on the PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
-
-
-class Reviewer:
-    """Uses the page, and waits after each step until it has done all that was asked."""
-
-    def __init__(self, page, downloads):
-        self.page, self.downloads = page, downloads
-
-    def settle(self):
-        self.page.evaluate("new Promise((done) => setTimeout(done)).then(() => queue)")
-
-    def open(self, out, view):
-        self.page.goto("about:blank")
-        self.page.goto(f"{(out / 'index.html').as_uri()}#{view}")
-        self.settle()
-
-    def press(self, *keys):
-        for key in keys:
-            self.page.keyboard.press(key)
-        self.settle()
-
-    def click(self, selector):
-        self.page.click(selector)
-        self.settle()
-
-    def enter(self, selector, text):
-        self.page.fill(selector, text)
-        self.press("Enter")
-
-    def text(self, selector):
-        return self.page.inner_text(selector)
-
-    def texts(self, selector):
-        return self.page.locator(selector).all_text_contents()
-
-    def pictures(self, selector):
-        images = self.page.locator(f"{selector} img")
-        return images.evaluate_all("(images) => images.map((image) => image.alt)")
-
-    def save(self):
-        with self.page.expect_download() as download:
-            self.press("s")
-        path = self.downloads / download.value.suggested_filename
-        download.value.save_as(path)
-        return path
-
-    def judgements(self, photos):
-        pairs, notices = combine(read_answers([str(self.save())]), photos)
-        assert not notices
-        return list(pairs[["row", "tag", "relevant", "blind"]].itertuples(index=False, name=None))
-
-    def sample(self, out):
-        self.open(out, "blind")
-        return self.page.evaluate("view.sample.map((item) => [item.identity, item.tag])")
-
-
 @pytest.fixture
-def user(browser, tmp_path):
-    faults = []
-    with browser.new_context(viewport={"width": 1200, "height": 800}) as context:
-        page = context.new_page()
-        page.set_default_timeout(15_000)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda sent: sent.url.startswith("http") and faults.append(sent.url))
-        yield Reviewer(page, tmp_path)
-    assert not faults
+def user(profiles, tmp_path):
+    with profiles("chromium", tmp_path) as reviewer:
+        yield reviewer
+
+
+def sample_of(user, out):
+    user.open(out, "blind")
+    return user.page.evaluate(
+        "view.entries.map(subjectOf).map(({ row, word }) => "
+        "[index.photos[row].digest, index.words[word].tag])"
+    )
 
 
 def renamed(inputs):
@@ -197,7 +136,7 @@ def renamed(inputs):
 
 
 def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.*")}
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("?*.*")}
 
 
 def test_only_missing_thumbnails_are_made(inputs, tmp_path):
@@ -216,6 +155,7 @@ def test_only_missing_thumbnails_are_made(inputs, tmp_path):
 def test_a_rerun_gives_the_same_bytes_and_leaves_nothing_stale(inputs, site, tmp_path):
     renamed(inputs).write(tmp_path)
     assert contents(tmp_path).keys() != contents(site).keys()
+    (tmp_path / ".tagvote/collection-id").unlink()
     assert contents(inputs.write(tmp_path)) == contents(site)
 
 
@@ -234,7 +174,7 @@ def test_summary(user, inputs, site, tmp_path):
 
 def test_suspects_come_worst_first_with_their_evidence(user, site):
     user.open(site, "suspects")
-    assert user.pictures("#tiles") == [f"p{row:02}.png" for row in range(48)]
+    assert user.pictures("#tiles") == [f"p{row:02}.png" for row in range(55)]
     assert user.page.evaluate("document.images[0].decode().then(() => true)")
     assert user.texts(".votes b") == ["2", "6.5"]
     assert user.pictures(".supporters") == ["p57.png", "p03.png"]
@@ -242,14 +182,16 @@ def test_suspects_come_worst_first_with_their_evidence(user, site):
     assert "Ann <b>0</b>, CC BY" in user.text("#evidence")
     user.press("ArrowDown", "ArrowLeft")
     assert user.text("#place") == "5 of 55"
+    user.page.select_option("#verdict", "any")
     user.press("n")
-    assert user.pictures("#tiles") == [f"p{row}.png" for row in range(48, 55)]
+    assert user.text("#place") == "61 of 128"
+    assert user.texts(".tile .spelling")[:2] == ["2019", "2019"]
 
 
 def test_keys_and_buttons_mark_clear_and_undo(user, inputs, site):
     user.open(site, "suspects")
     user.press("w", "R", "w", "u", "ArrowRight", "r", "ArrowLeft", "c", "Control+w")
-    assert user.texts(".tile .mark")[:4] == ["✗ wrong", "✓ right", "", ""]
+    assert user.marks()[:4] == ["✗ wrong", "✓ right", "", ""]
     user.click("#undo")
     user.click(".chips >> text=2019")
     user.click("footer >> text=Wrong")
@@ -261,32 +203,15 @@ def test_keys_and_buttons_mark_clear_and_undo(user, inputs, site):
     ]
 
 
-def test_work_survives_a_reload_a_rerun_and_renaming(user, inputs, site, tmp_path):
-    user.open(site, "suspects")
+def test_marks_follow_their_photos_through_a_rerun_that_renames_them(user, inputs, tmp_path):
+    user.open(inputs.write(tmp_path), "suspects")
     user.press("w", "r")
-    user.open(site, "suspects")
-    assert user.text("#place") == "3 of 55"
-    user.open(renamed(inputs).write(tmp_path / "rerun"), "suspects")
+    user.open(renamed(inputs).write(tmp_path), "tag/redfox")
     assert user.pictures("#tiles")[0] == "p59.png"
-    assert user.texts(".tile .mark")[:3] == ["✗ wrong", "✓ right", ""]
+    assert user.marks()[:3] == ["✗ wrong", "✓ right", ""]
+    assert user.text("#place") == "3 of 60"
     expected = [(0, "redfox", False, False), (1, "redfox", True, False)]
     assert user.judgements(renamed(inputs).photos) == expected
-
-
-def test_judges_and_collections_keep_their_own_marks(user, inputs, site, tmp_path):
-    user.open(site, "suspects")
-    user.press("w")
-    user.enter("#judge", "Ann")
-    assert user.text("#marked") == "1 mark"
-    user.enter("#judge", "Bob")
-    assert user.text("#marked") == "0 marks"
-    user.enter("#judge", "Ann")
-    assert user.save().read_text("utf-8-sig").splitlines() == [
-        "format,image,tag,judge,relevant,digest,sample",
-        f"1,p00.png,Red Fox,Ann,0,{inputs.photos['digest'][0]},browsed",
-    ]
-    user.open(replace(inputs, run=RUN | {"name": "other"}).write(tmp_path / "other"), "suspects")
-    assert user.text("#marked") == "0 marks"
 
 
 def test_a_mark_covers_identical_files(user, inputs, tmp_path):
@@ -298,10 +223,10 @@ def test_a_mark_covers_identical_files(user, inputs, tmp_path):
 
 
 def test_the_blind_sample_gives_nothing_away(user, inputs, site):
-    digest, tag = user.sample(site)[0]
+    digest, tag = sample_of(user, site)[0]
     row = list(inputs.photos["digest"]).index(digest)
     assert tag == "redfox"
-    user.open(site, f"tag/redfox/{row}")
+    user.open(site, f"tag/redfox?text=p{row:02}")
     user.press("w")
     user.click("nav >> text=Blind sample")
     assert user.pictures("body") == [f"p{row:02}.png"]
@@ -319,12 +244,12 @@ def test_the_blind_sample_gives_nothing_away(user, inputs, site):
 
 
 def test_the_blind_order_follows_only_seed_content_and_tag(user, inputs, site, tmp_path):
-    sample = user.sample(site)
+    sample = sample_of(user, site)
     assert len(sample) == PHOTOS + len(AWKWARD)
     assert "2019" not in {tag for _, tag in sample}
     judged = replace(renamed(inputs), judged_right=(0, 1))  # a "Red Fox" and a "2019"
-    assert user.sample(judged.write(tmp_path)) == sample
-    other = user.sample(replace(inputs, run=RUN | {"seed": 1}).write(tmp_path))
+    assert sample_of(user, judged.write(tmp_path)) == sample
+    other = sample_of(user, replace(inputs, run=RUN | {"seed": 1}).write(tmp_path))
     assert other != sample
     assert sorted(other) == sorted(sample)
 
@@ -333,10 +258,10 @@ def test_awkward_text_stays_text(user, inputs, tmp_path):
     photos = inputs.photos.copy()
     photos.loc[59, "image"] = '=a "b",\\ <i>é.png'
     out = replace(inputs, photos=photos, run=RUN | {"name": AWKWARD[1]}).write(tmp_path / "out")
-    user.open(out, "tags")
+    user.open(out, "marks")
     user.enter("#judge", "@Ann")
     for spelling in AWKWARD:
-        user.click("nav >> text=All tags")
+        user.go("tags")
         user.enter("#search", spelling.upper())
         user.page.wait_for_selector("#word")
         user.press("r")
@@ -348,16 +273,20 @@ def test_awkward_text_stays_text(user, inputs, tmp_path):
     assert user.judgements(photos) == sorted((59, normalize(tag), True, False) for tag in AWKWARD)
 
 
-def test_suggestions_and_pairs(user, site):
+def test_suggestions_pairs_and_duplicates(user, site):
     user.open(site, "suggestions")
     assert user.texts(".tile .spelling") == ["東京", "007"]
     assert user.pictures("#tiles") == ["p02.png", "p04.png"]
-    user.press("r")
-    assert user.text("#marked") == "0 marks"
     user.click("nav >> text=Pairs")
     assert user.pictures("#tiles") == ["p05.png", "p06.png", "p01.png", "p02.png"]
     assert user.texts(".tile .spelling") == ["2019", "Red Fox"]
     assert user.texts(".tile .remark") == ["copieson 9 photos", "on 60 photos"]
+    user.go("duplicates")
+    assert user.pictures("#tiles") == ["p58.png", "p59.png"]
+    assert user.texts(".tile .spelling") == ["–", ", ".join(AWKWARD)]
+    user.click(".members > div:first-child >> text=007")
+    user.press("r")
+    assert user.texts(".members > div:first-child .mark").count("+ add") == 1
 
 
 def test_without_pixels_or_owners(user, inputs, tmp_path):
@@ -395,7 +324,7 @@ def test_missing_data_is_explained(user, site, tmp_path):
     user.open(tmp_path, "suspects")
     user.press("w")
     assert "data is missing" in user.text("#problem")
-    assert user.text("#marked") == "0 marks"
+    assert user.page.evaluate("marks.own.size") == 0
 
 
 def test_with_a_precision_the_likeliest_wrong_comes_first_with_its_class(inputs, user, tmp_path):
@@ -407,3 +336,28 @@ def test_with_a_precision_the_likeliest_wrong_comes_first_with_its_class(inputs,
     user.open(out, "suspects")
     shown = user.text("#evidence")
     assert "Chance that it is wrong: >99%." in shown and "Proposed class: 東京" in shown
+
+
+def test_a_small_collection_is_asked_for_no_more_than_it_has(user, inputs, tmp_path):
+    strict = replace(inputs, thresholds=THRESHOLDS | {"loss": 0.05})  # which needs 90 of the 68
+    user.open(strict.write(tmp_path), "summary")
+    assert "too small to calibrate" in user.text("main") and "90" not in user.text("main")
+    user.go("blind")
+    assert "too few tags to calibrate" in user.text("#advice")
+    assert user.page.evaluate("byId('progress').max") == 68
+    user.open(inputs.write(tmp_path), "blind")
+    user.press(*"w" * 24)
+    assert "44 to go" in user.text("#advice")
+    user.press("w")
+    assert "too few tags to calibrate" in user.text("#advice")
+
+
+def test_the_theme_follows_the_system_and_all_fits_on_a_phone(user, site):
+    user.page.set_viewport_size({"width": 360, "height": 640})
+    for view in ("summary", "tags", "tag/redfox", "duplicates", "pairs", "blind", "marks"):
+        user.open(site, view) if view == "summary" else user.go(view)
+        assert user.page.evaluate("document.documentElement.scrollWidth") <= 360, view
+    paper = "getComputedStyle(document.body).backgroundColor"
+    assert user.page.evaluate(paper) == "rgb(255, 255, 255)"
+    user.page.emulate_media(color_scheme="dark")
+    assert user.page.evaluate(paper) == "rgb(21, 25, 29)"

@@ -142,7 +142,7 @@ def _update(parser: argparse.ArgumentParser) -> None:
 def _review(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", metavar="DIR", type=_path, help="the output folder of a run")
-    add("--port", metavar="N", type=_port, help="(default: the last one, or any that is free)")
+    add("--port", metavar="N", type=_port, help="(default: any that is free)")
     add("--no-browser", action="store_true", help="only print the link")
 
 

@@ -1,5 +1,6 @@
 """What the command prints while it works."""
 
+import shlex
 import sys
 from pathlib import Path
 
@@ -24,4 +25,4 @@ class Terminal(Listener):
 
 
 def print_outcome(summary: str, folder: Path) -> None:
-    print(f"\n{summary}\nOpen {folder / 'index.html'} to review the tags.")
+    print(f"\n{summary}\nTo review the tags: tagvote review {shlex.quote(str(folder))}")

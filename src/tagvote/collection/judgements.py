@@ -1,15 +1,31 @@
-"""People's judgements of tags, matched to a collection's photos and combined by majority."""
+"""People's marks, matched to a collection's photos and combined by majority."""
 
+import glob
 from dataclasses import dataclass
+from enum import StrEnum
 
 import pandas as pd
 
-from tagvote.collection.names import name_key
+from tagvote.collection.matching import photo_rows
 from tagvote.errors import InputError
 from tagvote.progress import listener
 
 _COMBINED = {"row": "int64", "tag": "str", "relevant": bool, "blind": bool, "contested": bool}
 NO_MARKS = pd.DataFrame(columns=["pair", *_COMBINED]).astype({"pair": "int64", **_COMBINED})
+UNNAMED = "(no name)"  # the judge of a file that release 0.1 saved without one
+NO_PHOTO = -1  # the row of a mark on a word
+
+
+class Topic(StrEnum):
+    """What a mark says yes or no to."""
+
+    TAG = "tag"  # that the photo has. With a no, `to` may name its right class
+    SUGGESTION = "suggestion"  # a tag that it lacks
+    RENAME = "rename"  # of the word, `to` a new name or to another word
+    PROTECTION = "protection"  # of the word, from verdicts
+
+
+ON_WORDS = (Topic.RENAME, Topic.PROTECTION)
 
 
 class UnusableJudgements(InputError):
@@ -18,7 +34,10 @@ class UnusableJudgements(InputError):
 
 @dataclass(frozen=True)
 class Answers:
-    """What each judge said: `image`, `digest`, `tag`, `relevant`, `judge` and `blind`."""
+    """What each judge said, as `io.judgements.parse_answers` gives it.
+
+    Rows that are not `from_file` come from `tagvote review`, and their judge has the last word.
+    """
 
     rows: pd.DataFrame
     origin: str  # names them in messages
@@ -29,64 +48,136 @@ class Answers:
                 f"{self.origin}: nothing is judged. Fill in the column 'relevant' with 1 or 0."
             )
 
+    def from_files(self) -> "Answers | None":
+        rows = self.rows[self.rows["from_file"]]
+        return Answers(rows.reset_index(drop=True), self.origin) if len(rows) else None
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """`table` has `row`, `tag`, `spelling`, `topic`, `to`, `relevant`, `blind` and `contested` for
+    each thing that was marked, the most recent last.
+    """
+
+    table: pd.DataFrame
+    notices: tuple[str, ...] = ()
+
+    def on(self, tags: pd.DataFrame) -> pd.DataFrame:
+        """Those about tags that the photos carry, sorted, each with its `pair` in `tags`."""
+        given = self.table.loc[self.table["row"] != NO_PHOTO, list(_COMBINED)]
+        near = tags.loc[tags["row"].isin(given["row"]), ["row", "tag"]]
+        return near.reset_index(names="pair").merge(given, on=["row", "tag"])
+
+    def overruled_by(self, later: "Decisions") -> "Decisions":
+        table = pd.concat([self.table, later.table], ignore_index=True)
+        return Decisions(
+            table[~_subjects(table).duplicated(keep="last")], self.notices + later.notices
+        )
+
+    def accepted(self, topic: Topic) -> pd.DataFrame:
+        return self.table[(self.table["topic"] == topic) & self.table["relevant"]]
+
+    @property
+    def protected(self) -> list[str]:
+        """As lines of the owner's list."""
+        return [glob.escape(tag) for tag in self.accepted(Topic.PROTECTION)["tag"]]
+
+
+NO_DECISIONS = Decisions(NO_MARKS.drop(columns="pair").assign(spelling="", topic="", to=""))
+
 
 def marks_on(tags: pd.DataFrame, photos: pd.DataFrame, answers: Answers | None) -> pd.DataFrame:
-    """The combined answers about tags that the photos carry, each with its `pair` in `tags`."""
-    if answers is None:
-        return NO_MARKS
-    given, notices = combine(answers, photos)
-    marks = tags[["row", "tag"]].reset_index(names="pair").merge(given, on=["row", "tag"])
-    if len(marks) < len(given):
-        notices.append(f"{len(given) - len(marks):,} judged tags are not on their photos.")
-    for notice in notices:
+    """`Decisions.on`, after telling the listener what was left out."""
+    return announced(decide(answers, photos), tags).on(tags) if answers else NO_MARKS
+
+
+def announced(decisions: Decisions, tags: pd.DataFrame) -> Decisions:
+    for notice in decisions.notices:
         listener().notice(notice)
-    return marks
+    given = decisions.table[decisions.table["topic"] == Topic.TAG]
+    if absent := len(given) - len(Decisions(given).on(tags)):
+        listener().notice(f"{absent:,} judged tags are not on their photos, or no longer.")
+    return decisions
 
 
-def combine(answers: Answers, photos: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """`row`, `tag`, `relevant`, `blind` and `contested` per judged pair, sorted, and notices.
-
-    A tag is relevant if a strict majority of its judges says so, and contested on a tie.
-    """
-    votes, names = answers.rows.copy(), answers.origin
-    votes["row"] = _photo_rows(votes, photos)
-    lost = votes["image"][votes["row"].isna()]
-    if len(lost) == len(votes):
-        raise UnusableJudgements(
-            f"{names}: no judgement matches a photo. The first names {lost.iloc[0]!r}, but photos "
-            f"have names like {photos['image'].iloc[0]!r}. Check that it is for this collection."
-        )
-    votes = votes.dropna(subset="row").astype({"row": "int64"})
-    votes["blind"] = votes.groupby(["row", "tag"])["blind"].transform("any")
-    latest = votes.drop_duplicates(["row", "tag", "judge"], keep="last")
-    pairs = latest.groupby(["row", "tag"], as_index=False).agg(
-        relevant=("relevant", "mean"), blind=("blind", "any")
+def decide(answers: Answers | None, photos: pd.DataFrame) -> Decisions:
+    """A yes needs a strict majority of the judges' last answers. A tie is `contested`."""
+    if answers is None:
+        return NO_DECISIONS
+    votes, notices = latest_answers(answers, photos)
+    votes = votes[~votes["withdrawn"]]
+    if votes.empty:
+        return Decisions(NO_DECISIONS.table, tuple(notices))
+    votes = votes[votes["final"] | ~votes["subject"].isin(votes["subject"][votes["final"]])]
+    share = votes.groupby("subject")["relevant"].transform("mean")
+    votes = votes.assign(contested=share == 0.5)[
+        (votes["relevant"] == (share > 0.5)) | (share == 0.5)
+    ]
+    # Of those who agree, one who names a class says more than one who only says no.
+    table = votes.sort_values("to", key=lambda to: to != "", kind="stable")
+    table = table.drop_duplicates("subject", keep="last").sort_index()
+    table = table.assign(
+        relevant=table["relevant"] & ~table["contested"],
+        to=table["to"].mask(table["contested"], ""),
     )
-    pairs = pairs.assign(relevant=pairs["relevant"] > 0.5, contested=pairs["relevant"] == 0.5)
-    notices = []
+    if ties := int(table["contested"].sum()):
+        notices.append(f"The judges are tied on {ties:,} of {len(table):,} tags.")
+    return Decisions(table[NO_DECISIONS.table.columns].reset_index(drop=True), tuple(notices))
+
+
+def latest_answers(answers: Answers, photos: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Each judge's last answer on each `subject`, with its `row`, by time. And notices."""
+    votes, notices = _matched(answers, photos)
+    # An answer without a time is later than all above it.
+    votes["turn"] = pd.Series(pd.factorize(votes["time"], sort=True)[0], votes.index)
+    votes["turn"] = votes["turn"].mask(votes["time"] == "", votes["turn"].cummax())
+    votes = votes.sort_values("turn", kind="stable", ignore_index=True)
+    person = _persons(votes)
+    owner = person.isin(person[~votes["from_file"]])
+    votes = votes.assign(person=person, final=owner, subject=_subjects(votes))
+    votes["blind"] = votes.groupby("subject")["blind"].transform("any")
+    return votes.drop_duplicates(["subject", "person"], keep="last"), notices
+
+
+def _subjects(table: pd.DataFrame) -> pd.Series:
+    """A number for each thing that can be marked. Each spelling has a merge of its own."""
+    what = table["tag"].mask(table["topic"] == Topic.RENAME, table["spelling"])
+    of_word = table["topic"].where(table["row"] == NO_PHOTO, "")
+    return table.groupby([table["row"], of_word, what]).ngroup()
+
+
+def _persons(votes: pd.DataFrame) -> pd.Series:
+    """A page knows its judge by an id, whatever name is typed before or afterwards."""
+    ids = votes["judge_id"]
+    names = votes[(ids != "") & (votes["judge"] != "")].groupby("judge_id")["judge"].last()
+    persons = ids.map(names).fillna(ids.where(ids != "", votes["judge"]))
+    nameless = persons[votes["from_file"] & (persons == ids)].unique()
+    return persons.replace(nameless[0], UNNAMED) if len(nameless) == 1 and nameless[0] else persons
+
+
+def _matched(answers: Answers, photos: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    votes, notices = answers.rows.reset_index(drop=True), []
+    on_photos = votes[~votes["topic"].isin(ON_WORDS)]
+    rows, by_name_alone = photo_rows(on_photos, photos)
+    lost = on_photos[rows.isna()]
+    if 0 < lost["from_file"].sum() == on_photos["from_file"].sum():
+        raise UnusableJudgements(
+            f"{answers.origin}: no judgement matches a photo. The first is of "
+            f"{lost['image'][lost['from_file']].iloc[0]!r}, and the photos here are others, with "
+            f"names like {photos['image'].iloc[0]!r}. Check that it is for this collection."
+        )
     if len(lost):
         notices.append(
-            f"{len(lost):,} of {len(lost) + len(votes):,} judgements matched no photo and were "
-            f"left out; the first names {lost.iloc[0]!r}."
+            f"{len(lost):,} of {len(on_photos):,} judgements matched no photo and were left out; "
+            f"the first names {lost['image'].iloc[0]!r}."
         )
-    if ties := int(pairs["contested"].sum()):
-        notices.append(f"The judges are tied on {ties:,} of {len(pairs):,} tags.")
-    return pairs, notices
-
-
-def _photo_rows(votes: pd.DataFrame, photos: pd.DataFrame) -> pd.Series:
-    """By name and content, else by content (it was renamed), else by name (it was edited)."""
-    rows = pd.Series(float("nan"), index=votes.index)
-    keys = (
-        lambda table: table["image"] + "\n" + table["digest"],
-        lambda table: table["image"].map(name_key) + "\n" + table["digest"],
-        lambda table: table["digest"],
-        lambda table: table["image"],
-        lambda table: table["image"].map(name_key),
-    )
-    for key in keys:
-        if rows.isna().any():
-            known = pd.Series(range(len(photos)), index=pd.Index(key(photos)))
-            known = known[~known.index.duplicated() & (known.index != "")]
-            rows = rows.fillna(key(votes).map(known))
-    return rows
+    if by_name_alone:
+        notices.append(
+            f"{by_name_alone:,} judgements were matched by name alone, as the files have changed. "
+            "Check that they are for this collection."
+        )
+    votes = votes.assign(row=rows.reindex(votes.index, fill_value=NO_PHOTO))
+    # Whoever marked only other photos was speaking of another collection's words too.
+    strangers = set(lost["judge_id"]) - set(on_photos["judge_id"][rows.notna()]) - {""}
+    votes = votes[votes["row"].notna() & ~(votes["judge_id"].isin(strangers) & votes["from_file"])]
+    return votes.astype({"row": "int64"}), notices

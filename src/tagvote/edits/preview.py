@@ -2,37 +2,46 @@
 
 import pandas as pd
 
-from tagvote.verdicts.names import Reason, Verdict
+from tagvote.edits.edit_list import Action
+from tagvote.verdicts.names import Verdict
 
 _TAGS_SHOWN = 20
 _PHOTOS_SHOWN = 3
+_HEADINGS = {
+    Action.ADD: "Tags to add",
+    Action.MOVE: "Photos to move to another class",
+    Action.RENAME: "Tags to rename or merge",
+}
 
 
-def preview(tags: pd.DataFrame) -> str:
-    removed, spared = tags[tags["removed"]], tags[tags["protected"] != ""]
-    by_people = int((removed["reason"] == Reason.JUDGED_WRONG).sum())
+def preview(tags: pd.DataFrame, edits: pd.DataFrame) -> str:
+    """`tags` is as `choose_removals` gives it, and `edits` has a row for each."""
+    removed, spared = edits[edits["action"] == Action.REMOVE], tags[tags["protected"] != ""]
+    by_people = int(removed["by_person"].sum())
     lines = [
         f"Tags to remove: {len(removed):,} of {(tags['tag'] != '').sum():,}, from "
         f"{removed['image'].nunique():,} photos ({by_people:,} marked wrong by a person, "
         f"{len(removed) - by_people:,} by verdict).",
-        *_by_tag(removed),
+        *_listed(removed["old"], removed["image"]),
     ]
+    for action, heading in _HEADINGS.items():
+        if len(some := edits[edits["action"] == action]):
+            what = some["new"] if action == Action.ADD else some["old"] + " -> " + some["new"]
+            lines += [f"{heading}: {len(some):,}.", *_listed(what, some["image"])]
     for why, kept in spared.groupby("protected"):
-        lines += [f"Protected as {why}: {len(kept):,}.", *_by_tag(kept)]
-    if unapplied := int(((tags["verdict"] == Verdict.REMOVE) & ~tags["removed"]).sum()) - len(
-        spared
-    ):
-        lines.append(f"Kept, without --apply-verdicts: {unapplied:,} with the verdict `remove`.")
+        lines += [f"Protected as {why}: {len(kept):,}.", *_listed(kept["spelling"], kept["image"])]
+    unapplied = (tags["verdict"] == Verdict.REMOVE) & ~tags["removed"] & (tags["protected"] == "")
+    if count := unapplied.sum():
+        lines.append(f"Kept, without --apply-verdicts: {count:,} with the verdict `remove`.")
     return "\n".join(lines)
 
 
-def _by_tag(tags: pd.DataFrame) -> list[str]:
-    """A line for each of the most frequent tags."""
-    sizes = tags.groupby("tag").size()
+def _listed(what: pd.Series, images: pd.Series) -> list[str]:
+    """A line for each of the most frequent."""
+    sizes = what.groupby(what).size().sort_values(ascending=False, kind="stable")
     lines = []
-    for tag, size in sizes.sort_values(ascending=False, kind="stable").head(_TAGS_SHOWN).items():
-        uses = tags[tags["tag"] == tag]
-        photos = ", ".join(uses["image"].head(_PHOTOS_SHOWN)) + ", ..." * (size > _PHOTOS_SHOWN)
-        lines.append(f"{size:>8,}  {uses['spelling'].iloc[0]}: {photos}")
+    for text, size in sizes.head(_TAGS_SHOWN).items():
+        photos = ", ".join(images[what == text].head(_PHOTOS_SHOWN))
+        lines.append(f"{size:>8,}  {text}: {photos}{', ...' * (size > _PHOTOS_SHOWN)}")
     more = len(sizes) - len(lines)
     return lines + [f"{'':8}  ... and {more:,} other tags"] * bool(more)

@@ -8,15 +8,12 @@ from pathlib import Path
 import pandas as pd
 from tqdm import tqdm
 
-from tagvote.collection.judgements import marks_on
 from tagvote.collection.tags import normalize
 from tagvote.errors import InputError
-from tagvote.io.judgements import read_answers
 from tagvote.io.keywords import people_in
 from tagvote.io.tables import read_text
 from tagvote.progress import listener
 from tagvote.review.layout import PROTECTED
-from tagvote.verdicts.marks import reasons_of_marks, verdicts_for
 from tagvote.verdicts.names import Reason, Verdict
 from tagvote.words.irrefutable import DATE, RIGHTS
 from tagvote.words.protection import matching
@@ -26,17 +23,15 @@ _PROTECTED = {"a date": DATE, "a statement of rights": RIGHTS}
 
 
 def choose_removals(
-    record: pd.DataFrame,
-    judgements: Sequence[Path],
+    tags: pd.DataFrame,
     apply_verdicts: bool,
     protect: Sequence[str],
     kept_list: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """The record with `removed` and `protected` (why a rejected tag stays, or "").
+    """A record with `removed`, `protected` (why a rejected tag stays, or "") and `listed`.
 
-    The `kept_list` shields tags from verdicts, and `protect` from people's marks too.
+    The `kept_list` shields tags from verdicts, and `protect` (what is `listed`) from marks too.
     """
-    tags = _overruled(record, judgements)
     by_people = tags["reason"] == Reason.JUDGED_WRONG
     by_verdict = (tags["verdict"] == Verdict.REMOVE) & ~by_people & apply_verdicts
     protected = pd.Series("", tags.index)
@@ -46,9 +41,9 @@ def choose_removals(
             fitting = list(filter(pattern.search, tags.loc[by_verdict, "spelling"].unique()))
             protected[by_verdict & tags["spelling"].isin(fitting)] = why
     words, listed = tags["tag"].unique().tolist(), set()
-    branches = json.loads(record.attrs.get("branches", "[]"))
+    branches = json.loads(tags.attrs.get("branches", "[]"))
     protected[by_verdict & tags["tag"].isin(matching(words, kept_list, branches))] = (
-        f"listed in {PROTECTED}"
+        f"listed in {PROTECTED} or on the review page"
     )
     for given in protect:
         if not (matched := matching(words, _lines(given), branches)):
@@ -56,16 +51,7 @@ def choose_removals(
         listed |= matched
     protected[(by_people | by_verdict) & tags["tag"].isin(listed)] = "listed with --protect"
     removed = (by_people | by_verdict) & (protected == "")
-    return tags.assign(removed=removed, protected=protected)
-
-
-def _overruled(record: pd.DataFrame, judgements: Sequence[Path]) -> pd.DataFrame:
-    photos = record.drop_duplicates("row").reset_index(drop=True)
-    marks = marks_on(record, photos, read_answers(judgements))
-    tags, reasons = record.copy(), reasons_of_marks(marks)
-    tags.loc[marks["pair"], "reason"] = reasons
-    tags.loc[marks["pair"], "verdict"] = verdicts_for(reasons).to_numpy()
-    return tags
+    return tags.assign(removed=removed, protected=protected, listed=tags["tag"].isin(listed))
 
 
 def _people(tags: pd.DataFrame) -> set[str]:

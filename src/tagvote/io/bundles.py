@@ -46,7 +46,14 @@ def read_bundle(path: StrPath, what: str) -> Bundle:
                 name, _, suffix = member.rpartition(".")
                 with archive.open(member) as file:
                     bundle[name] = readers[suffix](file)
-    except (zipfile.BadZipFile, zlib.error, pa.ArrowException, KeyError, ValueError) as error:
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        pa.ArrowException,
+        KeyError,
+        ValueError,
+        RecursionError,
+    ) as error:
         raise InputError(f"{Path(path).name} is not {what}, or it is damaged.") from error
     return bundle
 

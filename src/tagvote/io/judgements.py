@@ -6,15 +6,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from tagvote.collection.judgements import Answers
+from tagvote.collection.judgements import ON_WORDS, UNNAMED, Answers, Topic
 from tagvote.collection.tags import normalize_all
 from tagvote.errors import InputError
 from tagvote.io.files import StrPath
 from tagvote.io.tables import NO, SUM_NAMES, YES, parse_flags, place, read_text_columns
 
-FORMAT = 1
+FORMAT = 2
 REQUIRED = ("image", "tag", "relevant")
-OPTIONAL = {"judge": "", "digest": "", "sample": "blind", "format": ""}  # if there is no column
+_ADDED_IN_2 = dict.fromkeys(["topic", "to", "picture", "judge_id", "time"], "")
+# Each with its value where there is no such column.
+OPTIONAL = {"judge": "", "digest": "", "sample": "blind", "format": "", **_ADDED_IN_2}
+TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z"
 
 
 def read_answers(paths: Sequence[StrPath]) -> Answers | None:
@@ -35,32 +38,58 @@ def read_rows(path: StrPath) -> pd.DataFrame:
 
 def with_defaults(rows: pd.DataFrame) -> pd.DataFrame:
     absent = {name: value for name, value in OPTIONAL.items() if name not in rows}
-    return rows.assign(**absent)[[*REQUIRED, *OPTIONAL]]
+    if not absent.keys() & {"judge", "digest", "sample", "format"} and "judge_id" in absent:
+        # The first page saved all of a browser's marks each time, so such files are one judge's.
+        rows = rows.assign(judge=rows["judge"].replace("", UNNAMED))
+    rows = rows.assign(**absent)[[*REQUIRED, *OPTIONAL]]
+    if not (pd.to_numeric(rows["format"][rows["tag"] != ""], errors="coerce") >= 2).any():
+        return rows.assign(**_ADDED_IN_2)  # until then these were free for people's own notes
+    return rows
+
+
+def answered(rows: pd.DataFrame) -> pd.Series:
+    """A blank answer with a time takes an earlier one back."""
+    return (rows["relevant"] != "") | (rows["time"] != "")
 
 
 def parse_answers(rows: pd.DataFrame, where: Callable[[object], str], judge: str) -> pd.DataFrame:
     """The rows that hold an answer, for `Answers`. `where` names a row for a message."""
     rows = rows[~_sums(rows)]
-    judged, sample = rows["relevant"] != "", rows["sample"].str.lower()
+    judged, sample = answered(rows), rows["sample"].str.lower()
+    topic = rows["topic"].str.lower().replace("", Topic.TAG.value)
     version = pd.to_numeric(rows["format"].replace("", str(FORMAT)), errors="coerce")
     newer = (version > FORMAT) & (version > FORMAT).all()  # one program wrote the whole file
+    nameless = (rows["image"] == "") & (rows["digest"] == "") & ~topic.isin(ON_WORDS)
     faults = {
         f"its format is newer than version {FORMAT}; upgrade tagvote to read it": newer,
-        f"format should be {FORMAT}": version != FORMAT,
-        "sample should be 'blind' or 'browsed'": judged & ~sample.isin(["blind", "browsed", ""]),
+        f"format should be 1 or {FORMAT}": ~version.isin([1, FORMAT]),
         "the tag is missing": judged & (rows["tag"] == ""),
-        "the image is missing": judged & (rows["image"] == "") & (rows["digest"] == ""),
+        "the image is missing": judged & nameless,
+        "sample should be 'blind' or 'browsed'": judged & ~sample.isin(["blind", "browsed", ""]),
+        f"topic should be one of {', '.join(Topic)}": judged & ~topic.isin(list(Topic)),
+        "`to` lacks the new name": (topic == Topic.RENAME)
+        & (rows["relevant"] != "")
+        & (rows["to"] == ""),
+        "time should be blank, or as the page wrote it": ~rows["time"].str.fullmatch(f"({TIME})?"),
     }
     for fault, at in faults.items():
         if at.any():
             raise InputError(f"{where(at.idxmax())}: {fault}.")
+    ids = rows["judge_id"]
+    if len(given := ids[ids != ""].unique()) == 1:  # rows typed into a saved file are its judge's
+        ids = ids.mask(rows["judge"] == "", given[0])
     return rows.assign(
+        spelling=rows["tag"],
         tag=normalize_all(rows["tag"]),
+        topic=topic,
         relevant=parse_flags(where, rows["relevant"]),
-        judge=rows["judge"].replace("", judge),
+        withdrawn=rows["relevant"] == "",
+        judge=rows["judge"].mask((rows["judge"] == "") & (ids == ""), judge),
+        judge_id=ids,
         digest=rows["digest"].str.lower(),
         blind=sample == "blind",
-    )[judged]
+        from_file=True,
+    )[judged].drop(columns=["sample", "format"])
 
 
 def _sums(rows: pd.DataFrame) -> pd.Series:
@@ -68,7 +97,7 @@ def _sums(rows: pd.DataFrame) -> pd.Series:
     names = rows["image"].str.fullmatch(SUM_NAMES, case=False)
     figures = rows["relevant"].str.fullmatch(r"[\d.,]+ ?%?|=.*")
     no_flag = figures & ~rows["relevant"].isin(YES + NO)
-    nameless = (rows["image"] == "") & (rows["digest"] == "")
+    nameless = (rows[["image", "digest", "topic"]] == "").all(axis=1)
     in_tag = nameless & rows["tag"].str.fullmatch(SUM_NAMES, case=False)
     untagged = rows["tag"] == ""
     counted = rows["tag"].str.fullmatch(r"\d+") & no_flag

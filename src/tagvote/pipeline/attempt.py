@@ -21,6 +21,7 @@ from tagvote.pipeline.summary import changes_since, summary
 from tagvote.pipeline.work import work
 from tagvote.progress import listener
 from tagvote.review.layout import RECORD
+from tagvote.review.ledger import Ledger
 from tagvote.review.tables import tags_table
 
 
@@ -28,7 +29,8 @@ def attempt(order: Order, before: Memory, inputs: str) -> Outcome:
     """`inputs` is their fingerprint from before anything was read."""
     folder, recipe, source = order.folder, order.recipe, order.source
     survey = checked_survey(source, recipe.feature)
-    answers = read_answers([folder.work / copy for copy in order.judgements.values()])
+    files = read_answers([folder.work / copy for copy in order.judgements.values()])
+    answers = Ledger(folder.path).before(files)
     earlier, begun = _verdicts_in(folder), _begun(order, before)
     write_memory(folder.work, begun)
     if differences := _differences(order, before):
@@ -49,7 +51,7 @@ def attempt(order: Order, before: Memory, inputs: str) -> Outcome:
         raise
 
     text, outputs = (
-        summary(done.collection, done.checked, done.merges),
+        summary(done.collection, done.checked, done.merges, done.duplicates),
         files_fingerprint(folder.outputs),
     )
     snapshot = Snapshot(inputs, done.elsewhere, done.of_elsewhere, outputs)

@@ -26,12 +26,12 @@ class Snapshot:
         return now == (self.inputs, self.of_elsewhere, self.outputs)
 
 
-def inputs_fingerprint(source: Source, model: str | None, protected: list[str]) -> str:
-    """Of the source, the owner's networks and list, and the code that makes results from those."""
+def inputs_fingerprint(source: Source, model: str | None, choices: object) -> str:
+    """Of the source, the owner's networks and `choices`, and the code that works on those."""
     code = [path for kind in ("*.py", "*.toml", "templates") for path in _PACKAGE.rglob(kind)]
     read = [*_watched(source), *([Path(model)] if model else []), *sorted(code)]
     files = files_fingerprint(read, filter(None, [source.ignore]))
-    return hashlib.sha256(ascii([files, protected]).encode()).hexdigest()[:16]
+    return hashlib.sha256(ascii([files, choices]).encode()).hexdigest()[:16]
 
 
 def unwatched(source: Source, photos: Iterable[str]) -> list[str]:

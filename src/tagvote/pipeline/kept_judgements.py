@@ -8,11 +8,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from tagvote.collection.judgements import UNNAMED
 from tagvote.collection.names import name_key
 from tagvote.collection.tags import normalize_all
 from tagvote.errors import InputError
 from tagvote.io.files import atomic, write_csv
-from tagvote.io.judgements import parse_answers, read_rows
+from tagvote.io.judgements import answered, parse_answers, read_rows
 from tagvote.io.tables import place
 from tagvote.pipeline.memory import Copies
 from tagvote.progress import listener
@@ -56,7 +57,7 @@ def _keep(work: Path, before: Copies, file: Path) -> str:
         partial_copy.write_bytes(content)
     if not earlier or not (work / earlier).is_file():
         return copy
-    rows, old = (part[part["relevant"] != ""] for part in (rows, read_rows(work / earlier)))
+    rows, old = (part[answered(part)] for part in (rows, read_rows(work / earlier)))
     if (only_old := _not_answered_again(old, rows)).empty:
         return copy
     listener().caution(
@@ -74,11 +75,17 @@ def _not_answered_again(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     """A new answer replaces an old one on the same tag, unless they name different judges."""
 
     def subjects(rows: pd.DataFrame) -> pd.DataFrame:
-        images, tags = rows["image"].map(name_key), normalize_all(rows["tag"])
-        return pd.DataFrame({"image": images, "tag": tags, "judge": rows["judge"]}, dtype="str")
+        return rows[["judge", "judge_id"]].assign(
+            image=rows["image"].map(name_key).astype("str"),
+            tag=normalize_all(rows["tag"]),
+            of_word=rows["topic"].where(rows["image"] == "", ""),
+        )
 
-    both = subjects(old).reset_index(names="line").merge(subjects(new), on=["image", "tag"])
-    one_judge = (both["judge_x"] == both["judge_y"]) | (both[["judge_x", "judge_y"]] == "").any(
-        axis=1
+    both = (
+        subjects(old).reset_index(names="line").merge(subjects(new), on=["image", "tag", "of_word"])
     )
+    unnamed = both[["judge_x", "judge_y"]].isin(["", UNNAMED]).any(axis=1)
+    one_judge = (both["judge_x"] == both["judge_y"]) | unnamed
+    by_pages = (both[["judge_id_x", "judge_id_y"]] != "").all(axis=1)
+    one_judge = one_judge.mask(by_pages, both["judge_id_x"] == both["judge_id_y"])
     return old.drop(both["line"][one_judge])

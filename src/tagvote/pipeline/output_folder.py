@@ -14,6 +14,7 @@ from tagvote.io.photo_files import WORK_FOLDER
 from tagvote.pipeline import memory
 from tagvote.pipeline.relocation import relocated
 from tagvote.review.layout import (
+    GROUNDS,
     PAGE_FILES,
     PROTECTED,
     RECORD,
@@ -35,7 +36,7 @@ class OutputFolder:
         self.work = self.path / WORK_FOLDER
         self.cache = self.work / "cache"
         self.outputs = [
-            self.path / name for name in (*TABLES_AND_PAGE, PAGE_FILES, RECORD, SEARCHABLE)
+            self.path / name for name in (*TABLES_AND_PAGE, PAGE_FILES, RECORD, GROUNDS, SEARCHABLE)
         ]
 
     def overwrites(self, path: Path) -> bool:

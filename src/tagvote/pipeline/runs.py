@@ -11,6 +11,7 @@ from tagvote.pipeline.options import Options
 from tagvote.pipeline.order import Order, Outcome, Wanted
 from tagvote.pipeline.output_folder import OutputFolder
 from tagvote.progress import listener
+from tagvote.review.ledger import Ledger
 
 
 def run(folder: OutputFolder, options: Options, wanted: Wanted = Wanted.FOLDER) -> Outcome:
@@ -49,7 +50,8 @@ def update(folder: OutputFolder, judgements: list[Path], cores: int | None) -> O
 
 def _follow(order: Order, before: Memory) -> Outcome:
     last = before.finished
-    inputs = inputs_fingerprint(order.source, order.recipe.model, order.folder.protected())
+    chosen = order.folder.protected(), len(Ledger(order.folder.path))
+    inputs = inputs_fingerprint(order.source, order.recipe.model, chosen)
     if last and not before.unfinished and _is_met(order, last, inputs):
         return Outcome(f"Nothing has changed since the last run.\n{last.summary}")
     from tagvote.pipeline.attempt import attempt  # late, as it loads the compiler

@@ -10,7 +10,7 @@ from tagvote.verdicts.thresholds import Thresholds, by_precision, judgements_nee
 _LOWER_PRECISION = 0.8
 
 
-def summary(collection: Collection, checked: Checked, merges: int) -> str:
+def summary(collection: Collection, checked: Checked, merges: int, duplicates: int) -> str:
     about, tags = collection.about, checked.table
     used, skipped, verdicts = about["photos"], about["skipped"], tags["verdict"].value_counts()
     counts = ", ".join(f"{verdicts.get(verdict, 0):,} {verdict}" for verdict in Verdict)
@@ -23,11 +23,13 @@ def summary(collection: Collection, checked: Checked, merges: int) -> str:
         f"Tags: {len(tags):,} = {counts}." + (f" People judged {judged:,}." if judged else ""),
         *about["notes"],
         about["caveat"] and f"This is a {about['caveat']}.",
-        decided and threshold_note(checked.thresholds, bool(judged)),
+        decided and threshold_note(checked.thresholds, bool(judged), int(tags["judgeable"].sum())),
         lower_precision_note(checked),
         unknown_note(tags),
         f"tags.csv proposes another class for {proposed:,} of the photos." * bool(proposed),
         f"Words that could merge with another, in merges.csv: {merges:,}." * bool(merges),
+        f"Groups of copies whose tags disagree, in duplicates.csv: {duplicates:,}."
+        * bool(duplicates),
     ]
     return "\n".join(filter(None, lines))
 
@@ -55,7 +57,7 @@ def changes_since(earlier: pd.DataFrame, collection: Collection, checked: Checke
     return f"{text}: {', '.join(moved)}." if moved else f"{text}."
 
 
-def threshold_note(thresholds: Thresholds, has_judgements: bool) -> str:
+def threshold_note(thresholds: Thresholds, has_judgements: bool, judgeable: int) -> str:
     good, loss = thresholds.judgements, thresholds.loss
     if loss is None:
         basis = (
@@ -75,6 +77,8 @@ def threshold_note(thresholds: Thresholds, has_judgements: bool) -> str:
         if has_judgements
         else f"To calibrate it, judge the page's blind sample until {needed} tags are marked right."
     )
+    if judgeable < needed:
+        advice = f"With {judgeable} such tags, the collection is too small to calibrate it."
     return f"The threshold is an estimate, meant to remove {aim}. {advice}"
 
 

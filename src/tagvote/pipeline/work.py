@@ -3,7 +3,9 @@
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from tagvote.collection.judgements import Answers, marks_on
+import numpy as np
+
+from tagvote.collection.judgements import Answers, announced, decide
 from tagvote.collection.photos import Collection
 from tagvote.collection.source import Survey
 from tagvote.io.stamps import files_fingerprint
@@ -14,6 +16,7 @@ from tagvote.pipeline.freshness import unwatched
 from tagvote.pipeline.stages import SEED, Stages
 from tagvote.progress import step
 from tagvote.readers.registry import READERS
+from tagvote.review.duplicates import find_duplicates
 from tagvote.review.layout import THUMBNAILS
 from tagvote.review.results import About, Advice, write_results
 from tagvote.review.thumbnails import make_thumbnails
@@ -26,6 +29,7 @@ class Done:
     collection: Collection
     checked: Checked
     merges: int
+    duplicates: int  # groups whose tags disagree
     elsewhere: list[str]  # as in `Snapshot`
     of_elsewhere: str
 
@@ -41,15 +45,17 @@ def work(stages: Stages, survey: Survey, answers: Answers | None, writes: bool) 
     elsewhere = unwatched(source, listed.loc[listed["archive"] == "", "path"])
     of_elsewhere = files_fingerprint(elsewhere)
     collection = stages.collection(listing, survey.has_pixels)
-    marks = marks_on(collection.tags, collection.photos, answers)  # faults stop the long work
+    # Before the long work, which a fault in them would waste.
+    decisions = announced(decide(answers, collection.photos), collection.tags)
     del listing
     notice_unmatched(collection.index.words, protected, collection.about["branches"])
     forecast_words(collection, recipe.feature, stages.threads)
     vectors = stages.vectors(listed["image"], collection.photos)
     voters, nearest = stages.neighbors(collection, vectors)
-    model = stages.model(collection, vectors, voters, protected)
+    model = stages.model(collection, vectors, voters, protected + decisions.protected)
     with step("Scoring tags"):
-        checked = model.check(marks, Goal.of(recipe.precision, recipe.loss))
+        checked = model.check(decisions.on(collection.tags), Goal.of(recipe.precision, recipe.loss))
+    merges = disputes = 0
     if writes:
         with step("Suggesting tags"):
             advice = Advice.of(model, collection, recipe.feature)
@@ -60,6 +66,8 @@ def work(stages: Stages, survey: Survey, answers: Answers | None, writes: bool) 
         name = Path(source.images or str(source.path)).resolve().name
         has_embeddings = bool(source.embeddings)
         about = About(name, recipe.feature, recipe.method, SEED, asdict(source), has_embeddings)
-        write_results(out, collection, checked, advice, stages.pairs(collection, nearest), about)
-    merges = len(advice.merges) if writes else 0
-    return Done(collection, checked, merges, elsewhere, of_elsewhere)
+        pairs = stages.pairs(collection, nearest)
+        duplicates = find_duplicates(collection, np.arange(len(collection)), nearest)
+        write_results(out, collection, checked, advice, pairs, duplicates, answers, about)
+        merges, disputes = len(advice.merges), duplicates["group"][duplicates["differs"]].nunique()
+    return Done(collection, checked, merges, disputes, elsewhere, of_elsewhere)

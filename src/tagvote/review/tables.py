@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from tagvote.collection.photos import Collection
+from tagvote.review.duplicates import disputed
 from tagvote.review.layout import RECORD_FORMAT
 
 
@@ -50,6 +51,27 @@ def reliable_table(collection: Collection, pairs: pd.DataFrame) -> pd.DataFrame:
             "tag": collection.tags["spelling"].array.take(pairs["pair"].to_numpy()),
             "distance": pairs["distance"],
             "copy": pairs["copy"],
+        }
+    )
+
+
+def duplicates_table(collection: Collection, found: pd.DataFrame) -> pd.DataFrame:
+    tags = disputed(collection, found)
+    offered = found[["group", "row"]].merge(
+        tags.drop_duplicates(["group", "tag"]).drop(columns="row")
+    )
+    both = offered.merge(tags[["row", "tag"]], how="left", indicator=True)
+
+    def listed(some: pd.DataFrame) -> pd.Series:
+        return found["row"].map(some.groupby("row")["spelling"].agg("|".join)).fillna("")
+
+    return pd.DataFrame(
+        {
+            "group": found["group"],
+            "image": collection.images(found["row"]),
+            "kind": found["kind"],
+            "extra_tags": listed(tags),
+            "missing_tags": listed(both[both["_merge"] == "left_only"]),
         }
     )
 

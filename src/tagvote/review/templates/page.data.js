@@ -1,4 +1,4 @@
-// The tables of page_data.py, loaded a file at a time when a view needs them.
+// The tables of page_data.py. The index is held whole; the rest loads when a view needs it.
 
 const FILES_KEPT = 600;
 const loadedFiles = new Map();
@@ -8,61 +8,84 @@ function receive(records) {
   document.currentScript.records = records;
 }
 
-function loadFile(name) {
-  const records = loadedFiles.get(name) ?? new Promise((resolve, reject) => {
+function loadScript(name) {
+  return new Promise((resolve, reject) => {
     const script = document.createElement("script");
     script.src = `review/data/${name}.js`;
     script.onload = script.onerror = () => {
       script.remove();
       if (script.records) return resolve(script.records);
       loadedFiles.delete(name);
-      reject(new Error("Part of this page's data is missing. If tagvote has run again, reload the page. If you moved index.html, put the folder “review” beside it."));
+      reject(new Error(SERVED ? GONE : "Part of this page's data is missing. If tagvote has run again, reload the page. If you moved index.html, put the folder “review” beside it."));
     };
     document.head.append(script);
   });
+}
+
+async function readTable(table) {
+  return [].concat(...await Promise.all(SETUP.tables[table].files.map(loadScript)));
+}
+
+async function readDetails(row) {
+  const { perFile, files } = SETUP.tables.details, name = files[Math.floor(row / perFile)];
+  const records = loadedFiles.get(name) ?? loadScript(name);
   loadedFiles.delete(name); // a Map keeps its order, so the least recently used comes first
   loadedFiles.set(name, records);
   if (loadedFiles.size > FILES_KEPT) loadedFiles.delete(loadedFiles.keys().next().value);
-  return records;
+  const [owner, credit, tags] = (await records)[row % perFile];
+  return { ...index.photos[row], row, owner, credit, tags };
 }
 
-async function readRecords(table, start = 0, stop = SETUP.tables[table].length) {
-  const { perFile, files } = SETUP.tables[table];
-  const first = Math.floor(start / perFile);
-  const parts = await Promise.all(files.slice(first, Math.ceil(stop / perFile)).map(loadFile));
-  return parts.flatMap((part, number) => {
-    const offset = (first + number) * perFile;
-    return part.slice(Math.max(start - offset, 0), stop - offset);
+// An item is a tag of a photo or, from SETUP.tags on, a suggestion. Each column has one value for it.
+const index = {};
+
+async function readIndex() {
+  const columns = ["row", "word", "reason", "chance", "score", "proposed"];
+  const [photos, words, ...values] = await Promise.all(["photos", "words", ...columns].map(readTable));
+  columns.forEach((name, place) => { index[name] = Int32Array.from(values[place]); });
+  index.photos = photos.map(([image, digest, picture]) => ({ image, digest, picture }));
+  index.words = words.map(([tag, spelling], id) => ({ id, tag, spelling: spelling || tag }));
+  index.starts = [[0, SETUP.tags], [SETUP.tags, index.row.length]].map(([first, stop]) => {
+    const starts = new Int32Array(photos.length + 1);
+    for (let row = 0, item = first; row <= photos.length; row++) {
+      while (item < stop && index.row[item] < row) item++;
+      starts[row] = item;
+    }
+    return starts;
   });
 }
 
-// A photo's `tags` hold its suggestions too, and each points back to its photo.
-async function readPhoto(row) {
-  const [[image, digest, owner, credit, tags]] = await readRecords("photos", row, row + 1);
-  const photo = { image, digest, owner, credit };
-  photo.tags = tags.map(([tag, spelling, score, verdict = "suggested", reason, chance, proposed, votes, expected, voters, ...supporters]) => ({
-    photo, identity: digest || image, tag, spelling: spelling || tag, score, verdict, reason, chance, proposed, votes, expected, voters,
-    supporters: supporters.filter((supporter) => supporter >= 0),
-  }));
-  return photo;
+const range = (start, stop) => Array.from({ length: stop - start }, (_, step) => start + step);
+const itemsOn = (row) => index.starts.flatMap((starts) => range(starts[row], starts[row + 1]));
+
+// Upper case first, which folds ß as the tags' own normalisation does.
+const fold = (text) => text.normalize("NFKC").toUpperCase().toLowerCase().replace(/\s/g, "").replaceAll("ς", "σ");
+const nameKey = (name) => name.normalize("NFC").replaceAll("\u00a0", " ").trim().replaceAll("\\", "/").replace(/^\.\//, "");
+
+// A function from a key to the places in a list that have it. It does its work when first asked.
+function lookup(list, keyOf) {
+  let places;
+  return (key) => {
+    places ??= Map.groupBy(list().keys(), (place) => keyOf(list()[place]));
+    return places.get(key) ?? [];
+  };
 }
 
-async function readTag([row, place]) {
-  return (await readPhoto(row)).tags[place];
-}
+const wordsSpelled = lookup(() => index.words, (word) => word.spelling);
+const wordsLike = lookup(() => index.words, (word) => fold(word.tag));
+const wordOf = (spelling) => wordsSpelled(spelling)[0] ?? wordsLike(fold(spelling))[0];
+const photosBy = {
+  digest: lookup(() => index.photos, (photo) => photo.digest),
+  picture: lookup(() => index.photos, (photo) => photo.picture),
+  name: lookup(() => index.photos, (photo) => nameKey(photo.image)),
+};
 
-async function readPair([row, place, neighbor, tagPhotos, copy]) {
-  const [item, partner] = await Promise.all([readTag([row, place]), readPhoto(neighbor)]);
-  return { ...item, partner, tagPhotos, copy };
-}
-
-let vocabulary;
-async function readWords() {
-  vocabulary ??= (await readRecords("words")).map(([tag, spelling, start, photos, suspect, unknown]) => (
-    { tag, spelling, start, photos, suspect, unknown }));
-  return vocabulary;
-}
-
-async function readSample() {
-  return (await readRecords("sample")).map(([row, place, identity, tag]) => ({ row, place, identity, tag }));
+// As matching.py finds it, except that a name never outweighs different content.
+function rowOf({ image, digest, picture }) {
+  const named = (rows) => rows.find((row) => index.photos[row].image === image) ?? rows.find((row) => nameKey(index.photos[row].image) === nameKey(image));
+  if (!digest || !SETUP.pixels) return named(photosBy.name(nameKey(image)));
+  const identical = photosBy.digest(digest);
+  if (identical.length) return named(identical) ?? identical[0];
+  const alike = picture ? photosBy.picture(picture) : [];
+  return alike.length === 1 ? alike[0] : named(alike);
 }

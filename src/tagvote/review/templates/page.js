@@ -1,223 +1,237 @@
-// The views, and what keys and buttons do. The address holds the place: #view[/tag]/position.
+// What keys and buttons do.
 
-const PAGE = 48, WORDS_SHOWN = 200;
-const AIM = Math.max(300, 2 * SETUP.needed); // right tags in the blind sample
-const JUDGE_KEY = "tagvote judge";
+const NAME_KEY = "tagvote judge", MOST_AT_ONCE = 50_000;
+const undoable = [];
+let unsaved = false;
 
-let marks = new Marks(storage.read(JUDGE_KEY) ?? "");
-let undoable = [], unsaved = false;
-let view = {}; // its name; for a list also address, length, position (`at`) and chosen `item`
-
-// Actions wait for one another, so that quick keys never land on a tag that is still loading.
-let queue = Promise.resolve();
-function act(action) {
-  queue = queue.then(async () => {
-    document.body.ariaBusy = true;
-    try {
-      await action();
-    } catch (error) {
-      view.item = undefined;
-      byId("problem").textContent = error.message;
-    }
-    showMarks();
-    document.body.ariaBusy = false;
-  });
-}
-
-async function openView(address) {
-  byId("problem").textContent = "";
-  const [name, ...rest] = address.slice(1).split("/");
-  const position = Number.parseInt(rest[name === "tag" ? 1 : 0]);
-  const word = name === "tag" && (await readWords()).find(({ tag }) => encodeURIComponent(tag) === rest[0]);
-  if (word) {
-    view = { name: "tags", address: `#tag/${rest[0]}`, table: "uses", start: word.start, length: word.photos };
-    byId("word").textContent = word.spelling;
-  } else if (["suspects", "suggestions", "pairs"].includes(name)) {
-    view = { name, address: `#${name}`, table: name, start: 0, length: SETUP.tables[name].length };
-  } else if (name === "blind") {
-    const sample = await readSample();
-    view = { name, address: "#blind", sample, length: sample.length };
-  } else {
-    view = { name: ["tag", "tags"].includes(name) ? "tags" : "summary" };
-  }
-  for (const part of document.querySelectorAll("[data-for]")) {
-    part.hidden = !part.dataset.for.split(" ").includes(word ? "tag" : view.name);
-  }
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${view.name}` ? "page" : null;
-  for (const id of ["tiles", "evidence", "question"]) byId(id).replaceChildren();
-  byId("empty").hidden = view.length !== 0;
-  byId("controls").hidden = !view.length;
-  scrollTo(0, 0);
-  if (view.name === "tags" && !word) await searchWords();
-  else if (view.length) await goTo(Number.isNaN(position) ? whereLeftOff() : position);
-}
-
-// The place in the long list of suspects is remembered, until a run changes that list.
-const placeKey = () => `tagvote place ${JSON.stringify([SETUP.collection, marks.judge])}`;
-
-function whereLeftOff() {
-  if (view.sample) return nextUnanswered(0);
-  const place = view.name === "suspects" && storage.read(placeKey());
-  return place && place.list === SETUP.tables.suspects.files[0] ? place.at : 0;
-}
-
-async function searchWords() {
-  // Upper case first, which folds ß as the tags' own normalisation does.
-  const fold = (text) => text.normalize("NFKC").toUpperCase().toLowerCase().replace(/\s/g, "").replaceAll("ς", "σ");
-  const query = fold(byId("search").value), field = byId("order").value;
-  const found = (await readWords()).filter((word) => (word.folded ??= fold(word.tag)).includes(query));
-  found.sort((a, b) => (b.folded === query) - (a.folded === query) || b[field] - a[field]);
-  const more = found.length > WORDS_SHOWN ? `; the first ${WORDS_SHOWN} are shown` : "";
-  byId("found").textContent = `${counted(found.length, "tag")}${more}.`;
-  byId("words").replaceChildren(...found.slice(0, WORDS_SHOWN).map(wordLink));
-}
-
-// A mark made while browsing was made with the score in sight, so the sample asks again.
-function shownMark(item) {
-  const mark = marks.of(item);
-  return view.sample && !mark?.blind ? undefined : mark;
-}
-
-function nextUnanswered(from) {
-  const at = view.sample.findIndex((item, place) => place >= from && !shownMark(item));
-  return at < 0 ? view.length - 1 : at;
-}
-
-async function goTo(position) {
-  if (!view.length) return;
-  const at = view.at = Math.max(0, Math.min(position, view.length - 1));
-  history.replaceState(null, "", view.sample ? view.address : `${view.address}/${at}`);
-  byId("place").textContent = `${number(at + 1)} of ${number(view.length)}`;
-  if (view.sample) {
-    view.item = await readTag([view.sample[at].row, view.sample[at].place]);
-    return byId("question").replaceChildren(...question(view.item));
-  }
-  if (view.name === "suspects") storage.write(placeKey(), { list: SETUP.tables.suspects.files[0], at });
-  const first = at - at % PAGE;
-  if (first !== view.first) {
-    const records = await readRecords(view.table, view.start + first, view.start + Math.min(first + PAGE, view.length));
-    view.items = await Promise.all(records.map(view.name === "pairs" ? readPair : readTag));
-    view.first = first;
-    byId("tiles").className = view.name;
-    byId("tiles").replaceChildren(...view.items.map((item, place) => tile(item, () => act(() => goTo(first + place)))));
-  }
-  const tiles = [...byId("tiles").children];
-  tiles.forEach((each, place) => { each.ariaCurrent = place === at - first; });
-  await choose(view.items[at - first]);
-  tiles[at - first].scrollIntoView({ block: "nearest" });
-}
-
-async function choose(item) {
-  view.item = item;
-  byId("problem").textContent = "";
-  byId("evidence").replaceChildren(await evidence(item, (other) => act(() => choose(other))));
-}
-
-// A run takes judgements only of the tags that photos have.
-const markable = () => view.item && view.item.verdict !== "suggested";
-
-// `right` is true, false, or undefined to take the mark away.
-async function judge(right) {
-  const { item } = view;
-  if (!markable() || (right === undefined && !shownMark(item))) return;
-  undoable.push({ item, before: marks.of(item), address: `${view.address}/${view.at}` });
+// `changes` pairs subjects with their new answers. One undo takes them all back.
+async function record(changes) {
+  const distinct = [...new Map(changes.map((change) => [change[0].key, change])).values()];
+  if (!distinct.length) return;
+  const step = distinct.map(([subject, answer]) => ({ subject, before: marks.of(subject), made: marks.draft(subject, answer) }));
+  await store.add(step.map(({ made }) => made));
+  undoable.push({ step, address: view.entries?.length ? addressOfPlace() : location.hash, path: view.path, selected: [...view.selected], entries: view.entries });
   unsaved = true;
-  if (right === undefined) return marks.put(keyOf(item), undefined);
-  marks.set(item, right, Boolean(view.sample));
-  if (view.sample) await goTo(nextUnanswered(view.at + 1));
-  else if (item.tag === view.items[view.at - view.first].tag) await goTo(view.at + 1);
 }
+
+// `answerFor` gives a subject's new answer, or nothing to leave it alone.
+async function markTargets(answerFor, { advance = true } = {}) {
+  if (view.selected?.size > MOST_AT_ONCE) throw new Error(`At most ${number(MOST_AT_ONCE)} tags can be marked at once. Narrow the list with a filter.`);
+  const changes = targets().flatMap((subject) => {
+    const answer = answerFor(subject);
+    // One look is one blind judgement, however many identical files it settles.
+    return answer ? withTwins(subject).map((each) => [each, view.blind && answer.relevant && each === subject ? { ...answer, sample: "blind" } : answer]) : [];
+  });
+  if (!changes.length) return;
+  await record(changes);
+  const last = [...view.selected].reduce((a, b) => Math.max(a, b), -1), onTile = view.chosen?.key === subjectAt(view.at).key;
+  if (last >= 0) tell("told", `${counted(view.selected.size, "tag")} ${advance ? "marked" : "cleared"}. Undo takes them all back.`);
+  view.selected.clear();
+  view.span = view.clicked = undefined;
+  if (view.blind && advance) await goTo(nextUnmarked(view.at + 1));
+  else if (advance && last >= 0) await goTo(view.entries.length > last + 1 ? last + 1 : view.at);
+  else if (advance && onTile) await goTo(view.at + 1);
+}
+
+const answer = (relevant) => markTargets(({ into }) => ({ relevant, to: into }));
 
 async function undo() {
   if (!undoable.length) return;
-  const { item, before, address } = undoable.pop();
-  marks.put(keyOf(item), before);
+  const { step, address, path, selected, entries } = undoable.at(-1);
+  const same = (a, b) => (a?.relevant ?? "") === b.relevant && (!b.relevant || a.to === b.to);
+  const untouched = step.filter(({ subject, made }) => same(marks.of(subject), made));
+  if (untouched.length) await store.add(untouched.map(({ subject, before }) => marks.draft(subject, before ?? { relevant: "" })));
+  undoable.pop();
   unsaved = true;
-  await openView(address);
-  if (!view.sample) await choose(item);
+  if (entries !== view.entries || path !== view.path) {
+    // Going there is a step of its own, from which Back returns.
+    history[path === view.path ? "replaceState" : "pushState"](null, "", address || "#summary");
+    await openView(address);
+  }
+  const [{ subject }] = step, at = view.entries ? positionOfKey(view.blind ? subject.key : new URLSearchParams(address.split("?")[1]).get("at")) : -1;
+  if (at >= 0) await goTo(at);
+  if (entries === view.entries) view.selected = new Set(selected);
+  if (at >= 0 && !selected.length && !view.blind && view.chosen.key !== subject.key && rowsOf(view.chosen).includes(subject.row)) await choose(subject);
+  const left = step.length - untouched.length;
+  tell("told", `Took back ${counted(untouched.length, "mark")}.${left ? ` Left ${number(left)} that another tab has changed since.` : ""}`);
 }
 
-async function save() {
-  if (!marks.all.size) return;
-  const href = URL.createObjectURL(new Blob([await marks.csv()], { type: "text/csv" }));
-  make("a", { href, download: `${["judgements", marks.judge].filter(Boolean).join("-")}.csv` }).click();
+function save() {
+  if (byId("save").disabled) return;
+  const name = byId("judge").value.trim();
+  const href = URL.createObjectURL(new Blob([marksAsFile(name)], { type: "text/csv" }));
+  make("a", { href, download: `${["judgements", name].filter(Boolean).join("-")}.csv` }).click();
   unsaved = false;
 }
 
-function changeJudge() {
-  const before = marks, name = byId("judge").value.trim();
-  if (name === before.judge) return;
-  marks = new Marks(name);
-  if (!before.judge) marks.takeOver(before); // whoever began without a name
-  storage.write(JUDGE_KEY, name);
-  undoable = [];
-  if (view.sample) return goTo(nextUnanswered(0));
+// They become this judge's marks. A browser that has none yet goes on as their judge.
+async function adopt(found) {
+  const { judge, judge_id: id } = found[0];
+  const matched = found.map((mark) => [subjectOfMark(mark), mark]).filter(([subject]) => subject);
+  if (!SERVED && !marks.own.size && id) store.become(id);
+  if (!byId("judge").value && judge) storage.write(NAME_KEY, byId("judge").value = judge);
+  await record(matched);
+  offerReleasedMarks();
+  await openView(location.hash);
+  const left = found.length - matched.length;
+  tell("told", `Imported ${counted(matched.length, "mark")}.${left ? ` Left out ${number(left)} whose photos are not here.` : ""}`);
 }
 
-function showMarks() {
-  for (const label of document.querySelectorAll(".mark")) {
-    const mark = shownMark(label.item);
-    label.className = mark ? `mark ${mark.right ? "right" : "wrong"}` : "mark";
-    label.textContent = mark ? (mark.right ? "✓ right" : "✗ wrong") : "";
-  }
-  byId("marked").textContent = counted(marks.all.size, "mark");
-  byId("save").disabled = !marks.all.size;
-  for (const button of document.querySelectorAll(".marking")) button.disabled = !markable();
-  byId("undo").disabled = !undoable.length;
-  byId("unstored").hidden = !storage.failed;
-  if (view.sample) showProgress();
+function offerReleasedMarks() {
+  byId("released").replaceChildren(...[...releasedMarks()].map(([judge, found]) => make("p.caveat", {},
+    `This browser holds ${counted(found.length, "mark")} ${judge && `by ${judge} `}on these photos from tagvote 0.1. `,
+    make("button", { onclick: () => act(() => adopt(found)) }, "Take them over"))));
 }
 
-function showProgress() {
-  const answers = view.sample.map(shownMark).filter(Boolean);
-  const right = answers.filter((mark) => mark.right).length, enough = right >= SETUP.needed;
-  let advice = `Calibrating needs ${number(SETUP.needed)} right ones: ${number(SETUP.needed - right)} to go.`;
-  if (enough) advice = `That is enough to calibrate. About ${number(AIM)} right ones make it sharper.`;
-  if (right >= AIM) advice = "That is plenty. Save your marks.";
-  if (answers.length === view.length) advice = `That is the whole sample${enough ? "" : ", though too few to calibrate"}. Save your marks.`;
-  Object.assign(byId("progress"), { max: enough ? AIM : SETUP.needed, value: right });
-  byId("advice").textContent = `${number(answers.length)} judged, ${number(right)} right. ${advice}`;
+function askForName() {
+  if (!view.word) return;
+  byId("renaming").hidden = false;
+  const mark = marks.of(subjectOnWord("rename", view.word.spelling));
+  Object.assign(byId("new-name"), { value: mark?.relevant === "1" ? mark.to : view.word.spelling }).select();
+  byId("new-name").focus();
 }
 
-const columns = () => view.sample ? 1 : getComputedStyle(byId("tiles")).gridTemplateColumns.split(" ").length;
-const ACTIONS = new Map(Object.entries({
-  r: () => judge(true),
-  w: () => judge(false),
-  c: () => judge(undefined),
+// The name of another word merges the two. Its own name takes a renaming back.
+async function rename() {
+  const typed = byId("new-name").value.trim(), subject = subjectOnWord("rename", view.word.spelling), other = wordOf(typed);
+  const merges = other !== undefined && other !== view.word.id, to = merges ? index.words[other].spelling : typed;
+  if (!fold(typed)) throw new Error("A word needs a name. To remove it, select its photos and mark them wrong.");
+  if (to !== subject.spelling) await record([[subject, { relevant: "1", to }]]);
+  else if (marks.of(subject)) await record([[subject, { relevant: "" }]]);
+  if (to !== subject.spelling) tell("told", `“${subject.spelling}” will ${merges ? "join" : "be called"} “${to}” when you export or apply.`);
+  await leaveField();
+}
+
+async function protect() {
+  const on = !marks.shielded.has(view.word.id);
+  await record([[subjectOnWord("protection", view.word.spelling), { relevant: on ? "1" : "" }]]);
+  tell("told", on ? `No verdict will doubt or remove “${view.word.spelling}”. Your own marks still can.` : "");
+}
+
+function leaveField() {
+  byId("renaming").hidden = true;
+  document.activeElement.blur();
+  return goTo(view.at);
+}
+
+function cancel() {
+  if (byId("enlarged").hidden) view.selected?.clear();
+  view.span = undefined;
+  enlarge(false);
+}
+
+const MOVES = {
+  arrowleft: () => view.at - 1,
+  arrowright: () => view.at + 1,
+  arrowup: () => view.at - columns(),
+  arrowdown: () => view.at + columns(),
+  home: () => 0,
+  end: () => Infinity,
+  p: () => (view.blind ? view.at : view.first - PAGE),
+  n: () => (view.blind || view.first + PAGE >= view.entries?.length ? view.at : view.first + PAGE),
+};
+const ACTIONS = {
+  r: () => answer("1"),
+  w: () => answer("0"),
+  m: () => view.blind || markTargets((subject) => proposalFor(subject) && { relevant: "0", to: proposalFor(subject) }),
+  c: () => markTargets((subject) => shownMark(subject) && { relevant: "" }, { advance: false }),
   u: undo,
   s: save,
-  arrowleft: () => goTo(view.at - 1),
-  arrowright: () => goTo(view.at + 1),
-  arrowup: () => goTo(view.at - columns()),
-  arrowdown: () => goTo(view.at + columns()),
-  home: () => goTo(0),
-  end: () => goTo(view.length - 1),
-  p: () => view.items && goTo(view.first - PAGE),
-  n: () => view.items && goTo(view.first + PAGE),
-}));
+  a: selectAll,
+  e: () => enlarge(),
+  enter: () => enlarge(),
+  " ": () => toggle(view.at),
+  escape: cancel,
+  f: () => byId(view.entries ? "text" : "search").focus(),
+  f2: askForName,
+  protect,
+};
 
-addEventListener("keydown", (event) => {
-  const key = event.key?.toLowerCase();
-  if (!ACTIONS.has(key) || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select")) return;
-  if (!view.length && key !== "s") return;
+function press(key, extend) {
+  act(() => {
+    tell("told", "");
+    return Object.hasOwn(MOVES, key) ? move(MOVES[key](), extend) : ACTIONS[key]();
+  });
+}
+
+// Where the layout has no Latin letters, a key counts as the letter that is usually in its place.
+function keyOf({ key = "", code }) {
+  return (/^[ -~]+$/.test(key) ? key : code?.match(/^Key(.)$/)?.[1] ?? key).toLowerCase();
+}
+
+function onKey(event) {
+  const { target } = event, pressed = keyOf(event);
+  const key = event.ctrlKey || event.metaKey ? !event.shiftKey && { z: "u", a: "a" }[pressed] : pressed;
+  const ownKey = key === " " || key === "enter";
+  if (ownKey && event.repeat && target.matches("button")) return event.preventDefault();
+  if (target.matches("input") && key === "escape") return act(leaveField);
+  if (event.altKey || target.matches("input") || (ownKey && target.matches("a, button, summary"))) return;
+  if ((target.matches("select") && !/^[a-z]$/.test(key)) || !(Object.hasOwn(MOVES, key) || Object.hasOwn(ACTIONS, key))) return;
+  if (!view.entries && !["s", "u", "f"].includes(key)) return;
   event.preventDefault();
-  if (!event.repeat || key.startsWith("arrow")) act(ACTIONS.get(key)); // a held key must not mark unseen tags
-});
-for (const button of document.querySelectorAll("[data-key]")) button.onclick = () => act(ACTIONS.get(button.dataset.key));
-byId("search").oninput = byId("order").onchange = () => act(searchWords);
-byId("search").onkeydown = ({ key, isComposing }) => {
-  if (key === "Enter" && !isComposing) act(() => byId("words").firstChild?.click());
-};
-byId("judge").value = marks.judge;
-byId("judge").onchange = () => act(changeJudge);
-byId("judge").onkeydown = ({ key, target }) => {
-  if (key === "Enter") target.blur();
-};
-addEventListener("hashchange", ({ newURL }) => act(() => openView(new URL(newURL).hash)));
-addEventListener("storage", ({ key }) => {
-  if (!key || key.startsWith(marks.prefix)) act(() => marks.reload());
-});
-addEventListener("beforeunload", (event) => {
-  if (storage.failed && unsaved) event.preventDefault();
-});
-act(() => openView(location.hash));
+  if (!event.repeat || key.startsWith("arrow")) press(key, event.shiftKey); // a held key must not mark unseen tags
+}
+
+function listen() {
+  addEventListener("keydown", onKey);
+  for (const button of document.querySelectorAll("[data-key]")) {
+    const { key } = button.dataset;
+    // It takes no focus from a click, or Space would press it again. Nor does a double click count twice.
+    button.onmousedown = (event) => event.preventDefault();
+    button.onclick = ({ detail }) => (detail < 2 || key === "a" || Object.hasOwn(MOVES, key)) && press(key);
+  }
+  listenToTiles();
+  const onEnter = (id, action) => {
+    byId(id).onkeydown = ({ key, isComposing }) => {
+      if (key === "Enter" && !isComposing) act(action);
+    };
+  };
+  byId("enlarged").onclick = ({ detail }) => detail < 2 && act(() => enlarge(false));
+  byId("question").onclick = ({ target }) => target.closest(".picture") && act(() => enlarge(true));
+  byId("evidence").onclick = ({ target }) => target.matches("#evidence > div > .picture *") && act(() => enlarge(true));
+  byId("search").oninput = byId("order").onchange = () => act(searchWords);
+  onEnter("search", () => byId("words").firstChild?.click());
+  onEnter("text", leaveField);
+  onEnter("judge", leaveField);
+  for (const id of FILTERS) {
+    byId(id).oninput = () => act(() => view.filters.some(([name, value]) => byId(name).value !== value) && refilter({ focus: false }));
+  }
+  byId("renaming").onsubmit = (event) => {
+    event.preventDefault();
+    act(rename);
+  };
+  byId("judge").oninput = ({ target }) => storage.write(NAME_KEY, target.value.trim());
+  byId("import").onclick = () => byId("file").click();
+  byId("file").onchange = ({ target }) => act(async () => {
+    const [file] = target.files;
+    try {
+      if (file) await adopt(await marksInFile(file));
+    } finally {
+      target.value = "";
+    }
+  });
+  addEventListener("hashchange", ({ newURL }) => act(() => openView(new URL(newURL).hash)));
+  addEventListener("beforeunload", (event) => {
+    if (!SERVED && storage.failed && unsaved) event.preventDefault();
+  });
+  for (const [id, size] of [["top", "--top"], ["controls", "--bottom"]]) {
+    new ResizeObserver(() => document.documentElement.style.setProperty(size, `${byId(id).offsetHeight}px`)).observe(byId(id));
+  }
+}
+
+async function start() {
+  const [answers] = await Promise.all([readTable("answers"), readIndex()]);
+  await store.open();
+  marks.takeFromRun(answers, store.judge);
+  const renewed = SERVED && store.renewVerdicts(0); // protected.txt may have changed too
+  if (marks.own.size) await renewed;
+  const folders = allFolders();
+  for (const folder of folders) byId("folder").add(new Option(folder, folder));
+  byId("folder").hidden = !folders.length;
+  byId("judge").value = storage.read(NAME_KEY) ?? "";
+  offerReleasedMarks();
+  await openView(location.hash);
+}
+
+listen();
+act(start);

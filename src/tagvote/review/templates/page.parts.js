@@ -5,103 +5,121 @@ const number = (value) => value.toLocaleString("en");
 const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 // No estimate is sure enough for 0% or 100%.
 const percent = (chance) => (chance < 0.01 ? "<1%" : chance > 0.99 ? ">99%" : `${Math.round(100 * chance)}%`);
-const hasChance = ({ chance, reason }) => chance >= 0 && !reason.startsWith("judge");
-const tagAddress = (tag) => `#tag/${encodeURIComponent(tag)}/0`;
-
-const REASONS = new Map([
-  ["low score", "The photo does not fit this tag."],
-  ["borderline score", "The photo fits this tag poorly."],
-  ["good score", "The photo looks like others that carry this tag."],
-  ["fits the word", "The photo fits what this word means, better than nearly all photos without it."],
-  ["place", "It names a place, and a photo need not show where it was taken."],
-  ["name", "It is a name, which pixels cannot refute."],
-  ["date", "It gives a date or season, which pixels cannot refute."],
-  ["event", "It names an occasion, which pixels cannot refute."],
-  ["camera or technique", "It tells how the photo was made, which pixels cannot refute."],
-  ["praise", "It is an opinion or an award, which pixels cannot refute."],
-  ["rights", "It states rights, which pixels cannot refute."],
-  ["protected", "It is on the list of protected tags."],
-  ["not visual", "The pixels do not predict this tag well enough to judge it."],
-  ["too rare", "Too few photos carry this tag to learn what it looks like."],
-  ["one owner", "Only one owner uses this tag, so nobody can confirm it."],
-  ["featureless photo", "The photo has too little detail to compare."],
-  ["judged right", "People judged it right, which overrules the score."],
-  ["judged wrong", "People judged it wrong, which overrules the score."],
-  ["judges disagree", "As many people judged it right as wrong."],
-]);
+const chanceOf = (item) => item < SETUP.tags && index.chance[item] >= 0 && !/^(judge|protected)/.test(reasonOf(item)) && percent(index.chance[item] / SETUP.scale);
+const scoreOf = (item) => (index.score[item] / SETUP.scale).toFixed(2);
+const tagAddress = (word) => `#tag/${encodeURIComponent(index.words[word].tag)}`;
 
 function make(selector, properties = {}, ...children) {
   const [name, ...classes] = selector.split(".");
   const element = Object.assign(document.createElement(name), properties);
   element.classList.add(...classes);
-  element.append(...children.flat().filter(Boolean));
+  element.append(...children.flat(2).filter(Boolean));
   return element;
 }
 
-function picture({ image, digest }) {
-  const name = make("span.name", {}, image);
+// An element that follows the marks. `state` gives its text and, if that changes too, its class.
+function live(selector, state) {
+  const element = make(`${selector}.live`), usual = element.className;
+  element.paint = () => {
+    const [text, look = ""] = state();
+    Object.assign(element, { textContent: text || "", className: `${usual} ${look}` });
+  };
+  element.paint();
+  return element;
+}
+
+function picture(row) {
+  const { image, digest } = index.photos[row], name = make("span.name", {}, image);
   if (!digest) return make("span.picture", { title: image }, name);
   const src = `review/thumbnails/${digest.slice(0, 2)}/${digest}.jpg`;
-  return make("span.picture", { title: image }, make("img", { src, alt: image, onerror: (event) => event.target.replaceWith(name) }));
+  return make("span.picture", { title: image }, make("img", { src, alt: image, draggable: false, onerror: ({ target }) => target.replaceWith(name) }));
 }
 
-const verdictLabel = ({ verdict }) => make(`span.verdict.${verdict}`, {}, verdict);
+// The thumbnail stands in until the original has come, and where it cannot.
+function largePicture(row) {
+  const shown = picture(row), { image, digest } = index.photos[row];
+  const caption = make("span.note", {}, image);
+  if (SERVED && digest) {
+    make("img", {
+      src: `original/${digest}`, alt: image, onload: ({ target }) => shown.replaceChildren(target),
+      onerror: () => caption.append(" (only its thumbnail: the file has changed or moved since the run)"),
+    });
+  }
+  return make("figure", {}, shown, caption);
+}
+
+function answerText({ topic, relevant, to }) {
+  const [yes, no] = {
+    tag: ["✓ right", "✗ wrong"], suggestion: ["+ add", "✗ rejected"], rename: [`→ ${to}`, "✗ rejected"], protection: ["protected", "unprotected"],
+  }[topic];
+  if (topic === "tag" && to) return `→ ${to}`;
+  return relevant === "1" ? yes : no;
+}
+
+const answerLook = ({ relevant }) => (relevant === "1" ? "right" : "wrong");
+
+const markLabel = (subject) => live("span.mark", () => {
+  const own = shownMark(subject), answers = !view.blind && marks.others.get(subject.key)?.answers;
+  if (own) return [answerText(own), answerLook(own)];
+  if (!answers) return [];
+  const agreed = answers.every(({ relevant }) => relevant === answers[0].relevant);
+  return agreed ? [answerText(answers.at(-1)), `${answerLook(answers[0])} theirs`] : ["judges differ", "review theirs"];
+});
+
+const verdictLabel = (item) => live("span.verdict", () => [verdictOf(item), verdictOf(item)]);
 const creditLine = ({ credit }) => credit && make("span.credit", { title: credit }, credit);
-const markLabel = (item) => make("span.mark", { item }); // filled in by `showMarks`
+const spellingLine = (text) => make("b.spelling", { title: text }, text);
 
-function tile(item, onclick) {
-  const remark = item.partner
-    ? [item.copy && make("span.verdict.review", {}, "copies"), `on ${counted(item.tagPhotos, "photo")}`]
-    : [verdictLabel(item), hasChance(item) ? make("span", { title: "The chance that it is wrong" }, percent(item.chance)) : item.score.toFixed(2)];
-  const photos = [item.photo, item.partner].filter(Boolean);
-  return make("button.tile", { onclick },
-    make("span.pictures", {}, photos.map(picture)), markLabel(item),
-    make("b.spelling", { title: item.spelling }, item.spelling), make("span.remark", {}, remark), photos.map(creditLine));
+// As that photo spells it.
+const spellingOn = (photo, item) => photo.tags[item - index.starts[0][photo.row]]?.[0] || index.words[index.word[item]].spelling;
+
+// The photos that stand for an entry.
+function rowsOf(subject) {
+  if (subject.rows || subject.row !== undefined) return subject.rows ?? [subject.row];
+  const into = subject.into && wordOf(subject.into);
+  return into === undefined || into === subject.word ? examplesOf(subject.word, 2) : [subject.word, into].flatMap((word) => examplesOf(word, 1));
 }
 
-function voteBars({ votes, expected }) {
-  const bar = (label, value, text) => [
-    make("span", {}, label), make("span.track", {}, make("span", { style: `width: ${100 * value / Math.max(votes, expected, 1)}%` })), make("b", {}, text)];
-  return make("div.votes", {}, bar("Votes", votes, number(votes)), bar("Expected by chance", expected, expected.toFixed(1)));
+// The tags that only some photos of a group have.
+function disputedIn(rows) {
+  const words = rows.map((row) => itemsOn(row).filter((item) => item < SETUP.tags).map((item) => index.word[item]));
+  return { words, disputed: [...new Set(words.flat())].filter((word) => !words.every((own) => own.includes(word))) };
 }
 
-async function voters(item) {
-  const supporters = await Promise.all(item.supporters.map(readPhoto));
-  const whose = SETUP.owners ? ", each by a different owner," : "";
-  const nearest = item.votes > supporters.length ? ` The nearest ${supporters.length}:` : "";
-  return [
-    make("h3", {}, "Neighbours that voted"), voteBars(item),
-    make("p.note", {}, `Of the ${counted(item.voters, "most similar photo")}${whose} ${item.votes ? number(item.votes) : "none"} ${item.votes > 1 ? "carry" : "carries"} this tag.${nearest}`),
-    make("div.supporters", {}, supporters.map((photo) => make("span", {}, picture(photo), creditLine(photo)))),
-  ];
+function captionOf(subject, photo) {
+  const { item, pair, merge, group, spelling, into } = subject, remark = (...parts) => make("span.remark", {}, parts);
+  if (group) {
+    const { words, disputed } = disputedIn(subject.rows);
+    const lists = words.slice(0, 4).map((own) => spellingLine(own.filter((word) => disputed.includes(word)).map((word) => index.words[word].spelling).join(", ") || "–"));
+    return [disputed.length && make("span.pictures", {}, lists),
+      remark(make("span.verdict.unknown", {}, group), `${counted(words.length, "photo")}, ${disputed.length ? `${counted(disputed.length, "tag")} in dispute` : "the same tags"}`)];
+  }
+  if (merge) return [spellingLine(`${spelling} → ${into}`), remark(make("span.verdict.unknown", {}, merge.kind), `${number(merge.photos)} + ${counted(merge.intoPhotos, "photo")}`)];
+  if (item === undefined) return [spellingLine(spelling), remark({ tag: "no longer on it", suggestion: "to add", rename: "the whole word", protection: "the whole word" }[subject.topic])];
+  const title = spellingLine(item < SETUP.tags ? spellingOn(photo, item) : spelling);
+  if (pair) return [title, remark(pair.copy && make("span.verdict.review", {}, "copies"), `on ${counted(pair.tagPhotos, "photo")}`)];
+  return [title, remark(verdictLabel(item), live("span", () => [chanceOf(item) || (item >= SETUP.tags && scoreOf(item))])),
+    live("span.proposal", () => [proposalFor(subject) && `${proposalFor(subject)}?`])];
 }
 
-async function evidence(item, choose) {
-  const { photo } = item, suggested = item.verdict === "suggested";
-  const chips = (heading, tags) => tags.length ? [make("h3", {}, heading), make("div.chips", {}, tags.map((other) => (
-    make(`button.verdict.${other.verdict}`, { onclick: () => choose(other), ariaPressed: other.tag === item.tag, title: other.verdict }, other.spelling, markLabel(other)))))] : [];
-  return make("div", {},
-    picture(photo),
-    make("p.note", {}, [photo.image, photo.owner, photo.credit].filter(Boolean).join(" · ")),
-    make("h2", {}, make("a", { href: tagAddress(item.tag), title: "All photos with this tag" }, item.spelling), verdictLabel(item), markLabel(item)),
-    make("p", {}, `${suggested ? "The photo lacks this tag, but looks like those that carry it." : REASONS.get(item.reason) ?? item.reason} Score ${item.score.toFixed(2)}.`),
-    hasChance(item) && make("p", {}, `Chance that it is wrong: ${percent(item.chance)}.`),
-    item.proposed && make("p", {}, "Proposed class: ", make("b", {}, item.proposed)),
-    suggested ? [] : await voters(item),
-    chips("Tags on this photo", photo.tags.filter((other) => other.verdict !== "suggested")),
-    chips("Suggested for it", photo.tags.filter((other) => other.verdict === "suggested")));
+async function tile(subject) {
+  const photos = await Promise.all(rowsOf(subject).slice(0, 4).map(readDetails));
+  return make("div.tile", { role: "option", tabIndex: -1 },
+    make("span.pictures", {}, photos.length ? photos.map(({ row }) => picture(row)) : make("span.picture")),
+    markLabel(subject), subject.topic && make("span.tick", { title: "Select" }), captionOf(subject, photos[0]), photos.map(creditLine));
 }
 
-function wordLink({ tag, spelling, photos, suspect, unknown }) {
+function wordLink({ id, spelling, photos, suspect, unknown }) {
   const remark = unknown === photos ? "cannot be judged" : `${number(suspect)} suspect`;
-  return make("a.word", { href: tagAddress(tag) },
-    make("b.spelling", { title: spelling }, spelling), make("span.note", {}, `${counted(photos, "photo")} · ${remark}`));
+  return make("a.word", { href: tagAddress(id) }, spellingLine(spelling), make("span.note", {}, `${counted(photos, "photo")} · ${remark}`),
+    ON_WORDS.map((topic) => markLabel(subjectOnWord(topic, spelling))));
 }
 
-function question(item) {
+async function question(subject) {
+  const photo = await readDetails(subject.row);
   return [
-    make("h2", {}, "Does ", make("b", {}, item.spelling), " fit this photo?", markLabel(item)),
-    picture(item.photo),
-    make("p.note", {}, [item.photo.image, item.photo.credit].filter(Boolean).join(" · ")),
+    make("h2", {}, "Does ", make("b", {}, spellingOn(photo, subject.item)), " fit this photo?", markLabel(subject)),
+    picture(subject.row),
+    make("p.note", {}, [photo.image, photo.credit].filter(Boolean).join(" · ")),
   ];
 }

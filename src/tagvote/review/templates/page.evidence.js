@@ -1,0 +1,108 @@
+// The panel beside a list: why tagvote thinks so.
+
+const REASONS = new Map([
+  ["low score", "The photo does not fit this tag."],
+  ["borderline score", "The photo fits this tag poorly."],
+  ["good score", "The photo looks like others that carry this tag."],
+  ["fits the word", "The photo fits what this word means, better than nearly all photos without it."],
+  ["place", "It names a place, and a photo need not show where it was taken."],
+  ["name", "It is a name, which pixels cannot refute."],
+  ["date", "It gives a date or season, which pixels cannot refute."],
+  ["event", "It names an occasion, which pixels cannot refute."],
+  ["camera or technique", "It tells how the photo was made, which pixels cannot refute."],
+  ["praise", "It is an opinion or an award, which pixels cannot refute."],
+  ["rights", "It states rights, which pixels cannot refute."],
+  ["protected", "It is protected from verdicts."],
+  ["not visual", "The pixels do not predict this tag well enough to judge it."],
+  ["too rare", "Too few photos carry this tag to learn what it looks like."],
+  ["one owner", "Only one owner uses this tag, so nobody can confirm it."],
+  ["featureless photo", "The photo has too little detail to compare."],
+  ["judged right", "It is marked right, which overrules the score."],
+  ["judged wrong", "It is marked wrong, which overrules the score."],
+  ["suggested", "The photo lacks this tag, but looks like those that carry it."],
+  ["judges disagree", "As many people judged it right as wrong."],
+]);
+
+const heading = (text) => make("h3", {}, text);
+const wordTitle = ({ word, spelling }) => (word === undefined ? spelling : make("a", { href: tagAddress(word), title: "All photos with this tag" }, spelling));
+
+async function gallery(rows) {
+  const photos = await Promise.all(rows.map(readDetails));
+  return make("div.supporters", {}, photos.map((photo) => make("span", {}, picture(photo.row), creditLine(photo))));
+}
+
+async function voters([, votes, expected, asked, ...supporters]) {
+  const bar = (label, value, text) => [
+    make("span", {}, label), make("span.track", {}, make("span", { style: `width: ${100 * value / Math.max(votes, expected, 1)}%` })), make("b", {}, text)];
+  const rows = supporters.filter((row) => row >= 0);
+  const whose = SETUP.owners ? ", each by a different owner," : "";
+  const nearest = votes > rows.length ? ` The nearest ${rows.length}:` : "";
+  return [
+    heading("Neighbours that voted"),
+    make("div.votes", {}, bar("Votes", votes, number(votes)), bar("Expected by chance", expected, expected.toFixed(1))),
+    make("p.note", {}, `Of the ${counted(asked, "most similar photo")}${whose} ${votes ? number(votes) : "none"} ${votes > 1 ? "carry" : "carries"} this tag.${nearest}`),
+    await gallery(rows),
+  ];
+}
+
+// Choosing one makes it what the keys and buttons mark.
+function chips(title, subjects) {
+  return subjects.length ? [heading(title), make("div.chips", {}, subjects.map((subject) => make("button", { subject, onclick: () => act(() => choose(subject)) },
+    live("span.verdict", () => [subject.spelling, subject.item === undefined ? SUGGESTED : verdictOf(subject.item)]), markLabel(subject))))] : [];
+}
+
+function otherJudges({ key }) {
+  const answers = marks.others.get(key)?.answers ?? [];
+  return answers.length && make("p.judges", {}, `Judged before the last run: ${answers.map((mark) => `${mark.name}: ${answerText(mark)}`).join("; ")}.`);
+}
+
+async function aboutPhoto(subject) {
+  const { item, row } = subject, photo = await readDetails(row), all = itemsOn(row).map(subjectOfItem);
+  return [
+    picture(row),
+    make("p.note", {}, [photo.image, photo.owner, photo.credit].filter(Boolean).join(" · ")),
+    make("h2", {}, wordTitle(subject), item !== undefined && verdictLabel(item), markLabel(subject)),
+    item === undefined ? make("p", {}, "The photo does not have this tag.") : [
+      live("p", () => [`${REASONS.get(reasonOf(item))} Score ${scoreOf(item)}.`]),
+      live("p", () => [chanceOf(item) && `Chance that it is wrong: ${chanceOf(item)}.`]),
+      live("p", () => [proposalFor(subject) && `Proposed class: ${proposalFor(subject)}`]),
+    ],
+    otherJudges(subject),
+    item < SETUP.tags && await voters(photo.tags[item - index.starts[0][row]]),
+    chips("Tags on this photo", all.filter(({ topic }) => topic === "tag")),
+    chips("Suggested for it", all.filter(({ topic }) => topic === "suggestion")),
+  ];
+}
+
+async function aboutWord(subject) {
+  const { spelling, into, merge, word } = subject, target = into && wordOf(into);
+  const likeness = (what, value) => value !== null && make("p", {}, `Likeness of their ${what}: ${value.toFixed(2)} of 1.`);
+  return [
+    make("h2", {}, wordTitle(subject), into && ["→", wordTitle({ word: target, spelling: into })], markLabel(subject)),
+    merge && [
+      make("p", {}, `If you accept, “${spelling}” becomes “${into}” on ${counted(merge.photos, "photo")}. Photos with “${into}” now: ${number(merge.intoPhotos)}. With both: ${number(merge.both)}.`),
+      likeness("photos", merge.photoLikeness), likeness("meanings", merge.meaningLikeness),
+    ],
+    otherJudges(subject),
+    word === undefined ? make("p", {}, "No photo has this word now.") : [heading(spelling), await gallery(examplesOf(word, 5))],
+    target !== undefined && target !== word && [heading(into), await gallery(examplesOf(target, 5))],
+  ];
+}
+
+function aboutGroup({ rows }) {
+  const { words, disputed } = disputedIn(rows);
+  const members = rows.slice(0, 12).map((row, place) => {
+    const subjects = (has) => disputed.filter((word) => words[place].includes(word) === has).map((word) => subjectOnPhoto(row, index.words[word].spelling, has ? "tag" : "suggestion"));
+    return make("div", {}, picture(row), make("p.note", {}, index.photos[row].image), chips("Has", subjects(true)), chips("Lacks", subjects(false)));
+  });
+  return [
+    make("p", {}, disputed.length ? "Choose a tag, and mark it wrong where it is, or add it where it lacks." : "Their tags agree."),
+    make("div.members", {}, members),
+    rows.length > members.length && make("p.note", {}, `duplicates.csv lists all ${number(rows.length)}.`),
+  ];
+}
+
+async function evidence(subject) {
+  const about = subject.group ? aboutGroup : subject.row === undefined ? aboutWord : aboutPhoto;
+  return make("div", {}, ...await about(subject));
+}

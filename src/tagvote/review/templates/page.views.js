@@ -1,0 +1,139 @@
+// Opening a view, and keeping all that it shows up to date. The address is #view[/tag][?filters].
+
+const WORDS_SHOWN = 200, FILTERS = ["text", "verdict", "folder"];
+
+// Actions wait for one another, so that quick keys never land on a tag that is still loading.
+let queue = Promise.resolve();
+function act(action) {
+  queue = queue.then(async () => {
+    document.body.ariaBusy = true;
+    try {
+      if (index.starts) tell("problem", "");
+      if (index.starts || action === start) await action();
+    } catch (error) {
+      showProblem(error);
+    }
+    if (index.starts) repaint();
+    document.body.ariaBusy = false;
+  });
+}
+
+const tell = (id, text) => { byId(id).textContent = text; };
+const showProblem = ({ message }) => tell("problem", message);
+
+function addressOf(query, path = view.path) {
+  const given = new URLSearchParams([...query].filter(([, value]) => value)).toString();
+  return `#${path}${given && "?"}${given}`;
+}
+
+// By what is there and not by its number, as marks change a list between visits.
+const addressOfPlace = () => addressOf([...view.filters, ["at", view.blind ? "" : subjectAt(view.at).key]]);
+
+// Not if the reviewer has gone on meanwhile. Browsers limit how often it may be done.
+function rememberPlace() {
+  const { opened } = view, address = addressOfPlace();
+  clearTimeout(rememberPlace.timer);
+  rememberPlace.timer = setTimeout(() => {
+    if (view.opened === opened && location.hash === opened) history.replaceState(null, "", address);
+    if (view.opened === opened && location.hash === address) view.opened = location.hash;
+  }, 150);
+}
+
+function positionOfKey(key) {
+  const [row, word] = (key ?? "").split(" ").map(Number);
+  return view.entries.findIndex((entry) => (typeof entry === "number" ? index.row[entry] === row && index.word[entry] === word : entry.key === key));
+}
+
+async function openView(address, options) {
+  const [path, search] = address.slice(1).split("?"), query = new URLSearchParams(search), [asked, tag] = path.split("/");
+  const word = asked === "tag" ? index.words.find((each) => encodeURIComponent(each.tag) === tag) : undefined;
+  const name = word ? "tag" : asked.startsWith("tag") ? "tags" : Object.hasOwn(LISTS, asked) ? asked : "summary";
+  const entries = await LISTS[name]?.(filters(query), query, word);
+  view = { name, path, word, entries, opened: address, blind: name === "blind", selected: new Set(), filters: FILTERS.map((id) => [id, query.get(id) ?? ""]) };
+  for (const part of document.querySelectorAll("[data-for]")) part.hidden = !part.dataset.for.split(" ").includes(name);
+  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === (word ? "#tags" : `#${name}`) ? "page" : null;
+  for (const id of ["tiles", "evidence", "question", "told"]) byId(id).replaceChildren();
+  for (const [id, value] of view.filters) if (document.activeElement !== byId(id)) byId(id).value = value;
+  byId("verdict").options[0].text = name === "suspects" ? "Suspect" : "Any verdict";
+  byId("verdict").options[5].hidden = name !== "suspects";
+  byId("tiles").className = name;
+  byId("enlarged").hidden = byId("renaming").hidden = true;
+  byId("empty").hidden = entries?.length !== 0;
+  byId("controls").hidden = !entries;
+  tell("place", "");
+  scrollTo(0, 0);
+  if (word) byId("word").replaceChildren(word.spelling, ...ON_WORDS.map((topic) => markLabel(subjectOnWord(topic, word.spelling))));
+  if (name === "tags") {
+    view.words = countWords();
+    searchWords();
+  }
+  const at = entries ? positionOfKey(query.get("at")) : -1;
+  if (entries) await goTo(at >= 0 ? at : name === "marks" ? 0 : nextUnmarked(0), options);
+}
+
+function refilter(options) {
+  const address = addressOf(FILTERS.map((id) => [id, byId(id).value]));
+  history.replaceState(null, "", address);
+  return openView(address, options);
+}
+
+function searchWords() {
+  const query = fold(byId("search").value), field = byId("order").value;
+  const found = view.words.filter((word) => (word.folded ??= fold(word.tag)).includes(query));
+  found.sort((a, b) => (b.folded === query) - (a.folded === query) || b[field] - a[field]);
+  tell("found", `${counted(found.length, "tag")}${found.length > WORDS_SHOWN ? `; the first ${WORDS_SHOWN} are shown` : ""}.`);
+  byId("words").replaceChildren(...found.slice(0, WORDS_SHOWN).map(wordLink));
+}
+
+function repaintSoon() {
+  repaintSoon.waiting ??= setTimeout(() => {
+    repaintSoon.waiting = undefined;
+    repaint();
+  });
+}
+
+function repaint() {
+  for (const element of document.querySelectorAll(".live")) element.paint();
+  const standing = marks.standing(), selected = view.selected?.size ?? 0;
+  const subjects = selected > PAGE ? [subjectAt(view.selected.values().next().value)] : targets();
+  const offered = subjects.length && subjects.every(({ topic }) => topic !== "tag");
+  tell("marked", number(standing.length));
+  tell("yes", offered ? "Accept" : "Right");
+  tell("no", offered ? "Reject" : "Wrong");
+  tell("selected", selected ? `${number(selected)} selected` : "");
+  if (canSelect() && view.first !== undefined) tell("scope", nextSelection().whole && view.entries.length > PAGE ? "all pages" : "page");
+  for (const button of document.querySelectorAll(".marking")) button.disabled = !subjects.length;
+  byId("move").hidden = view.blind || !(SETUP.classes && subjects.length && !offered);
+  byId("move").disabled = selected <= PAGE && !subjects.some(proposalFor);
+  byId("save").disabled = !marks.own.size && !marks.elsewhere.size;
+  byId("undo").disabled = !undoable.length;
+  byId("unstored").hidden = SERVED || !storage.failed;
+  if (view.word) tell("protect", marks.shielded.has(view.word.id) ? "Stop protecting" : "Protect");
+  if (view.blind) showProgress();
+  else if (view.entries) paintTiles();
+  else showEdits(standing);
+}
+
+function showEdits(standing) {
+  const count = (noun, wanted) => counted(standing.filter(({ subject, mark }) => wanted({ ...mark, ...subject })).length, noun);
+  tell("edits", standing.length ? `Your ${counted(standing.length, "mark")} make: ${[
+    count("removal", ({ topic, relevant, to, item }) => topic === "tag" && relevant === "0" && !to && item !== undefined),
+    count("move", ({ topic, to, item }) => topic === "tag" && to && item !== undefined),
+    count("addition", ({ topic, relevant }) => topic === "suggestion" && relevant === "1"),
+    count("renamed or merged word", ({ topic, relevant, word }) => topic === "rename" && relevant === "1" && word !== undefined),
+  ].join(", ")}.` : "");
+}
+
+// It never asks for more than the sample can still give.
+function showProgress() {
+  const answers = view.entries.map(subjectOfItem).map(shownMark).filter(Boolean), left = view.entries.length - answers.length;
+  const right = answers.filter(({ relevant }) => relevant === "1").length, { needed } = SETUP;
+  const aim = Math.min(Math.max(300, 2 * needed), view.entries.length), short = right < needed, hopeless = right + left < needed;
+  let advice = `Each answer corrects the chances. ${answers.length < aim ? `${number(aim)} are plenty.` : "That is plenty."}`;
+  if (needed) advice = `That is enough to calibrate. ${answers.length < aim ? `${number(aim)} answers make it sharper.` : ""}`;
+  if (short) advice = `Calibrating needs ${number(needed)} right ones: ${number(needed - right)} to go.`;
+  if (hopeless) advice = "This collection has too few tags to calibrate the threshold. Your answers still overrule its verdicts.";
+  if (!left) advice = `That is the whole sample. ${hopeless ? advice : ""}`;
+  Object.assign(byId("progress"), short && !hopeless ? { max: needed, value: right } : { max: aim, value: answers.length });
+  tell("advice", `${number(answers.length)} judged, ${number(right)} right. ${advice}`);
+}

@@ -27,6 +27,7 @@ MODULES = {
     "div400": "quality",
     "survey_cost": "survey",
     "assigning": "survey",
+    "projection_cost": "width",
 }
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from tagvote.neighbors.points import Points
+from tagvote.neighbors.projection import narrowed, usable_width
 from tagvote.parallel import blocks, one_blas_thread, thread_map
 
 FOLDS = 10
@@ -23,15 +24,18 @@ class Fit:
     centre: np.ndarray
 
     def __call__(self, points: Points) -> np.ndarray:
-        return (points.unit(np.float32) - self.centre) @ self.coefficients.T
+        return self._centred(points) @ self.coefficients.T
 
     def of_pairs(self, points: Points, places: np.ndarray, columns: np.ndarray) -> np.ndarray:
         predicted = np.empty(len(places), np.float32)
         for block in blocks(len(places), 1024):
             part = slice(block.start, block.stop)
-            centred = points[places[part]].unit(np.float32) - self.centre
+            centred = self._centred(points[places[part]])
             predicted[part] = np.einsum("ij,ij->i", centred, self.coefficients[columns[part]])
         return predicted
+
+    def _centred(self, points: Points) -> np.ndarray:
+        return narrowed(points, len(self.centre)).unit(np.float32) - self.centre
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,8 @@ class Probe:
         folds: np.ndarray,
         threads: int,
     ) -> None:
-        self._points, self._labels, self._weights = points, labels, weights
+        self._points = narrowed(points, usable_width(points))
+        self._labels, self._weights = labels, weights
         self._members = [np.flatnonzero((folds == f) & (weights > 0)) for f in range(FOLDS)]
         moments = thread_map(self._moments, range(FOLDS), threads)
         self._total = next(moments)

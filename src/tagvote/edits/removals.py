@@ -43,7 +43,7 @@ def choose_removals(
     words, listed = tags["tag"].unique().tolist(), set()
     branches = json.loads(tags.attrs.get("branches", "[]"))
     protected[by_verdict & tags["tag"].isin(matching(words, kept_list, branches))] = (
-        f"listed in {PROTECTED} or on the review page"
+        f"listed in {PROTECTED}"
     )
     for given in protect:
         if not (matched := matching(words, _lines(given), branches)):

@@ -35,12 +35,15 @@ vectors = pandas.DataFrame(numpy.load(f"{results}/features/dinov2.npy"))
 tags = pandas.read_parquet(f"{results}/collection/tags.parquet").groupby("row")["tag"].agg(list)
 tagvote.score_tags(vectors, [tags.get(row, []) for row in vectors.index], method=method)
 """
-RIVALS = {"assignment": ("tagprop", "tagfeature"), "refinement": ("tagcooccur+", "robustpca")}
+RIVALS = {
+    "assignment": ("auto-assign", "tagprop", "tagfeature"),
+    "refinement": ("auto-refine", "tagcooccur+", "robustpca"),
+}
 
 
 def survey_cost(data):
     rows = []
-    for name in (name for name, method in METHODS.items() if not method.swept):
+    for name in (name for name, method in METHODS.items() if ".survey." in method.module):
         with tempfile.TemporaryDirectory() as folder:
             command = [sys.executable, "-c", SCORE_EVERY_TAG, RESULTS, name]
             cpu, seconds, peak, _ = usage_of(command, folder, os.environ)
@@ -68,10 +71,10 @@ def assigning(data):
         for half, columns in (("design", design), ("held out", ~design)):
             marks = {n: mark(s.reshape(shown.shape), shown, columns) for n, s in answers.items()}
             rows += [
-                (feature, half, name, *map(beside_score, measured, marks["auto's score"]))
+                (feature, half, name, *map(beside_score, measured, marks["auto"]))
                 for name, measured in marks.items()
             ]
-    headings = ["Feature", "Concepts", "", "MiAP, and its gain on auto's score", "MAP"]
+    headings = ["Feature", "Concepts", "", "MiAP, and its gain on auto", "MAP"]
     report("A fifth of MIRFLICKR as test photos", headings, rows)
 
 
@@ -91,15 +94,15 @@ def answer(voters, test, words):
         "assignment": queries(test.points, None),
         "refinement": queries(test.points, test.tags),
     }
-    auto = METHODS["auto"].load()(voters)
-    answers = {"auto's score": auto.score(given["assignment"])}
+    scorers = {name: method.load()(voters) for name, method in METHODS.items()}
+    answers = {"auto": scorers["auto"].score(given["assignment"])}
     for task, rivals in RIVALS.items():
-        answers[f"{task}: auto"] = auto.assign(given[task])
-        answers |= {f"{task}: {m}": METHODS[m].load()(voters).score(given[task]) for m in rivals}
+        answers |= {name: scorers[name].score(given[task]) for name in rivals}
+    shuffled = queries(test.points[order], None), queries(test.points, strangers)
     return answers | {
         "frequency alone": voters.tags.counts[asked.ids],
-        "assignment: auto, vectors shuffled": auto.assign(queries(test.points[order], None)),
-        "refinement: auto, tags shuffled": auto.assign(queries(test.points, strangers)),
+        "auto-assign, vectors shuffled": scorers["auto-assign"].score(shuffled[0]),
+        "auto-refine, tags shuffled": scorers["auto-refine"].score(shuffled[1]),
     }
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from tagvote.api.photo_input import as_labelled
 from tagvote.collection.tags import TagIndex
-from tagvote.methods.auto.assignment import by_tags
+from tagvote.methods.auto.assignment import AutoAssign, AutoRefine
 from tagvote.methods.auto.scorer import Auto
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.methods.survey.sigmoid import fit_sigmoid
@@ -30,7 +30,9 @@ def test_without_tags_it_is_each_words_logistic_regression_on_the_score():
     vectors, tags, _ = naive.planted(900)
     auto = Auto(voters := folksonomy(vectors[:800], [*tags[:799], ["rare"]]))
     unseen = voters.unseen(as_labelled(vectors[800:], tags[800:]).points)
-    scores, odds = (for_every_word(answer, unseen) for answer in (auto.score, auto.assign))
+    scores, odds = (
+        for_every_word(answer, unseen) for answer in (auto.score, AutoAssign(voters).score)
+    )
     assert np.array_equal(
         scores.argsort(axis=0, kind="stable"), odds.argsort(axis=0, kind="stable")
     )
@@ -58,5 +60,5 @@ def test_a_photos_tags_add_their_lift_among_the_other_photos():
     fitted = [[added(tags[x], tags[:x] + tags[x + 1 :], w) for w in "abcde"] for x in range(30)]
     others = [[added(["b", "new"], tags, word) for word in [*"abcde", "new"]]]
     for queries, expected in ((voters.own, fitted), (unseen, others)):
-        found = for_every_word(lambda asked: by_tags(voters, asked), queries)
-        assert found == pytest.approx(np.array(expected))
+        both, pixels = (for_every_word(m(voters).score, queries) for m in (AutoRefine, AutoAssign))
+        assert both - pixels == pytest.approx(np.array(expected))

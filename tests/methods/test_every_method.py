@@ -194,9 +194,7 @@ def test_tiny_collections_get_finite_scores(method, photos):
     scorer.learn()
     for queries in (scorer.folksonomy.own, unseen(scorer, VECTORS[19:22], TAGS[19:22])):
         words, scores = scorer.suggest(queries, 2)
-        assert np.isfinite(
-            [*scorer.score(queries), *scorer.assign(queries), *scores[words >= 0]]
-        ).all()
+        assert np.isfinite(scorer.score(queries)).all() and np.isfinite(scores[words >= 0]).all()
 
 
 @every_method

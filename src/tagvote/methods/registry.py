@@ -58,6 +58,11 @@ def _surveyed(scorer: str, label: str, k: K, **traits: Any) -> Method:
     return Method(f"tagvote.methods.survey.{scorer}", label, k, swept=False, **traits)
 
 
+def _from_auto(scorer: str, label: str, **traits: Any) -> Method:
+    module = "tagvote.methods.auto.assignment"
+    return Method(f"{module}:{scorer}", label, K.CHOSEN, slow=True, swept=False, **traits)
+
+
 _NO_PIXELS = {"needs_pixels": False, "needs_tags": True}
 
 METHODS = {
@@ -66,6 +71,8 @@ METHODS = {
     "visual": Method("tagvote.methods.voting:Visual", "Visual", family=VOTING),
     "knn": Method("tagvote.methods.voting:PlainKnn", "Plain kNN", family=VOTING),
     AUTO: Method("tagvote.methods.auto.scorer:Auto", "Auto", K.CHOSEN),
+    "auto-assign": _from_auto("AutoAssign", "Auto for assignment"),
+    "auto-refine": _from_auto("AutoRefine", "Auto for refinement", needs_tags=True),
     "tagposition": _surveyed(
         "tagposition:TagPosition", "TagPosition", K.UNUSED, **_NO_PIXELS, adds_tags=False
     ),

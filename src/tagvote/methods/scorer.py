@@ -31,14 +31,6 @@ class Scorer(ABC):
     def score(self, queries: Queries) -> np.ndarray:
         """A finite number for each asked pair, the higher the more the word fits the photo."""
 
-    def assign(self, queries: Queries) -> np.ndarray:
-        """As `score`, but for ranking any words on a photo, as assignment and refinement do.
-
-        Only a method whose `score` is made for judging given tags needs its own. It may read the
-        photo's tags, so assignment must pass none.
-        """
-        return self.score(queries)
-
     def learn(self) -> None:  # noqa: B027 (most methods have nothing to learn)
         """Fill `learned` now, in place of when each part is first needed."""
 

@@ -1,9 +1,10 @@
-"""How the words compare for one photo: with sigmoids as in TagProp, and with its other tags."""
+"""Auto for ranking a photo's words: with sigmoids as in TagProp, and with its other tags."""
 
 import numpy as np
 
 from tagvote.methods.auto.assessment import Assessment
 from tagvote.methods.auto.learner import Learner
+from tagvote.methods.auto.scorer import Auto
 from tagvote.methods.folksonomy import Folksonomy, Queries
 from tagvote.methods.survey.pairs import PairValues, beside
 from tagvote.methods.survey.sigmoid import fit_log_odds
@@ -15,10 +16,24 @@ _WEIGHT_OF_COMPANY = 0.25
 _PRIOR_PHOTOS = 10  # that a word's rate counts as, beside the photos with another word
 
 
-def by_pixels(
+class AutoAssign(Auto):
+    """Auto's score as log odds, which favour a frequent word. Its suggestions are auto's."""
+
+    def score(self, queries: Queries) -> np.ndarray:
+        return _as_log_odds(self.learner, self.assessment, queries, super().score(queries))
+
+
+class AutoRefine(AutoAssign):
+    """Those log odds, and what the photo's own tags add."""
+
+    def score(self, queries: Queries) -> np.ndarray:
+        return super().score(queries) + by_tags(self.folksonomy, queries)
+
+
+def _as_log_odds(
     learner: Learner, assessment: Assessment, queries: Queries, scores: np.ndarray
 ) -> np.ndarray:
-    """The log odds that a photo with such a score is given the word, if ones weighed as zeros."""
+    """That a photo with such a score is given the word, if the ones weighed as the zeros do."""
     folksonomy, words = learner.folksonomy, learner.words
     counts, photos = folksonomy.counts(queries), folksonomy.tags.photos
     heavier = photos * max(len(words), 1) / max(counts[words].sum(), 1)

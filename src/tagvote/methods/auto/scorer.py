@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from tagvote.methods.auto.assessment import Assessment, assess
-from tagvote.methods.auto.assignment import by_pixels, by_tags
 from tagvote.methods.auto.learner import FEWEST_OWNERS, FEWEST_PHOTOS, Learner
 from tagvote.methods.auto.meaning import describe_by_meaning, score_by_meaning
 from tagvote.methods.auto.probe import Fit
@@ -64,11 +63,6 @@ class Auto(Scorer):
             scores[pairs] += per_meaning * fits
             score_by_meaning(scores, queries, words.drop(learner.words))
         return scores
-
-    def assign(self, queries: Queries) -> np.ndarray:
-        """Log odds. Unlike a score, they favour a frequent word and heed the photo's tags."""
-        pixels = by_pixels(self.learner, self.assessment, queries, self.score(queries))
-        return pixels + by_tags(self.folksonomy, queries)
 
     def words_of(self, queries: Queries) -> pd.DataFrame:
         """The assessment's table, with a row for each new word of the queries too."""

@@ -22,6 +22,7 @@ MODULES = {
     "first_run": "verdicts",
     "applying": "applying",
     "interrupting": "applying",
+    "reviewing": "reviewing",
     "recall": "quality",
     "noise": "quality",
     "div400": "quality",

@@ -37,8 +37,8 @@ BOOTSTRAP = Bootstrap(1000, 0)
 
 
 def caught(scores, judged):
-    relevant, rows = judged["relevant"].to_numpy(), judged["row"].to_numpy()
-    return refinement_metrics(scores[judged["pair"]], relevant, rows, BOOTSTRAP)["caught"]
+    relevant, concepts = judged["relevant"].to_numpy(), judged["tag"].to_numpy()
+    return refinement_metrics(scores[judged["pair"]], relevant, concepts, BOOTSTRAP)["caught"]
 
 
 def auc_per_tag(scores, judged):

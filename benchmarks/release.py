@@ -26,6 +26,7 @@ tags = pandas.read_parquet("photos.parquet")["tags"].map(list).tolist()
 tagvote.{}
 """.format
 CALLS = ("score_tags({}, k=3000)", "reliable_tags({})", "score_tags({}, method='auto')")
+MEASURES = ("CPU seconds", "Seconds", "Largest process, MB", "All processes, MB")
 VECTORS = 'numpy.load("embeddings.npy"), tags'
 
 
@@ -64,12 +65,29 @@ def release(data, commands=True):
             write_vectors(work, 25_000)
             for call in CALLS:
                 results[f"`{call.format('…')}`"] = compare(6, CALL(call.format(VECTORS)))
-    measures = ("CPU seconds", "Seconds", "Largest process, MB", "All processes, MB")
+    rows = [(name, *ratios(*both)) for name, both in results.items()]
+    report(f"This checkout / {RELEASE}", ["", *MEASURES], rows)
+
+
+def release_demo(data):
+    """`snakemake --cores 8 all`, twice each, since the first run compiles the kernels."""
+    with tempfile.TemporaryDirectory() as scratch:
+        trees, used = both_trees(Path(scratch)), {}
+        for turn, tree in enumerate([*trees, *trees[::-1]]):
+            (folder := Path(scratch, f"run{turn}")).mkdir()
+            command = [sys.executable, "-m", "snakemake", "-s", tree / "Snakefile", "--cores", "8"]
+            environment = os.environ | {"PYTHONPATH": str(tree / "src")}
+            used[turn < len(trees), tree] = usage_of([*command, "all"], folder, environment)
     rows = [
-        (name, *(f"{ours:.1f} / {theirs:.1f} = {ours / theirs:.2f}" for theirs, ours in both.T))
-        for name, both in results.items()
+        (name, *ratios(*(used[first, tree] for tree in trees)))
+        for first, name in ((True, "First run"), (False, "Kernels compiled"))
     ]
-    report(f"This checkout / {RELEASE}", ["", *measures], rows)
+    report(f"The demo: this checkout / {RELEASE}", ["", *MEASURES], rows)
+
+
+def ratios(released, current):
+    pairs = zip(released, current, strict=True)
+    return [f"{ours:.1f} / {theirs:.1f} = {ours / theirs:.2f}" for theirs, ours in pairs]
 
 
 def both_trees(work):
@@ -77,7 +95,10 @@ def both_trees(work):
     released, current = work / "released", work / "current"
     subprocess.run(["git", "archive", RELEASE, "-o", work / "release.zip"], cwd=ROOT, check=True)
     shutil.unpack_archive(work / "release.zip", released)
-    shutil.copytree(ROOT / "src", current / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("src", "rules", "scripts", "envs", "profiles"):
+        shutil.copytree(ROOT / name, current / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("Snakefile", "config.yaml"):
+        shutil.copy(ROOT / name, current)
     for tree in (released, current):
         compileall.compile_dir(tree / "src", quiet=1)
     return released, current

@@ -9,6 +9,7 @@ from measuring import hardware
 MODULES = {
     "release": "release",
     "release_calls": "release",
+    "release_demo": "release",
     "voting": "speed",
     "extraction": "speed",
     "exact": "scale",

@@ -1,6 +1,7 @@
 # The plan of this run, and the functions that name each rule's files.
 
 import atexit
+import gc
 import re
 from dataclasses import asdict
 
@@ -19,6 +20,7 @@ from tagvote.workflow.plan import Plan
 from tagvote.workflow.resources import Needs
 from tagvote.workflow.run_files import RunFiles
 
+atexit.register(gc.freeze)  # as in every job, and on a cluster each job reads this file
 atexit.register(report_lack_of_space, Path.cwd())
 
 try:

@@ -1,6 +1,12 @@
+import re
+import sys
+from textwrap import dedent
+from types import ModuleType
+
 import numpy as np
 import pandas as pd
 import pytest
+from running import ROOT
 from sklearn.metrics import average_precision_score
 
 import tagvote
@@ -188,3 +194,16 @@ def test_several_methods_get_paired_differences(world):
 def test_a_fault_in_scores_or_truth_is_named(scores, truth, message):
     with pytest.raises(InputError, match=message):
         tagvote.evaluate(scores, truth)
+
+
+def test_the_manuals_new_method_beats_chance_on_all_three_tasks(world, survey, monkeypatch):
+    manual = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
+    code, line = map(dedent, re.findall(r"```python\n(.*?)```", manual, re.DOTALL)[:2])
+    module = ModuleType("tagvote.methods.centroid")
+    exec(code, vars(module))
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    monkeypatch.setitem(METHODS, "centroid", eval(f"{{{line}}}")["centroid"])
+    found = survey.run("f", [world.vectors], ["centroid"], [10], 10, 1)
+    for task in ("survey_assignment", "survey_refinement", "survey_retrieval"):
+        ours = Key(task, "f", "centroid", 0, "t", "map")
+        assert (found[ours] - found[ours._replace(feature="none", method="random")]).sign == 1

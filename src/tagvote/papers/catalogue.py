@@ -117,7 +117,7 @@ ITEMS = {
         "lee_tables",
         "lee",
         "What is left of the gain in refinement",
-        "Visual weights score frequent words higher, and here frequent words are more often right. "
+        "Visual weights score frequent words higher, which pays where those are more often right. "
         "Tag frequency and shuffled vectors show what that alone catches; it cannot move the AUC "
         "within a concept.",
         ["voting_estimates", "lee_control_estimates"],

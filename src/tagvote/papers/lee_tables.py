@@ -56,7 +56,7 @@ def _what_remains(results: Results, feature: str) -> str:
     rivals = {"frequency": "tag frequency alone", "knn": "plain kNN"}
     best = of("visual", "caught").value
     if better := [name for method, name in rivals.items() if of(method, "caught").value > best]:
-        text += f", but {' and '.join(better)} catch{'es' * (len(better) == 1)} more"
+        text += f"; {' and '.join(better)} catch{'es' * (len(better) == 1)} more than Visual"
     remains = ("so no gain is shown to remain", "so a gain remains", "so they do harm")[auc.sign]
     return f"{text}. Within a concept they change AUC by {in_words(auc, '+.3f')}, {remains}."
 

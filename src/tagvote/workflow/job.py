@@ -1,5 +1,7 @@
 """What every script does around its work: a log, and errors that a user can act on."""
 
+import atexit
+import gc
 import logging
 import sys
 import time
@@ -37,6 +39,7 @@ class _LogWriter(Listener):
 @contextmanager
 def job(snakemake: Any) -> Iterator[None]:
     """Everything goes to the rule's log; notices and errors go to the terminal as well."""
+    atexit.register(gc.freeze)  # the last collection of garbage is a quarter of a short job
     _log.setLevel(logging.INFO)
     _log.addHandler(logging.NullHandler())
     logging.raiseExceptions = False  # a full disk is reported once, below

@@ -63,7 +63,8 @@ def _compare(data, photos, size=None, repeats=2):
         for name, own in best.items()
     ]
     ratios = ["To a list", "To one edit"]
-    title = f"A keyword leaves {photos:,} JPEGs of {each_file / 1e6:.2f} MB (journal: {journal / 1e6:.1f} MB)"
+    title = f"A keyword leaves {photos:,} JPEGs of {each_file / 1e6:.2f} MB"
+    title += f" (journal: {journal / 1e6:.1f} MB)"
     report(title, ["", "Seconds", *ratios, "CPU seconds", *ratios], rows)
 
 

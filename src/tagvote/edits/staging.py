@@ -1,6 +1,7 @@
 """Making and checking each changed file in a scratch folder, before any takes its place."""
 
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -94,10 +95,10 @@ def _stage(by_image: dict[str, list[Change]], folder: Path) -> tuple[Ready, dict
 def _embed(jobs: Sequence[tuple[Embedding, bytes]], folder: Path) -> list[bytes | str]:
     """For each, the new file's bytes once they are proven sound, or else the reason."""
     names = [f"{number}.{content.suffix}" for number, (content, _) in enumerate(jobs)]
-    commands = []
+    commands = defaultdict(list)
     for name, (content, old) in zip(names, jobs, strict=True):
         (folder / name).write_bytes(old)
-        commands.append([*content.arguments(folder, name), name])
+        commands[content.arguments(folder / name)].append(name)
     errors = exiftool.write(folder, commands) if commands else {}
     results: dict[str, bytes | str] = {}
     unproven = []

@@ -5,7 +5,7 @@ import json
 import re
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -49,12 +49,12 @@ class Embedding:
         is_long = self.xmp is not None and len(self.xmp.data) > _JPEG_SEGMENT
         return self.found.format == "JPEG" and (self.found.extended or is_long)
 
-    def arguments(self, scratch: Path, name: str) -> list[str]:
-        """Values go into files in `scratch`, so that no keyword is ever part of a command."""
+    def arguments(self, copy: Path) -> tuple[str, ...]:
+        """Values go into files beside the `copy`, so that no keyword is ever part of a command."""
 
         def kept(suffix: str, data: bytes) -> str:
-            (scratch / f"{name}.{suffix}").write_bytes(data)
-            return f"{name}.{suffix}"
+            copy.with_suffix(f".{suffix}").write_bytes(data)
+            return f"%f.{suffix}"
 
         words = []
         if self.iptc is not None:
@@ -62,7 +62,7 @@ class Embedding:
             words.append(f"-IPTC<={kept('iptc', block)}" if block else "-IPTC:all=")
             if self.found.iptc_is_current:  # or readers would take IPTC to be newer than XMP
                 digest = hashlib.md5(block, usedforsecurity=False).hexdigest()
-                words.append(f"-Photoshop:IPTCDigest={digest}")
+                words.append(f"-Photoshop:IPTCDigest<={kept('md5', digest.encode())}")
         if self.windows is not None:
             text = ";".join(self.windows).encode()
             words.append(f"-EXIF:XPKeywords<={kept('txt', text)}" if text else "-EXIF:XPKeywords=")
@@ -72,7 +72,7 @@ class Embedding:
             words += [f"-XMP-{_group(name.prefix)}:{name.local}" for name in changed]
         elif self.xmp:
             words.append(f"-XMP<={kept('xmp', self.xmp.data)}")
-        return words
+        return tuple(words)
 
 
 def can_embed(found: Embedded, name: str) -> bool:
@@ -89,10 +89,10 @@ def require_exiftool() -> str:
     return program
 
 
-def write(scratch: Path, commands: Sequence[Sequence[str]]) -> dict[str, str]:
-    """Run them all in one process. Returns the error for each file that had one."""
+def write(scratch: Path, commands: Mapping[tuple[str, ...], Sequence[str]]) -> dict[str, str]:
+    """Run each on its files, all in one process. Returns the error for each file that had one."""
     # Not -overwrite_original: renaming over a file makes some file systems write it out at once.
-    words = [word for each in commands for word in (*each, "-execute")]
+    words = [word for each, names in commands.items() for word in (*each, *names, "-execute")]
     said = _run(scratch, words[:-1])[1]
     return {name: text for text, name in re.findall(r"^Error: (.*) - (\S+)\s*$", said, re.M)}
 

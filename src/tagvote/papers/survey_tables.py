@@ -53,7 +53,7 @@ def _leaderboard(results: Results, task: str, metrics: dict[str, str]) -> Table:
     if not rows:
         notes.append("No concept is a tag on enough photos to be asked about.")
     fixed = [METHODS[name] for name in context["methods"]]
-    once = [method.label for method in fixed if method.slow and method.k is not K.UNUSED]
+    once = [method.label for method in fixed if method.slow and method.k is K.GIVEN]
     notes = [" ".join(notes), like_with_like(results)]
     if once:
         notes[-1] += f" Trained once, with k = {context['auto_k']:,}: {', '.join(once)}."

@@ -88,6 +88,17 @@ _TERMS = (
         "this project's method, which joins votes with a linear model of each word, the probe",
     ),
     (
+        "Auto for assignment, for refinement",
+        r"\bauto for\b",
+        "Auto's score as log odds, which favour frequent words; and those with the photo's tags",
+    ),
+    (
+        "The survey's methods",
+        r"\b(TagProp|TagCooccur)\b",
+        "TagProp, TagFeature and RelExample train on pixels; TagPosition, SemanticField and "
+        "TagCooccur read only tags; TagRanking, TagCooccur+ and RobustPCA use both",
+    ),
+    (
         "Owner rules",
         r"\bowner rules\b",
         "no vote from a photo's own owner, and one from each other",

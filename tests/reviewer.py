@@ -17,29 +17,26 @@ QUIET = [
 
 
 @contextmanager
-def browsers():
+def browsers(downloads):
     """Gives a function that opens a fresh profile in a browser, started when first asked."""
     started = {}
 
     def start(name):
         if not (program := shutil.which(name) or shutil.which(f"{name}-esr")):
             pytest.skip(f"needs {name} on the PATH")
+        how = {"executable_path": program, "downloads_path": downloads}
         if name == "firefox":  # the system's own, through WebDriver BiDi
-            return playwright.firefox.launch(channel="moz-firefox", executable_path=program)
-        return playwright.chromium.launch(executable_path=program, args=QUIET)
+            return playwright.firefox.launch(channel="moz-firefox", **how)
+        return playwright.chromium.launch(args=QUIET, **how)
 
     @contextmanager
-    def profile(name, downloads):
+    def profile(name, saved):
         if name not in started:
             started[name] = start(name)
-        # Firefox refuses to emulate these.
-        as_they_are = dict.fromkeys(
-            ["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null"
-        )
         size, faults = {"width": 1200, "height": 800}, []
-        with started[name].new_context(viewport=size, **as_they_are) as context:
+        with started[name].new_context(viewport=size) as context:
             context.set_default_timeout(30_000)
-            yield Reviewer(context.new_page(), downloads, faults)
+            yield Reviewer(context.new_page(), (downloads, saved), faults)
         assert not faults
 
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
@@ -49,8 +46,8 @@ def browsers():
 class Reviewer:
     """Waits after each step until the page has done all that was asked."""
 
-    def __init__(self, page, downloads, faults):
-        self.page, self.downloads, self.faults = page, downloads, faults
+    def __init__(self, page, folders, faults):
+        self.page, self.folders, self.faults = page, folders, faults
         page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda sent: self._note_if_remote(sent.url))
 
@@ -59,7 +56,7 @@ class Reviewer:
             self.faults.append(url)
 
     def other_tab(self):
-        return Reviewer(self.page.context.new_page(), self.downloads, self.faults)
+        return Reviewer(self.page.context.new_page(), self.folders, self.faults)
 
     def settle(self):
         self.page.evaluate("new Promise((done) => setTimeout(done)).then(() => queue)")
@@ -114,11 +111,15 @@ class Reviewer:
         return images.evaluate_all("(images) => images.map((image) => image.alt)")
 
     def save(self):
-        with self.page.expect_download() as download:
-            self.press("s")
-        path = self.downloads / f"{len(list(self.downloads.glob('*.csv')))}.csv"
-        download.value.save_as(path)
-        return path
+        """Watches the folder, since Firefox does not tell Playwright of a download."""
+        downloads, saved = self.folders
+        self.press("s")
+        for _ in range(1500):
+            files = list(downloads.iterdir())
+            if len(files) == 1 and files[0].suffix in ("", ".csv") and files[0].stat().st_size:
+                return files[0].rename(saved / f"{len(list(saved.glob('*.csv')))}.csv")
+            self.page.wait_for_timeout(20)
+        pytest.fail("nothing was downloaded")
 
     def load(self, path):
         self.page.set_input_files("#file", path)

@@ -65,6 +65,12 @@ def test_pages_tell_judges_apart_without_names_and_order_answers_by_time(tmp_pat
     assert judge(tmp_path, saved("", "j1", 2), saved(0, "j1", 1))[0] == []
 
 
+def test_two_browsers_are_two_judges_whatever_their_names(tmp_path):
+    saved = "format,image,tag,relevant,judge,judge_id\n2,a.jpg,x,{},Ann,{}\n".format
+    assert judge(tmp_path, saved(1, "j1"), saved(0, "j2"))[0] == [[0, "x", False, True, True]]
+    assert judge(tmp_path, saved(0, ""), saved(1, "j2"))[0] == [[0, "x", True, True, False]]
+
+
 def test_columns_of_ones_own_in_version_1_stay_notes(tmp_path):
     pairs, _ = judge(tmp_path, "image,tag,relevant,topic,time\na.jpg,x,1,holiday,noon\n")
     assert pairs == [[0, "x", True, True, False]]

@@ -14,8 +14,8 @@ from tagvote.review.server import HOST, create_app
 
 
 @pytest.fixture(scope="module")
-def profiles():
-    with browsers() as profile:
+def profiles(tmp_path_factory):
+    with browsers(tmp_path_factory.mktemp("downloads")) as profile:
         yield profile
 
 

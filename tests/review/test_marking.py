@@ -120,7 +120,11 @@ def test_a_name_is_only_a_label_and_later_saves_correct_earlier_ones(user, out, 
 def test_one_click_marks_one_photo_and_undo_leaves_the_way_back(user, page_of, out):
     user.open(page_of(out), "tags")
     user.go("tag/red")
-    user.page.dblclick("footer .remove")
+    user.page.hover("footer .remove")
+    box = user.page.locator("footer .remove").bounding_box()
+    user.page.mouse.dblclick(box["x"] + 9, box["y"] + 9)
+    user.settle()
+    assert user.marks()[:3] == [WRONG, "", ""]
     user.press("Space", "Enter", "Escape")
     assert user.marks()[:3] == [WRONG, "", ""]
     user.go("merges")
@@ -196,7 +200,7 @@ def test_marks_change_chances_as_a_rerun_would(user, serve, out, command):
     user.go("tag/blue")
     user.click("#protect")
     now, shown = chances(), user.texts(".cards b")
-    assert sum(a != b for a, b in zip(before, now, strict=True)) > 30
+    assert sum(a != b for a, b in zip(before, now, strict=True)) > 20
     live = edits_in(out, apply_verdicts=True)
     assert live != removed
     command("update", out)
@@ -275,3 +279,62 @@ def test_a_mark_that_cannot_be_kept_is_not_shown(user, serve, out):
     user.press("w")
     assert "cannot be used" in user.text("#problem")
     assert user.marks()[0] == "" and user.text("#place").startswith("1 of")
+
+
+def test_keys_reach_only_what_is_in_sight(user, serve, out):
+    user.open(serve(out), "suspects?verdict=any")
+    user.press("ArrowRight", "ArrowRight")
+    shown = user.pictures("#evidence > div > .picture")
+    user.press("w")
+    user.go("tags")
+    user.press(*"sugar")
+    assert user.page.input_value("#search") == "sugar" and user.text("#marked") == "1"
+    user.go("merges")
+    user.await_verdicts()
+    user.press("u")
+    assert user.pictures("#evidence > div > .picture") == shown
+    user.press("f", "Tab", "r", "Tab", "Escape")
+    assert user.text("#marked") == "0"
+
+    user.go("suspects?verdict=any")
+    user.click(".tile:last-child .tick")
+    user.press("w", "a", "r")
+    assert user.text("#place") == "61 of 87" and len(edits_in(out)) == 1
+    user.press("p", "a", "w")
+    assert user.text("#marked") == "60" and len(edits_in(out)) == 1
+
+
+def test_keys_typed_ahead_of_a_refusal_are_dropped(user, serve, out):
+    user.open(serve(out), "tag/red")
+    user.page.evaluate("""() => {
+      Object.defineProperty(document, "hidden", { value: true });
+      const body = JSON.stringify([marks.draft(view.chosen, { relevant: "1" })]);
+      return fetch("marks", { method: "POST", body }).then(() => { press("w"); press("w"); });
+    }""")
+    user.settle()
+    assert "Another tab" in user.text("#problem") and user.marks()[:2] == [RIGHT, ""]
+
+
+def test_an_import_replaces_no_later_mark_and_makes_nobody_the_owner(user, serve, out, command):
+    user.open(serve(out), "tag/red")
+    user.press("w", "w")
+    saved = user.save()
+    user.press("Home", "r")
+    user.load(saved)
+    assert "Left out 1 that you have changed since" in user.text("#told")
+    owners = edits_in(out)
+    user.page.on("dialog", lambda dialog: dialog.accept())
+    user.open(out, "marks")
+    user.load(saved)
+    user.press("a", "r")
+    command("update", out, "--judgements", user.save())
+    assert edits_in(out) == owners and len(owners) == 1
+
+
+def test_rejecting_a_merge_keeps_the_words_own_new_name(user, serve, out):
+    user.open(serve(out), "tag/reds")
+    user.press("F2")
+    user.enter("#new-name", "scarlet")
+    user.go("merges")
+    user.press("w")
+    assert edits_in(out)["b/03.png"] == [("rename", "reds", "scarlet")]

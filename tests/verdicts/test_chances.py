@@ -107,3 +107,14 @@ def test_a_weak_feature_that_misses_a_third_of_each_class_removes_no_clean_label
     seen = 0.4 * rng.normal(size=(15, 24))[labels] * (rng.random((900, 1)) > 0.33)
     table = tagvote.TagModel().fit(seen + rng.normal(size=(900, 24)), labels).check()
     assert "keep" in set(table["verdict"]) and "remove" not in set(table["verdict"])
+
+
+def test_picked_marks_correct_only_their_word_and_wrong_ones_alone_hardly_that():
+    def after(wrong):
+        marked = np.full(len(wrong), 0.1), np.zeros(len(wrong), int), np.array(wrong)
+        return Correction.fit_to_picked(*marked)(np.array([0.1, 0.1]), np.array([0, 1]))
+
+    assert after([True] * 200) == pytest.approx(after([True]), abs=1e-4)
+    assert 0.1 < after([True])[0] < 0.25 and after([True])[1] == 0.1
+    assert after([True, False] * 100)[0] == pytest.approx(0.5, abs=0.02)
+    assert after([False] * 50)[0] < 0.04

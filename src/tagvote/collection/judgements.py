@@ -133,7 +133,7 @@ def latest_answers(answers: Answers, photos: pd.DataFrame) -> tuple[pd.DataFrame
     votes["turn"] = votes["turn"].mask(votes["time"] == "", votes["turn"].cummax())
     votes = votes.sort_values("turn", kind="stable", ignore_index=True)
     person = _persons(votes)
-    owner = person.isin(person[~votes["from_file"]])
+    owner = votes["judge_id"].isin(votes["judge_id"][~votes["from_file"]])
     votes = votes.assign(person=person, final=owner, subject=_subjects(votes))
     votes["blind"] = votes.groupby("subject")["blind"].transform("any")
     return votes.drop_duplicates(["subject", "person"], keep="last"), notices
@@ -147,12 +147,13 @@ def _subjects(table: pd.DataFrame) -> pd.Series:
 
 
 def _persons(votes: pd.DataFrame) -> pd.Series:
-    """A page knows its judge by an id, whatever name is typed before or afterwards."""
-    ids = votes["judge_id"]
-    names = votes[(ids != "") & (votes["judge"] != "")].groupby("judge_id")["judge"].last()
-    persons = ids.map(names).fillna(ids.where(ids != "", votes["judge"]))
-    nameless = persons[votes["from_file"] & (persons == ids)].unique()
-    return persons.replace(nameless[0], UNNAMED) if len(nameless) == 1 and nameless[0] else persons
+    """A page knows its judge by an id, whatever the name. A name alone means the one with it."""
+    ids, names = votes["judge_id"], votes["judge"]
+    on_pages = votes[(ids != "") & votes["from_file"]]
+    last_names = on_pages["judge"].mask(on_pages["judge"] == "").groupby(ids).last().fillna(UNNAMED)
+    last_names = last_names.drop_duplicates(keep=False)
+    by_name = names.map(pd.Series(last_names.index, last_names)).fillna(names)
+    return ids.where(ids != "", by_name)
 
 
 def _matched(answers: Answers, photos: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

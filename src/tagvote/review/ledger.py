@@ -57,7 +57,7 @@ class Ledger:
             if not database.execute("PRAGMA user_version").fetchone()[0]:
                 database.execute(f"CREATE TABLE marks (number INTEGER PRIMARY KEY, {_COLUMNS})")
                 database.execute(
-                    "CREATE TABLE judge AS SELECT ? AS id", [f"j{secrets.token_hex(8)}"]
+                    "CREATE TABLE judge AS SELECT ? AS id", [f"owner{secrets.token_hex(8)}"]
                 )
                 database.execute(f"PRAGMA user_version = {FORMAT}")
             return database.execute("SELECT id FROM judge").fetchone()[0]

@@ -41,14 +41,14 @@ class Decider:
 
     def __init__(self, fitted: Evidence, mixture: Mixture, marks: pd.DataFrame, goal: Goal) -> None:
         self._mixture, self._goal = mixture, goal
-        self._correction: Correction | None = None
+        self._corrections: list[Correction] = []
         pairs = marks["pair"].to_numpy(int)
         clear = marks[fitted.refutable[pairs] & ~marks["contested"].to_numpy(bool)]
-        if len(clear):
-            judged, wrong = clear["pair"].to_numpy(int), ~clear["relevant"].to_numpy(bool)
-            self._correction = Correction.fit(
-                self._chances(fitted)[judged], fitted.tags.ids[judged], wrong
-            )
+        for fit, blind in ((Correction.fit, True), (Correction.fit_to_picked, False)):
+            if len(some := clear[clear["blind"] == blind]):
+                judged, wrong = some["pair"].to_numpy(int), ~some["relevant"].to_numpy(bool)
+                chances = self._chances(fitted)[judged]
+                self._corrections.append(fit(chances, fitted.tags.ids[judged], wrong))
         unknown = self._unknown(fitted)
         if goal.loss is None:
             candidates = self._removable(fitted, unknown)
@@ -103,8 +103,8 @@ class Decider:
         chances, known = np.full(len(evidence.kinds), np.nan), ~np.isnan(evidence.standings)
         words = evidence.tags.ids[known]
         chances[known] = self._mixture.chances(words, evidence.standings[known])
-        if self._correction:
-            chances[known] = self._correction(chances[known], words)
+        for correction in self._corrections:
+            chances[known] = correction(chances[known], words)
         return chances
 
     def _unknown(self, evidence: Evidence) -> np.ndarray:

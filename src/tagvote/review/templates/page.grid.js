@@ -88,22 +88,24 @@ function toggle(position) {
   if (canSelect() && !view.selected.delete(position)) view.selected.add(position);
 }
 
-// This page first, and then the whole list. Marks already made are left out, unless that is all.
+// This page first, and then the whole list. Marks already made are left out, but for their own list.
 function nextSelection() {
-  const unmarked = (positions) => {
-    const left = view.name === "marks" ? [] : positions.filter((position) => {
-      const entry = view.entries[position];
-      return !(typeof entry === "number" ? marks.ofItem.get(entry)?.relevant : marks.of(entry));
-    });
-    return left.length ? left : positions;
-  };
+  const unmarked = (positions) => positions.filter((position) => {
+    const entry = view.entries[position];
+    return view.name === "marks" || !(typeof entry === "number" ? marks.ofItem.get(entry)?.relevant : marks.of(entry));
+  });
   const page = unmarked(range(view.first, Math.min(view.first + PAGE, view.entries.length)));
-  const whole = page.every((position) => view.selected.has(position));
-  return { whole, positions: () => (whole ? unmarked(range(0, view.entries.length)) : page) };
+  const whole = page.length > 0 && page.every((position) => view.selected.has(position));
+  return { whole, page, positions: () => (whole ? unmarked(range(0, view.entries.length)) : page) };
 }
 
 function selectAll() {
-  if (canSelect()) view.selected = new Set([...view.selected, ...nextSelection().positions()]);
+  if (!canSelect()) return;
+  const { page, positions } = nextSelection();
+  view.selected = new Set([...view.selected, ...positions()]);
+  if (page.length) return;
+  tell("told", "All on this page are marked.");
+  deafUntil = performance.now() + 500; // the key that follows was meant for a selection
 }
 
 function paintTiles() {

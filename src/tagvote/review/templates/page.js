@@ -1,6 +1,6 @@
 // What keys and buttons do.
 
-const NAME_KEY = "tagvote judge", MOST_AT_ONCE = 50_000;
+const NAME_KEY = "tagvote judge", MOST_AT_ONCE = 50_000, DOUBLE_TAP = 400; // ms
 const undoable = [];
 let unsaved = false;
 
@@ -29,11 +29,15 @@ async function markTargets(answerFor, { advance = true } = {}) {
   view.selected.clear();
   view.span = view.clicked = undefined;
   if (view.blind && advance) await goTo(nextUnmarked(view.at + 1));
-  else if (advance && last >= 0) await goTo(view.entries.length > last + 1 ? last + 1 : view.at);
+  else if (advance && last >= 0) await goTo(nextSelection().page[0] ?? MOVES.n()); // a page is left only when it is done
   else if (advance && onTile) await goTo(view.at + 1);
 }
 
-const answer = (relevant) => markTargets(({ into }) => ({ relevant, to: into }));
+// Rejecting a merge leaves a word the other name that it was given.
+const answer = (relevant) => markTargets((subject) => {
+  const { into } = subject, before = marks.of(subject);
+  return relevant === "0" && into && before?.relevant === "1" && before.to !== into ? before : { relevant, to: into };
+});
 
 async function undo() {
   if (!undoable.length) return;
@@ -46,7 +50,7 @@ async function undo() {
   if (entries !== view.entries || path !== view.path) {
     // Going there is a step of its own, from which Back returns.
     history[path === view.path ? "replaceState" : "pushState"](null, "", address || "#summary");
-    await openView(address);
+    await openView(address, { entries });
   }
   const [{ subject }] = step, at = view.entries ? positionOfKey(view.blind ? subject.key : new URLSearchParams(address.split("?")[1]).get("at")) : -1;
   if (at >= 0) await goTo(at);
@@ -64,17 +68,21 @@ function save() {
   unsaved = false;
 }
 
-// They become this judge's marks. A browser that has none yet goes on as their judge.
+// They become this judge's marks, where there is no later one.
 async function adopt(found) {
   const { judge, judge_id: id } = found[0];
   const matched = found.map((mark) => [subjectOfMark(mark), mark]).filter(([subject]) => subject);
-  if (!SERVED && !marks.own.size && id) store.become(id);
-  if (!byId("judge").value && judge) storage.write(NAME_KEY, byId("judge").value = judge);
-  await record(matched);
+  const fresh = matched.filter(([{ key }, { time }]) => !(time && marks.own.get(key)?.mark.time > time));
+  // The owner's id has the last word, so nobody may take it.
+  const continues = !SERVED && !marks.own.size && id?.startsWith("j")
+    && confirm("Did you make these marks yourself? OK goes on as their judge. Cancel counts you as another.");
+  if (continues) store.become(id);
+  if ((continues || !id) && judge && !byId("judge").value) storage.write(NAME_KEY, byId("judge").value = judge);
+  await record(fresh);
   offerReleasedMarks();
   await openView(location.hash);
-  const left = found.length - matched.length;
-  tell("told", `Imported ${counted(matched.length, "mark")}.${left ? ` Left out ${number(left)} whose photos are not here.` : ""}`);
+  const also = (count, text) => (count ? ` Left out ${number(count)} ${text}.` : "");
+  tell("told", `Imported ${counted(fresh.length, "mark")}.${also(found.length - matched.length, "whose photos are not here")}${also(matched.length - fresh.length, "that you have changed since")}`);
 }
 
 function offerReleasedMarks() {
@@ -142,16 +150,17 @@ const ACTIONS = {
   enter: () => enlarge(),
   " ": () => toggle(view.at),
   escape: cancel,
-  f: () => byId(view.entries ? "text" : "search").focus(),
+  f: () => byId("text").focus(),
   f2: askForName,
   protect,
 };
 
 function press(key, extend) {
+  const pressedAt = performance.now();
   act(() => {
     tell("told", "");
     return Object.hasOwn(MOVES, key) ? move(MOVES[key](), extend) : ACTIONS[key]();
-  });
+  }, pressedAt);
 }
 
 // Where the layout has no Latin letters, a key counts as the letter that is usually in its place.
@@ -166,8 +175,11 @@ function onKey(event) {
   if (ownKey && event.repeat && target.matches("button")) return event.preventDefault();
   if (target.matches("input") && key === "escape") return act(leaveField);
   if (event.altKey || target.matches("input") || (ownKey && target.matches("a, button, summary"))) return;
-  if ((target.matches("select") && !/^[a-z]$/.test(key)) || !(Object.hasOwn(MOVES, key) || Object.hasOwn(ACTIONS, key))) return;
-  if (!view.entries && !["s", "u", "f"].includes(key)) return;
+  const plain = !event.ctrlKey && !event.metaKey;
+  if (target.matches("select")) return;
+  if (view.name === "tags" && plain && event.key?.length === 1) return byId("search").focus(); // where the letter then goes
+  if (!Object.hasOwn(MOVES, key) && !Object.hasOwn(ACTIONS, key)) return;
+  if (!view.entries && key !== (plain ? "s" : "u")) return;
   event.preventDefault();
   if (!event.repeat || key.startsWith("arrow")) press(key, event.shiftKey); // a held key must not mark unseen tags
 }
@@ -178,7 +190,12 @@ function listen() {
     const { key } = button.dataset;
     // It takes no focus from a click, or Space would press it again. Nor does a double click count twice.
     button.onmousedown = (event) => event.preventDefault();
-    button.onclick = ({ detail }) => (detail < 2 || key === "a" || Object.hasOwn(MOVES, key)) && press(key);
+    let last = -Infinity;
+    button.onclick = ({ detail, timeStamp }) => {
+      const second = detail > 1 || (detail === 1 && timeStamp - last < DOUBLE_TAP); // not all browsers count taps
+      last = timeStamp;
+      if (!second || key === "a" || Object.hasOwn(MOVES, key)) press(key);
+    };
   }
   listenToTiles();
   const onEnter = (id, action) => {
@@ -194,7 +211,10 @@ function listen() {
   onEnter("text", leaveField);
   onEnter("judge", leaveField);
   for (const id of FILTERS) {
-    byId(id).oninput = () => act(() => view.filters.some(([name, value]) => byId(name).value !== value) && refilter({ focus: false }));
+    let byPointer = false; // then the keys go back to the photos
+    byId(id).onpointerdown = () => { byPointer = id !== "text"; };
+    byId(id).addEventListener("keydown", () => { byPointer = false; });
+    byId(id).oninput = () => act(() => view.filters.some(([name, value]) => byId(name).value !== value) && refilter({ focus: byPointer }));
   }
   byId("renaming").onsubmit = (event) => {
     event.preventDefault();

@@ -64,7 +64,10 @@ const serverStore = {
 
   async open() {
     await this.catchUp();
-    const look = () => document.hidden || this.catchUp().then(repaintSoon, () => {});
+    const look = () => document.hidden || this.catchUp().then(() => {
+      if (byId("problem").textContent === GONE) tell("problem", "");
+      repaintSoon();
+    }, showProblem);
     setInterval(look, 2000);
     document.addEventListener("visibilitychange", look);
   },

@@ -4,14 +4,17 @@ const WORDS_SHOWN = 200, FILTERS = ["text", "verdict", "folder"];
 
 // Actions wait for one another, so that quick keys never land on a tag that is still loading.
 let queue = Promise.resolve();
-function act(action) {
+let deafUntil = 0; // keys pressed before a failure was seen were meant for the next photo
+function act(action, pressedAt = Infinity) {
   queue = queue.then(async () => {
+    if (pressedAt < deafUntil) return;
     document.body.ariaBusy = true;
     try {
       if (index.starts) tell("problem", "");
       if (index.starts || action === start) await action();
     } catch (error) {
       showProblem(error);
+      deafUntil = performance.now() + 1500;
     }
     if (index.starts) repaint();
     document.body.ariaBusy = false;
@@ -44,11 +47,12 @@ function positionOfKey(key) {
   return view.entries.findIndex((entry) => (typeof entry === "number" ? index.row[entry] === row && index.word[entry] === word : entry.key === key));
 }
 
-async function openView(address, options) {
+// `entries` are those of an earlier visit, for undo.
+async function openView(address, { focus, entries } = {}) {
   const [path, search] = address.slice(1).split("?"), query = new URLSearchParams(search), [asked, tag] = path.split("/");
   const word = asked === "tag" ? index.words.find((each) => encodeURIComponent(each.tag) === tag) : undefined;
   const name = word ? "tag" : asked.startsWith("tag") ? "tags" : Object.hasOwn(LISTS, asked) ? asked : "summary";
-  const entries = await LISTS[name]?.(filters(query), query, word);
+  entries ??= await LISTS[name]?.(filters(query), query, word);
   view = { name, path, word, entries, opened: address, blind: name === "blind", selected: new Set(), filters: FILTERS.map((id) => [id, query.get(id) ?? ""]) };
   for (const part of document.querySelectorAll("[data-for]")) part.hidden = !part.dataset.for.split(" ").includes(name);
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === (word ? "#tags" : `#${name}`) ? "page" : null;
@@ -68,7 +72,7 @@ async function openView(address, options) {
     searchWords();
   }
   const at = entries ? positionOfKey(query.get("at")) : -1;
-  if (entries) await goTo(at >= 0 ? at : name === "marks" ? 0 : nextUnmarked(0), options);
+  if (entries) await goTo(at >= 0 ? at : name === "marks" ? 0 : nextUnmarked(0), { focus });
 }
 
 function refilter(options) {
@@ -116,7 +120,7 @@ function repaint() {
 
 function showEdits(standing) {
   const count = (noun, wanted) => counted(standing.filter(({ subject, mark }) => wanted({ ...mark, ...subject })).length, noun);
-  tell("edits", standing.length ? `Your ${counted(standing.length, "mark")} make: ${[
+  tell("edits", standing.length ? `Edits from your ${counted(standing.length, "mark")}: ${[
     count("removal", ({ topic, relevant, to, item }) => topic === "tag" && relevant === "0" && !to && item !== undefined),
     count("move", ({ topic, to, item }) => topic === "tag" && to && item !== undefined),
     count("addition", ({ topic, relevant }) => topic === "suggestion" && relevant === "1"),

@@ -10,6 +10,7 @@ MODULES = {
     "release": "release",
     "release_calls": "release",
     "release_demo": "release",
+    "deep": "speed",
     "voting": "speed",
     "extraction": "speed",
     "exact": "scale",

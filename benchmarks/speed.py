@@ -1,7 +1,12 @@
 """Search, voting and extraction against their peers."""
 
 import io
+import os
+import pickle
+import subprocess
+import sys
 import tempfile
+import time
 from pathlib import Path
 
 import faiss
@@ -9,7 +14,9 @@ import numpy as np
 import pandas as pd
 from measuring import CORES, best_times, report_times, simulated
 from PIL import Image
+from release import RELEASE, both_trees
 from sklearn.neighbors import NearestNeighbors
+from threadpoolctl import threadpool_limits
 
 import tagvote
 from tagvote.api.photo_input import as_labelled
@@ -22,6 +29,42 @@ from tagvote.methods.sizing import default_sweep
 from tagvote.methods.voting import Voting
 from tagvote.neighbors.search import search
 from tagvote.parallel import one_blas_thread
+
+DEEP_CALL = """
+import hashlib, pickle, time, tagvote
+vectors, tags = pickle.load(open("photos.pickle", "rb"))
+tagvote.score_tags(vectors[:9000, :8], tags[:9000], k=800)  # compiles the kernels
+start = time.process_time()
+scores = tagvote.score_tags(vectors, tags, k=3000)["score"].to_numpy()
+print(time.process_time() - start, hashlib.sha256(scores).hexdigest())
+"""
+
+
+def deep(data):
+    """`score_tags` at k = 3000 against the release, in CPU time, which suits a busy machine."""
+    vectors, tags = simulated(25_000, 500, 20_000)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    times, digests = {RELEASE: np.inf, "score_tags": np.inf}, set()
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "photos.pickle").write_bytes(pickle.dumps((vectors, tags)))
+        for name, tree in 3 * list(zip(times, both_trees(Path(folder)), strict=True)):
+            environment = os.environ | {"PYTHONPATH": str(tree / "src")}
+            command = [sys.executable, "-c", DEEP_CALL]
+            seconds, digest = subprocess.check_output(command, cwd=folder, env=environment).split()
+            times[name] = min(times[name], float(seconds))
+            digests.add(digest)
+    peers = {
+        "bare product": lambda part: part @ vectors.T,
+        "faiss.knn": lambda part: faiss.knn(part, vectors, 3001, faiss.METRIC_INNER_PRODUCT),
+    }
+    with threadpool_limits(1):  # waiting threads would count
+        for name, peer in peers.items():
+            start = time.process_time()
+            for part in np.array_split(vectors, 25):
+                peer(part)
+            times[name] = time.process_time() - start
+    bits = "the same" if len(digests) == 1 else "OTHER"
+    report_times(f"25,000 × 500, k = 3000: CPU time, and {bits} bits", times, RELEASE)
 
 
 def voting(data):

@@ -50,6 +50,17 @@ def test_photos_are_found_by_content_before_name(tmp_path):
     assert notices[0].startswith("1 of 5 judgements matched no photo")
 
 
+@pytest.mark.parametrize("picture", ["p", ""])
+def test_an_edited_file_keeps_its_mark_from_a_copy_with_its_old_bytes(tmp_path, picture):
+    photos = pd.DataFrame(
+        {"image": ["copy.jpg", "a.jpg"], "digest": ["old", "new"], "picture": "p"}
+    )
+    (path := tmp_path / "j.csv").write_text(
+        f"format,image,digest,picture,tag,relevant\n2,a.jpg,old,{picture},x,0\n"
+    )
+    assert decide(read_answers([path]), photos).table["row"].tolist() == [1]
+
+
 def test_unnamed_files_of_the_first_page_are_one_judges(tmp_path):
     saved = "format,image,tag,judge,relevant,digest,sample\n1,a.jpg,x,,{},aa,browsed\n".format
     assert judge(tmp_path, saved(0), saved(1))[0] == [[0, "x", True, False, False]]

@@ -1,7 +1,8 @@
-"""Finding the photo that a mark is about. `page.marks.js` goes the same way."""
+"""Finding the photo that a mark is about. `page.data.js` goes the same way."""
 
 import hashlib
 from collections.abc import Callable
+from itertools import product
 
 import pandas as pd
 
@@ -41,8 +42,13 @@ def photo_rows(marks: pd.DataFrame, photos: pd.DataFrame) -> tuple[pd.Series, in
         rows[wanted.index] = keys(wanted).map(known)
         return int(rows[wanted.index].notna().sum())
 
-    for content in ("digest", "picture"):
-        for spell in (str, name_key, None):
+    # A file whose keywords were edited keeps its marks, though a copy still has its old bytes.
+    of_copies = marks["digest"].map(photos.drop_duplicates("digest").set_index("digest")["picture"])
+    marks = marks.assign(
+        picture=marks["picture"].mask(marks["picture"] == "", of_copies.fillna(""))
+    )
+    for spells in ((str, name_key), (None,)):
+        for content, spell in product(("digest", "picture"), spells):
             find(marks[content] != "", content, spell)
     unsure = (marks["picture"] == "") | (photos["picture"] == "").all()
     differs = unsure & (marks["digest"] != "") & (photos["digest"] != "").any()

@@ -8,13 +8,13 @@ from PIL import Image
 
 from tagvote.collection.photos import Collection
 from tagvote.errors import InputError
-from tagvote.io.images import UnreadablePhoto, decode, read_bytes
+from tagvote.io.images import UnreadablePhoto, decode, read_photo
 
 
 def pixels_of(collection: Collection, row: int, side: int) -> np.ndarray:
     photo = collection.photos.iloc[row]
     try:
-        return decode(read_bytes(photo["archive"], photo["path"]), side)
+        return decode(read_photo(photo["archive"], photo["path"], photo.get("rotation", "")), side)
     except UnreadablePhoto as error:
         raise InputError(
             f"The photo {photo['image']} is to be shown, but {error}. Put the source back, or "

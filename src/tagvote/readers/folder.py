@@ -56,7 +56,7 @@ def read(source: Source) -> Listing:
         raise InputError(
             f"None of the {len(images):,} photos in {root} has XMP or IPTC keywords that can be "
             "read. Have your photo program write its metadata to the files or to sidecars, or "
-            "give the tags as a table (--tags)."
+            "give the tags as a table (--tags TABLE) or as the folders' names (--tags folders)."
         )
     table = pd.DataFrame(
         [(image, str(root / image), data.creator, data.taken) for image, data in found.items()],

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
 from tagvote.errors import InputError
-from tagvote.io.images import UnreadablePhoto, decode, read_bytes
+from tagvote.io.images import ROTATIONS, UnreadablePhoto, decode, read_bytes, rotation_mark
 from tagvote.review.layout import PAGE_FILES
 from tagvote.review.ledger import Overtaken
 from tagvote.review.live import Folder, Live
@@ -108,9 +108,14 @@ def _explain_errors(app: Flask) -> None:
 
 
 def _as_picture(data: bytes, digest: str) -> Response:
-    if hashlib.sha256(data).hexdigest() != digest:  # whatever lies there now is not that photo
+    # A photo's digest also covers the rotation that its source gives it.
+    marks = (rotation_mark(rotation) for rotation in ("", *ROTATIONS))
+    mark = next((m for m in marks if hashlib.sha256(data + m).hexdigest() == digest), None)
+    if mark is None:  # whatever lies there now is not that photo
         raise UnreadablePhoto("the file has changed since the run")
-    if kind := _SHOWN_BY_BROWSERS.get(data[:3]):
+    if not mark and (kind := _SHOWN_BY_BROWSERS.get(data[:3])):
         return Response(data, mimetype=kind)
-    Image.fromarray(decode(data, _LARGEST_SIDE)).save(file := io.BytesIO(), "JPEG", quality=90)
+    Image.fromarray(decode(data + mark, _LARGEST_SIDE)).save(
+        file := io.BytesIO(), "JPEG", quality=90
+    )
     return Response(file.getvalue(), mimetype="image/jpeg")

@@ -85,7 +85,6 @@ function rowOf({ image, digest, picture }) {
   const named = (rows) => rows.find((row) => index.photos[row].image === image) ?? rows.find((row) => nameKey(index.photos[row].image) === nameKey(image));
   if (!digest || !SETUP.pixels) return named(photosBy.name(nameKey(image)));
   const identical = photosBy.digest(digest);
-  if (identical.length) return named(identical) ?? identical[0];
-  const alike = picture ? photosBy.picture(picture) : [];
-  return alike.length === 1 ? alike[0] : named(alike);
+  const alike = photosBy.picture(picture || index.photos[identical[0]]?.picture);
+  return named(identical) ?? named(alike) ?? identical[0] ?? (alike.length === 1 ? alike[0] : undefined);
 }

@@ -49,7 +49,7 @@ def kennedy_yield(results: Results) -> Figure:
             for rule, (kept, color) in rules.items():
                 curve = truth.precision_against_yield(kept, len(searched))
                 curve = curve.iloc[:: -max(1, len(curve) // 500)].iloc[::-1]  # keeps its end
-                sns.lineplot(curve, x="yield", y="precision", color=color, label=rule, ax=axes)
+                axes.plot(curve["yield"], curve["precision"], color=color, label=rule)
             for _, mark in curve.iloc[len(curve) // 10 :: max(1, len(curve) // 3)].iterrows():
                 place, text = (mark["yield"], mark["precision"]), f"≤ {mark['distance']:.2f}"
                 axes.plot(*place, "o", color="black", markersize=3)

@@ -4,7 +4,6 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -85,7 +84,7 @@ def _sweep(
 def _lines(axes: Axes, sweep: pd.DataFrame) -> None:
     for method, line in sweep.groupby("method", sort=False):
         color, marker = style.METHOD_COLORS[method], style.METHOD_MARKERS[method]
-        sns.lineplot(line, x="k", y="value", color=color, marker=marker, label=method, ax=axes)
+        axes.plot(line["k"], line["value"], color=color, marker=marker, markersize=4, label=method)
         if "spread" in line:
             low, high = line["value"] - line["spread"], line["value"] + line["spread"]
             axes.fill_between(line["k"], low, high, color=color, alpha=0.12, linewidth=0)
@@ -113,7 +112,7 @@ def _model_figure(results: Results, relevant: bool) -> Figure:
             (scores, "visual", "Visual, measured", style.RED, "-"),
             (scores, "visual_model", "Visual, model", style.RED, "--"),
         ):
-            sns.lineplot(curve, x="k", y=column, color=color, linestyle=line, label=name, ax=axes)
+            axes.plot(curve["k"], curve[column], color=color, linestyle=line, label=name)
         title = f"{label(feature)} ({results.truths[0]}): k′ = {curve['turn'].iloc[0]:,}"
         found.set(title=title, xlabel=None, ylabel=None, yticks=np.linspace(0, 1, 5))
         scores.set(xlabel="Neighbours, k", ylabel=None)

@@ -31,7 +31,8 @@ class TagModel:
     """Learns once from tagged photos, then judges and suggests tags for those and for new ones.
 
     Args:
-        method: what scores the tags: "auto", "visual" (Lee's Eq. 8), "baseline", "rank" or "knn".
+        method: what scores the tags: "auto", "visual" (Lee's Eq. 8), "baseline", "rank", "knn",
+            or one of the survey's, such as "tagprop" (docs/survey-methods.md).
         feature: the encoder that made the vectors, as `embed` names it. With "siglip2" the model
             knows what the tags mean, and can judge rare ones. None uses the vectors alone.
         k: the most neighbours to ask. None is 4% of the photos, from 10 to 1,000.

@@ -357,6 +357,11 @@ def test_the_theme_follows_the_system_and_all_fits_on_a_phone(user, site):
     for view in ("summary", "tags", "tag/redfox", "duplicates", "pairs", "blind", "marks"):
         user.open(site, view) if view == "summary" else user.go(view)
         assert user.page.evaluate("document.documentElement.scrollWidth") <= 360, view
+    user.go("suspects")
+    lines = (
+        "(labels) => labels.map((l) => l.offsetHeight / parseFloat(getComputedStyle(l).lineHeight))"
+    )
+    assert max(user.page.eval_on_selector_all(".remark > span", lines)) < 1.5
     paper = "getComputedStyle(document.body).backgroundColor"
     assert user.page.evaluate(paper) == "rgb(255, 255, 255)"
     user.page.emulate_media(color_scheme="dark")

@@ -1,5 +1,6 @@
 """Edits that are built directly, from a short notation."""
 
+from tagvote.collection.tags import normalize
 from tagvote.edits.edit_list import Action, Edit, Edits
 from tagvote.pipeline.output_folder import OutputFolder
 
@@ -19,4 +20,9 @@ def edit(text):
 
 def edits_of(out, by_image=(), /, **more):
     by_image = {image: list(map(edit, texts)) for image, texts in dict(by_image, **more).items()}
-    return Edits(OutputFolder(out).record(), by_image)
+    return with_renames(OutputFolder(out).record(), by_image)
+
+
+def with_renames(record, by_image):
+    every = (edit for own in by_image.values() for edit in own)
+    return Edits(record, by_image, {normalize(e.old): e for e in every if e.action == "rename"})

@@ -1,9 +1,10 @@
 import pandas as pd
 import pytest
+from edit_making import with_renames
 
 from tagvote.collection.assembly import assemble
 from tagvote.edits.choosing import Chosen
-from tagvote.edits.edit_list import Edit, Edits
+from tagvote.edits.edit_list import Edit
 from tagvote.features.inspection import inspect_photos
 from tagvote.io.files import write_parquet
 from tagvote.pipeline.output_folder import OutputFolder
@@ -55,7 +56,7 @@ def with_edits(finished_run, monkeypatch):
     def make(path, by_image, **settings):
         def choose(folder, *_):
             edits = {image: [Edit(*edit) for edit in own] for image, own in by_image.items()}
-            return Chosen(Edits(folder.record(), edits), "The edits.")
+            return Chosen(with_renames(folder.record(), edits), "The edits.")
 
         for command in ("apply", "export"):
             monkeypatch.setattr(f"tagvote.cli.{command}.choose_edits", choose)

@@ -195,8 +195,37 @@ def test_undo_takes_back_one_apply_and_spares_later_work(root, three, tagvote):
     assert "a.jpg.xmp: it has changed since" in said and "One more undo" in said
     assert contents(root) == second | {"a.jpg.xmp": later} != third
     (root / "a.jpg.xmp").write_bytes(third["a.jpg.xmp"])
+    assert "One more undo" in tagvote("undo", three)
+    assert contents(root) == second
     tagvote("undo", three)
     assert contents(root) == first
+
+
+def test_undo_follows_a_renamed_folder_but_not_into_a_backup(root, three, tagvote, finished_run):
+    before, backup = contents(root), shutil.copytree(root, root.with_name("backup"))
+    apply(tagvote, three)
+    renamed = root.rename(root.with_name("renamed"))
+    finished_run(backup, {})
+    assert "no longer there" in tagvote("undo", three, status=1)
+    finished_run(renamed, {})
+    tagvote("undo", three)
+    assert contents(renamed) == before
+
+
+@needs_exiftool
+def test_a_word_that_iptc_cannot_spell_never_becomes_question_marks(root, with_edits, tagvote):
+    jpeg(root / "a.jpg", iptc=["cat"])
+    jpeg(root / "b.jpg", xmp("cat"), iptc=["cat"], in_step=False)
+    out = with_edits(root, dict.fromkeys(["a.jpg", "b.jpg"], (("add", "", "日本"),)))
+    assert "b.jpg: its IPTC overrules its XMP" in apply(tagvote, out, None, status=1)
+    assert [tags["IPTC:Keywords"] for tags in dump(root).values()] == ["cat", "cat"]
+    assert read_metadata(root / "a.jpg").keywords == ("cat", "日本")
+
+
+@needs_exiftool
+def test_copies_of_photos_are_not_exported_into_the_library(root, three, tagvote):
+    said = tagvote("export", three, "--for", "lightroom", "--out", root / "new", status=1)
+    assert "would become part" in said and not (root / "new").exists()
 
 
 def test_a_copy_of_the_project_changes_only_its_own_photos(root, three, tagvote, tmp_path_factory):

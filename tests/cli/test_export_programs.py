@@ -119,6 +119,39 @@ def test_a_raw_twin_and_darktables_duplicates_keep_in_step(root, export):
     }
 
 
+@pytest.mark.parametrize("program", [None, "darktable", "immich"])
+@pytest.mark.parametrize("name", ["a.NEF.xmp", "a.xmp"])
+def test_a_raw_twins_sidecar_adds_to_the_photos_keywords(root, export, name, program):
+    jpeg(root / "a.jpg", xmp("cat", "dog", xmp_Rating="5"))
+    dng(root / "a.NEF")
+    paths = ["darktable|format|nef", "Water|sea", "cat"]
+    others = {"xmp_Rating": "1", "photoshop_SidecarForExtension": "NEF"}
+    (root / name).write_bytes(xmp("sea", "cat", lr_hierarchicalSubject=paths, **others))
+    assert tags(root) == {"a.jpg": ["cat", "dog", "sea"]}
+    written = export({"a.jpg": NO_CAT}, program)
+    assert tags(root) == {"a.jpg": ["dog", "sea"]}
+    assert written[name]["subject"] == ["sea"]
+    if program != "immich":  # which has been showing the rating in a.xmp
+        assert written["a.jpg.xmp"]["Rating"] == ["5"]
+    if program == "darktable":
+        assert sorted(written["a.jpg.xmp"]["hierarchicalSubject"]) == ["Water|sea", "dog"]
+
+
+def test_a_sidecar_for_darktable_hides_nothing_from_other_programs(root, export):
+    jpeg(root / "a.jpg", xmp("cat", "dog", dc_source="inside"))
+    (root / "a.xmp").write_bytes(xmp("cat", "dog", xmp_Rating="4", dc_source="beside"))
+    written = export({"a.jpg": NO_CAT}, "darktable")["a.jpg.xmp"]
+    assert (written["Rating"], written["source"]) == (["4"], ["inside"])
+
+
+def test_a_rename_reaches_a_word_that_is_only_ever_a_parent(root, finished_run, tagvote, tmp_path):
+    jpeg(root / "a.jpg", xmp(digiKam_TagsList=["Tiere/cat"]))
+    marks = tmp_path / "marks.csv"
+    marks.write_text("image,tag,relevant,format,topic,to\n,Tiere,1,2,rename,Animals\n")
+    tagvote("export", finished_run(root, {}), "--out", tmp_path / "new", "--judgements", marks)
+    assert b">Animals/cat<" in (tmp_path / "new/a.jpg.xmp").read_bytes()
+
+
 def test_keywords_embedded_later_show_through_our_sidecar(root, export):
     jpeg(root / "a.jpg", xmp("cat", "dog", "sky"))
     export({"a.jpg": NO_CAT})

@@ -37,7 +37,7 @@ def test_only_peoples_marks_count_until_verdicts_are_asked_for(run_on, export, t
     text = 'My photos\nFile;Keywords;Price\na;"sea, cat, sun, dog";007\nb;cat;1.10\n'
     out = run_on("t.csv", text, 2, {("a", "cat"): WRONG, ("b", "cat"): LOW})
     assert tagvote("export", out).splitlines()[:3] == [
-        "Tags to remove: 1 of 5, from 1 photos (1 marked wrong by a person, 0 by verdict).",
+        "Tags to remove: 1 of 5, from 1 photo (1 marked wrong by a person, 0 by verdict).",
         "       1  cat: a",
         "Kept, without --apply-verdicts: 1 with the verdict `remove`.",
     ]
@@ -51,6 +51,15 @@ def test_judgements_given_to_export_overrule_the_runs(run_on, export, tmp_path):
     (marks := tmp_path / "marks.csv").write_text("image,tag,relevant\na,x,1\na,Y,1\na,z,0\n")
     cleaned = export(out, "new.csv", "--apply-verdicts", "--judgements", marks)
     assert cleaned.read_text() == "image,tags\na,x|y|w\n"
+
+
+def test_a_merge_does_not_bring_back_a_tag_that_was_marked_wrong(run_on, export, tmp_path):
+    text = "image,tags\na,dogs|dog|x\nb,dogs|dog|x\nc,dogs|dog|x\nd,dogs|x\n"
+    outcomes = {("a", "dog"): WRONG, ("b", "dog"): LOW, ("c", "dog"): WRONG}
+    out, marks = run_on("t.csv", text, 4, outcomes), tmp_path / "marks.csv"
+    marks.write_text("image,tag,relevant,format,topic,to\n,dogs,1,2,rename,dog\nc,dogs,1,2,tag,\n")
+    cleaned = export(out, "new.csv", "--apply-verdicts", "--judgements", marks)
+    assert cleaned.read_text() == "image,tags\na,x\nb,dog|x\nc,dog|x\nd,dog|x\n"
 
 
 def test_dates_and_rights_are_safe_from_verdicts_and_listed_tags_from_all(run_on, export, tmp_path):

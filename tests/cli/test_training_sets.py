@@ -108,6 +108,12 @@ def test_class_folders_are_copied_with_their_edits(make, finished_run, tmp_path)
             training_sets.write(out, edits_of(run, {"train/cat/1.png": [change]}))
 
 
+def test_a_class_that_leaves_one_split_is_named(make, finished_run, tmp_path):
+    root = make("train/cat/1.png train/dog/1.png val/cat/1.png val/dog/1.png")
+    edits = edits_of(finished_run(root, {}, tags="folders"), {"val/cat/1.png": ["-cat"]})
+    assert "came or went (val/cat)" in training_sets.write(tmp_path / "new", edits)
+
+
 def test_class_folders_are_checked_against_the_run(make, finished_run, tmp_path):
     root = make("cat/1.png cat/2.png dog/3.png")
     edits = edits_of(finished_run(root, {}, tags="folders"), {"cat/1.png": ["-cat"]})
@@ -238,6 +244,29 @@ def test_an_image_folder_has_metadata_for_each_split(make, finished_run, tmp_pat
     training_sets.write(tmp_path / "new", edits)
     texts["train/metadata.jsonl"] = '{"file_name": "a.png", "labels": ["y", "z"], "text": "é"}\n'
     assert tree(tmp_path / "new") == {name: text.encode() for name, text in texts.items()}
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        (
+            "metadata.csv",
+            'file_name,label,text\n-a.png,x,- one\n"b.png", "x","@two\nlines"',
+            'file_name,label,text\n-a.png,\'=y,- one\n"b.png", "x","@two\nlines"\n',
+        ),
+        (
+            "hot.csv",
+            "\ufeffMy set\r\nfile;x;z\r\n-a.png;1;0\r\nb.png;1;1\r\n",
+            "\ufeffMy set\r\nfile;x;z;'=y\r\n-a.png;0;0;1\r\nb.png;1;1;0\r\n",
+        ),
+    ],
+)
+def test_a_sets_csv_keeps_its_form(make, with_edits, tagvote, tmp_path, name, before, after):
+    root = make("-a.png b.png", **{name: before})
+    tags = "huggingface" if name == "metadata.csv" else root / name
+    run = with_edits(root, {"-a.png": [("move", "x", "=y")]}, tags=tags)
+    tagvote("export", run, "--out", tmp_path / "new.csv")
+    assert (tmp_path / "new.csv").read_bytes() == after.encode()
 
 
 def test_captions_alone_leave_a_folder_to_its_keywords(make):

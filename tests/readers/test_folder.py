@@ -41,7 +41,8 @@ def read(root, **settings):
         ({"a.XMP": xmp()}, []),
         ({"a.xmp": xmp(stated=False)}, ["sea", "sky"]),
         ({"a.jpg.xmp": xmp("new"), "a.xmp": xmp("old")}, ["new"]),
-        ({"a.CR2.xmp": xmp("raw"), "a.jpg.xmp": xmp(stated=False)}, ["raw"]),
+        ({"a.CR2.xmp": xmp("raw"), "a.jpg.xmp": xmp(stated=False)}, ["sea", "sky", "raw"]),
+        ({"a.CR2.xmp": xmp("raw"), "a.jpg.xmp": xmp("new")}, ["new"]),
     ],
 )
 def test_a_sidecars_keywords_replace_the_embedded_ones(tmp_path, sidecars, expected):
@@ -80,7 +81,7 @@ def test_every_picture_is_used_or_skipped(tmp_path):
         ("a.jpg", made(dc_format="video/mp4"), None, "own"),
         ("a.jpg", made(photoshop_SidecarForExtension="PSD"), "a.psd", "own"),
         ("a.jpg", made(photoshop_SidecarForExtension="PSD"), None, "sidecar's"),
-        ("a.jpg", made(photoshop_SidecarForExtension="CR2"), "a.CR2", "sidecar's"),
+        ("a.jpg", made(photoshop_SidecarForExtension="CR2"), "a.CR2", "own sidecar's"),
         ("a.mov.jpg", made(), "a.mov", "own"),
     ],
 )
@@ -88,7 +89,7 @@ def test_the_sidecar_of_another_file(tmp_path, name, sidecar, other, expected):
     photo(tmp_path / name, xmp("own"))
     (tmp_path / name).with_suffix(".xmp").write_bytes(sidecar)
     (tmp_path / (other or "notes.txt")).touch()
-    assert read(tmp_path).tags["spelling"].tolist() == [expected]
+    assert read(tmp_path).tags["spelling"].tolist() == expected.split()
 
 
 def test_a_linked_folder_out_of_reach_is_named(tmp_path):

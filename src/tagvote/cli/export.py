@@ -8,8 +8,10 @@ from tagvote.edits import cleaned_table, sidecars, training_sets
 from tagvote.edits.choosing import choose_edits
 from tagvote.edits.destination import check_destination, names_a_table
 from tagvote.edits.journal import open_journal
+from tagvote.edits.new_folder import require_outside
 from tagvote.edits.planning import Plan, plan
 from tagvote.edits.programs import ANY, PROGRAMS, Program
+from tagvote.edits.tally import Tally
 from tagvote.pipeline.output_folder import OutputFolder
 from tagvote.readers.registry import READERS
 
@@ -39,8 +41,15 @@ def main(arguments: Namespace) -> None:
         elif names_a_table(out):
             cleaned_table.write(out, chosen.edits, journal.origins)
             print(f"Wrote {out}. Your originals are unchanged.")
+            if not READERS[chosen.edits.source.reader].is_table:
+                print(
+                    "It has the tags as the last run read them. `tagvote update` reads them anew."
+                )
         else:
-            _write_keywords(out, plan(chosen.edits, program, False, journal.origins), program)
+            planned = plan(chosen.edits, program, False, journal.origins)
+            if Tally.of(change.path for change in planned.changes).photos:
+                require_outside(out, chosen.edits.source)  # the copies would be photos of their own
+            _write_keywords(out, planned, program)
 
 
 def _write_keywords(out: Path, planned: Plan, program: Program) -> None:

@@ -52,7 +52,7 @@ def apply(plan: Plan, journal: Journal, scratch: Path) -> Tally:
 
 
 def _entry(file: Staged, root: Path) -> Entry:
-    name, modified = below(root, file.change.path).as_posix(), sum(file.stamp[1:2])
+    name, modified = below(root, file.change.path).as_posix(), file.stamp[1] if file.stamp else 0
     return Entry(name, file.change.digest, digest_of(file.new), modified, delta(file.old, file.new))
 
 

@@ -34,11 +34,12 @@ def choose_edits(
     tags, decisions = _as_marked(folder, record, judgements)
     kept_list = [*folder.protected(), *decisions.protected]
     tags = choose_removals(tags, apply_verdicts, protect, kept_list)
-    table = _edit_table(tags, decisions)
+    renames = Renames(decisions, spared=set(tags["tag"][tags["listed"]]))
+    table = _edit_table(tags, decisions, renames)
     by_image: dict[str, list[Edit]] = {}
     for image, action, *rest in table[["image", "action", "old", "new", "by_person"]].to_numpy():
         by_image.setdefault(image, []).append(Edit(Action(action), *rest))
-    return Chosen(Edits(record, by_image), preview(tags, table))
+    return Chosen(Edits(record, by_image, renames.edits()), preview(tags, table))
 
 
 def _as_marked(
@@ -61,20 +62,21 @@ def _as_marked(
     return tags, decisions
 
 
-def _edit_table(tags: pd.DataFrame, decisions: Decisions) -> pd.DataFrame:
+def _edit_table(tags: pd.DataFrame, decisions: Decisions, renames: Renames) -> pd.DataFrame:
     """`row`, `image`, `action`, `old`, `new` and `by_person`, by row."""
-    renames = Renames(decisions, spared=set(tags["tag"][tags["listed"]]))
     gone = tags[tags["removed"]].merge(decisions.table[["row", "tag", "to"]], how="left")
+    kept = tags[~tags["removed"] & (tags["tag"] != "")]
+    kept = kept.assign(
+        action=Action.RENAME, old=kept["spelling"], new=renames.final(kept["spelling"])
+    )
+    joining = _joining_wrong_tags(kept, gone)
+    gone, kept = pd.concat([gone, joining], ignore_index=True), kept.drop(joining.index)
     classes = renames.final(gone["to"].fillna("").astype("str"))
     removals = gone.assign(
         action=(classes != "").map({True: Action.MOVE, False: Action.REMOVE}),
         old=gone["spelling"],
         new=classes,
         by_person=gone["reason"] == Reason.JUDGED_WRONG,
-    )
-    kept = tags[~tags["removed"] & (tags["tag"] != "")]
-    kept = kept.assign(
-        action=Action.RENAME, old=kept["spelling"], new=renames.final(kept["spelling"])
     )
     wanted = decisions.accepted(Topic.SUGGESTION)
     wanted = wanted[["row"]].assign(
@@ -91,3 +93,11 @@ def _edit_table(tags: pd.DataFrame, decisions: Decisions) -> pd.DataFrame:
     columns = ["row", "image", "action", "old", "new", "by_person"]
     table = pd.concat([part[columns].astype(object) for part in (removals, *by_people)])
     return table.sort_values("row", kind="stable", ignore_index=True)
+
+
+def _joining_wrong_tags(kept: pd.DataFrame, gone: pd.DataFrame) -> pd.DataFrame:
+    """Where a person says that dog is wrong, dogs goes too, or its merge would bring dog back."""
+    wrong = gone[gone["reason"] == Reason.JUDGED_WRONG].set_index(["row", "tag"])
+    merged = kept[(kept["old"] != kept["new"]) & (kept["reason"] != Reason.JUDGED_RIGHT)]
+    becoming = merged[["row", "spelling", "image"]].assign(tag=normalize_all(merged["new"]))
+    return becoming.join(wrong[["reason", "to"]], on=["row", "tag"], how="inner")

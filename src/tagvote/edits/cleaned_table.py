@@ -10,19 +10,20 @@ from tagvote.collection.tags import normalize
 from tagvote.edits import boxes
 from tagvote.edits.class_columns import changes_to_columns
 from tagvote.edits.edit_list import Edit, Edits, edited
-from tagvote.edits.identity import Origins, check_edited_photos
+from tagvote.edits.identity import Origins, check_edited_photos, never_applied
 from tagvote.edits.listed_tags import changes_to_lists
-from tagvote.edits.still_valid import renames, still_valid
+from tagvote.edits.same_csv import write_same_csv
+from tagvote.edits.still_valid import still_valid
 from tagvote.edits.table_changes import write_changed
 from tagvote.edits.table_files import WRITERS
 from tagvote.progress import listener
 from tagvote.readers.registry import READERS
-from tagvote.readers.table_rows import TagTable, read_tag_table, read_whole
+from tagvote.readers.table_rows import TagTable, csv_layout, read_tag_table, read_whole
 
 ByImage = Mapping[str, Sequence[Edit]]
 
 
-def write(out: Path, edits: Edits, origins: Origins = lambda _: set()) -> None:
+def write(out: Path, edits: Edits, origins: Origins = never_applied) -> None:
     check_edited_photos(edits, origins)
     if not READERS[edits.source.reader].is_table:
         WRITERS[out.suffix.lower()](out, _pairs(edits))
@@ -53,14 +54,19 @@ def plan(edits: Edits, tables: Mapping[str, TagTable]) -> tuple[ByImage, pd.Data
 
 
 def rewrite(out: Path, table: TagTable, by_image: ByImage, edits: Edits) -> None:
-    whole, renamed = read_whole(table), renames(edits)
+    whole, renamed = read_whole(table), edits.renames
     if table.classes:
         changes = changes_to_columns(table, whole, by_image, renamed)
     else:
         keep_order = edits.record.attrs["has_embeddings"]  # whose rows follow the photos
         typed = out.suffix.lower() in (".jsonl", ".parquet")
         changes = changes_to_lists(table, whole, by_image, renamed, keep_order, typed)
-    write_changed(out, Path(str(table.source.path)), whole, changes)
+    original = Path(str(table.source.path))
+    is_a_set = bool(table.classes) or edits.source.reader == "huggingface"
+    if is_a_set and out.suffix.lower() == original.suffix.lower() == ".csv":
+        write_same_csv(out, original, csv_layout(table), whole, changes)
+    else:
+        write_changed(out, original, whole, changes)
 
 
 def _pairs(edits: Edits) -> pd.DataFrame:

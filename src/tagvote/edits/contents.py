@@ -1,6 +1,7 @@
 """What a sidecar, or the metadata inside a photo, is to hold after the edits."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from PIL import ExifTags
 
@@ -9,8 +10,9 @@ from tagvote.edits.programs import Program
 from tagvote.io import iptc
 from tagvote.io.embedded import Embedded
 from tagvote.io.exiftool import Embedding
+from tagvote.io.images import UnreadablePhoto
 from tagvote.io.keyword_fields import DC, FIELDS, READ, SEEN, SUBJECT, Field
-from tagvote.io.keywords import BOOKKEEPING, CREATOR, iptc_wins, windows_keywords
+from tagvote.io.keywords import BOOKKEEPING, CREATOR, windows_keywords
 from tagvote.io.sidecar_files import FOR_EXTENSION
 from tagvote.io.xmp import EMPTY, Name, Packet
 
@@ -28,6 +30,13 @@ _CREDITS = {
     CREATOR: (iptc.BYLINE, ExifTags.Base.Artist),
     Name("http://ns.adobe.com/xap/1.0/", "Rating", "xmp", ""): (None, ExifTags.Base.Rating),
 }
+_MADE_ANEW = {SEEN, FOR_EXTENSION, *(field.name for field in FIELDS)}
+
+
+@dataclass(frozen=True)
+class Layer:
+    packet: Packet
+    keeps_dates: bool  # a date that is new to the sidecars moves the photo in Immich
 
 
 def required(program: Program) -> list[Field]:
@@ -69,29 +78,29 @@ def states_keywords(packet: Packet) -> bool:
     return any(field.read(packet) is not None for field in READ)
 
 
-def new_sidecar(program: Program, embedded: Embedded, stem: Packet | None) -> Packet:
-    """Without keywords, but with all else that would be hidden, as far as it is safe to repeat."""
-    displaced = stem if program.reads_stem else None
-    if not displaced and not program.carries:
-        return EMPTY
-    keeps_dates = program.keeps_dates or displaced is not None
-    dropped = {SEEN, FOR_EXTENSION, *(field.name for field in FIELDS)}
+def new_sidecar(layers: Sequence[Layer]) -> Packet:
+    """Without keywords, but with each other property from the first layer that has it."""
+    packet = EMPTY
+    for layer in layers:
+        taken = {each.name for each in packet.properties}
+        unwanted = {
+            each.name
+            for each in layer.packet.properties
+            if each.name in taken or not _may_repeat(each.name, layer.keeps_dates)
+        }
+        rest = layer.packet.without(unwanted.__contains__)
+        if rest.properties:
+            packet = packet.joined(rest) if taken else rest
+    return packet
 
-    def is_unsafe(name: Name) -> bool:
-        is_date = "Date" in name.local or name.local.endswith("TimeStamp")
-        of_the_file = name.namespace.startswith(_OF_THE_FILE) or name.local == "Orientation"
-        return name in dropped or of_the_file or (is_date and not keeps_dates)
 
-    packet = (displaced or embedded.xmp).without(is_unsafe)
-    credits = {
-        name: texts
-        for name, (key, tag) in _CREDITS.items()
-        if program.carries and packet.values(name) is None
-        if (
-            texts := (key and embedded.iptc.texts(key))
-            or list(filter(None, [embedded.exif.get(tag)]))
-        )
-    }
+def with_credits(packet: Packet, embedded: Embedded) -> Packet:
+    """With those that the photo has only in IPTC or EXIF."""
+    credits = {}
+    for name, (key, tag) in _CREDITS.items():
+        texts = (key and embedded.iptc.texts(key)) or list(filter(None, [embedded.exif.get(tag)]))
+        if texts and packet.values(name) is None:
+            credits[name] = texts
     return packet.changed(credits)
 
 
@@ -102,10 +111,11 @@ def embedding(
     packet = rewritten(found.xmp, rewriter, needed, sources)
     entries, windows = found.iptc.texts(iptc.KEYWORDS), windows_keywords(found)
     new_entries, new_windows = (old and rewriter.entries(old) for old in (entries, windows))
-    if not iptc_wins(found):  # XMP has the word, and "??" would be one more keyword
-        new_entries = [
-            each for each in new_entries if each in entries or found.iptc.can_spell(each)
-        ]
+    # XMP has these words, and "??" would be one more keyword.
+    foreign = [e for e in new_entries if e not in entries and not found.iptc.can_spell(e)]
+    if foreign and needed and found.iptc_is_current is False:
+        raise UnreadablePhoto(f"its IPTC overrules its XMP, and has no letters for {foreign[0]!r}")
+    new_entries = [each for each in new_entries if each not in foreign]
     change = Embedding(
         found,
         packet if packet.data != found.xmp.data else None,
@@ -113,6 +123,12 @@ def embedding(
         new_windows if new_windows != windows else None,
     )
     return None if (change.xmp, change.iptc, change.windows) == (None, None, None) else change
+
+
+def _may_repeat(name: Name, keeps_dates: bool) -> bool:
+    is_date = "Date" in name.local or name.local.endswith("TimeStamp")
+    of_the_file = name.namespace.startswith(_OF_THE_FILE) or name.local == "Orientation"
+    return not (name in _MADE_ANEW or of_the_file or (is_date and not keeps_dates))
 
 
 def _paths(

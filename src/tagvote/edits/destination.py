@@ -19,6 +19,8 @@ def check_destination(
         raise InputError("--for writes keywords for photos. Give --out a folder, not a table.")
     if folder.overwrites(out):
         raise InputError(f"{out} belongs to the run, which would overwrite it. Choose another.")
+    if out.suffix.lower() in (".yaml", ".yml"):
+        raise InputError(f"This would make a folder named {out.name}. Give --out a folder's name.")
     if out.exists() and (names_a_table(out) or not is_empty_folder(out)):
         raise InputError(f"{out} exists, and export overwrites nothing. Give --out a new name.")
     if names_a_table(out) and out.suffix.lower() not in WRITERS and not is_a_set:

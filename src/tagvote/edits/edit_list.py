@@ -33,10 +33,15 @@ class Edit:
 
 @dataclass(frozen=True)
 class Edits:
-    """`record` is what the run saw. `by_image` holds only the photos that change, in its order."""
+    """`record` is what the run saw. `by_image` holds only the photos that change, in its order.
+
+    `renames`, by the old tag, are about words: they also reach parents, lists of classes, and
+    photos that the run never saw.
+    """
 
     record: pd.DataFrame
     by_image: dict[str, list[Edit]]
+    renames: dict[str, Edit]
 
     @property
     def source(self) -> Source:

@@ -11,6 +11,10 @@ from tagvote.io.images import ROTATIONS, rotation_mark
 Origins = Callable[[str], set[str]]  # a file's digest -> those it had before `apply` changed it
 
 
+def never_applied(digest: str) -> set[str]:
+    return set()
+
+
 def digest_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 

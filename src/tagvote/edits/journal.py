@@ -97,7 +97,7 @@ class Journal:
         last = next(iter(self.rounds()), None)
         if last and not last.ended and not last.is_spent and last.root == root:
             return last.id
-        values = f"{datetime.now():%Y-%m-%d %H:%M}", str(self._folder.path), str(root)
+        values = f"{datetime.now():%Y-%m-%d %H:%M:%S}", str(self._folder.path), str(root)
         with self._database:
             query = "INSERT INTO rounds VALUES (NULL, ?, ?, ?, 0)"
             return self._database.execute(query, values).lastrowid or 0

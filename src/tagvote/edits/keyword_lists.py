@@ -36,8 +36,7 @@ class Hierarchy:
                 parents.update(map(normalize, branch[:-1]))
                 for depth, level in enumerate(branch):
                     places[normalize(level)].add(tuple(branch[:depth]))
-        every = (edit for own in edits.by_image.values() for edit in own)
-        names = {normalize(e.old): e.new for e in every if e.action == Action.RENAME}
+        names = {tag: edit.new for tag, edit in edits.renames.items()}
         # A parent that is both an old and a new name would be renamed twice by a second apply.
         products = {normalize(new) for old, new in names.items() if normalize(new) != old}
         renamed = {old: names[old] for old in names.keys() & parents - products}

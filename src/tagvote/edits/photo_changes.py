@@ -1,24 +1,21 @@
-"""Where one photo's edits must be written, for a program to see them."""
+"""One photo's edits, as changes to the files in which a program will see them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from tagvote.edits import contents
 from tagvote.edits.edit_list import Action, Edit
 from tagvote.edits.identity import digest_of
 from tagvote.edits.keyword_lists import Hierarchy, Rewriter
-from tagvote.edits.programs import ANY, Embeds, Naming, Program
+from tagvote.edits.places import Places
+from tagvote.edits.programs import ANY, Program
 from tagvote.edits.related_files import Folders, PhotoFile
-from tagvote.io.exiftool import Embedding, can_embed
+from tagvote.io.exiftool import Embedding
 from tagvote.io.images import UnreadablePhoto
 from tagvote.io.keyword_fields import SEEN
-from tagvote.io.keywords import (
-    as_seen,
-    embedded_since,
-    of_packet,
-)
-from tagvote.io.photo_files import is_raw
+from tagvote.io.keywords import as_seen, embedded_since, of_packet
 from tagvote.io.sidecar_files import FOR_EXTENSION, read_sidecar
 from tagvote.io.xmp import Packet
 
@@ -41,27 +38,29 @@ class Setting:
 
 
 class Planner:
-    """The changes for one photo. `others` are photos with its stem, as a.png is to a.jpg."""
+    """`namesakes` are the other photos with this one's stem, as a.png is to a.jpg."""
 
     def __init__(
         self,
         file: PhotoFile,
         edits: Sequence[Edit],
-        others: Sequence[tuple[Path, Sequence[Edit]]],
+        namesakes: Sequence[tuple[Path, Sequence[Edit]]],
         setting: Setting,
     ) -> None:
         self._file, self._edits, self._tree = file, edits, setting.tree
-        self._program, self._in_place = setting.program, setting.in_place
-        self._folders = folders = setting.folders
-        self._alone = not others
-        self._shared = {sidecar for path, _ in others for sidecar in folders.sidecars(path)}
+        self._program, self._folders = setting.program, setting.folders
+        self._has_namesakes = bool(namesakes)
+        self._shared = {each for path, _ in namesakes for each in self._folders.sidecars(path)}
         # What several photos read takes only the edits that all of them have.
-        self._common = [e for e in edits if all(e in theirs for _, theirs in others)]
-        self._metadata = file.metadata
-        self._keywords = self._metadata.keywords or ()
+        self._common = [e for e in edits if all(e in theirs for _, theirs in namesakes)]
+        metadata = file.metadata
+        self._keywords = metadata.keywords or ()
         self._usual = Rewriter(edits, self._keywords, self._tree)
         self._after = self._usual.keywords
-        self._embedded_after: Sequence[str] = file.own.keywords or ()
+        differs = self._after != list(self._keywords) or self._tree.renames(metadata.branches)
+        # A named program may lack a list even where tagvote reads the right keywords.
+        self._makes_lists = differs or self._program != ANY
+        self._places = Places(self._program, setting.in_place, self._shared)
 
     def changes(self) -> Iterator[Change]:
         """Photos come before sidecars, so that a stop between the two hides nothing."""
@@ -70,25 +69,26 @@ class Planner:
         ]
         files = [self._file, *twins]
         targets: dict[Path, PhotoFile] = {}
-        for file in files if self._alone else files[:1]:
-            embeds = self._embeds(file)
-            if embeds and (change := self._embedding(file)):
+        for file in [self._file] if self._has_namesakes else files:
+            if change := self._inside if file is self._file else self._embedding(file):
                 yield change
-            if self._needs_sidecar(file, embeds):
-                targets.setdefault(self._sidecar_name(file), file)
-        existing = {path: packet for file in files for path, packet in file.sidecars.items()}
+            if self._needs_sidecar(file):
+                targets.setdefault(self._places.sidecar(file), file)
+        existing = {path: packet for file in files for path, packet in file.all_sidecars.items()}
         for path in (path for file in files for path in self._folders.duplicates(file.path)):
             existing[path] = read_sidecar(path)
         for path in {**targets, **existing}:
             before = existing.get(path)
-            if before and contents.states_keywords(before):
-                after = self._edited(path, before, path in targets)
-            elif path in targets:
+            if path in targets and not (before and contents.states_keywords(before)):
                 after = self._filled(path, before, targets[path])
             else:
-                after = self._edited(path, existing[path], False)
+                after = self._edited(path, existing[path], path in targets)
             if not before or after.data != before.data:
                 yield Change(path, _digest_as_read(path, before) if before else None, after.data)
+
+    @cached_property
+    def _inside(self) -> Change | None:
+        return self._embedding(self._file)
 
     def _rewriter(self, keywords: Sequence[str], edits: Sequence[Edit] | None = None) -> Rewriter:
         if edits is None and keywords == self._keywords:
@@ -96,67 +96,47 @@ class Planner:
         return Rewriter(self._edits if edits is None else edits, keywords, self._tree)
 
     def _embeds(self, file: PhotoFile) -> bool:
-        program = self._program
-        if not can_embed(file.embedded, file.path.name) or (
-            is_raw(file.path.name) and not program.in_dng
-        ):
-            return False
-        if program.skips_empty and not self._after and file.own.keywords:
-            return True
-        return (
-            self._in_place if program.embeds == Embeds.IN_PLACE else program.embeds != Embeds.NEVER
-        )
+        return self._places.embeds(file, is_emptied=not self._after)
+
+    def _sources_inside(self, file: PhotoFile) -> list[Packet]:
+        """Where a file without keywords of its own gets its lists from."""
+        return [] if file.own.keywords or self._only_mends(file) else self._file.sources
+
+    def _rewriter_inside(self, file: PhotoFile) -> Rewriter:
+        borrowed = self._keywords if self._sources_inside(file) else ()
+        return self._rewriter(file.own.keywords or borrowed)
+
+    def _only_mends(self, file: PhotoFile) -> bool:
+        """Under a sidecar, the lists inside a photo are edited, but none is added."""
+        return self._program == ANY and file.stating is not None
 
     def _embedding(self, file: PhotoFile) -> Change | None:
-        only_mends = self._program == ANY and file.stating
-        if file.embedded.damaged:
-            if only_mends:
-                return None
-            raise UnreadablePhoto(f"the XMP or IPTC inside {file.path.name} is damaged")
-        needed = [] if only_mends or not self._is_wanted() else contents.required(self._program)
-        sources = [] if only_mends or file.own.keywords else self._file.sources
-        rewriter = self._rewriter(file.own.keywords or (self._keywords if sources else ()))
-        change = contents.embedding(file.embedded, rewriter, needed, sources)
-        if not change:
+        if not self._embeds(file) or (file.embedded.damaged and self._only_mends(file)):
             return None
-        if file is self._file:
-            self._embedded_after = rewriter.keywords
+        if file.embedded.damaged:
+            raise UnreadablePhoto(f"the XMP or IPTC inside {file.path.name} is damaged")
+        makes_lists = self._makes_lists and not self._only_mends(file)
+        needed = contents.required(self._program) if makes_lists else []
+        rewriter, sources = self._rewriter_inside(file), self._sources_inside(file)
+        if not (change := contents.embedding(file.embedded, rewriter, needed, sources)):
+            return None
         return Change(file.path, file.digest or digest_of(file.path.read_bytes()), change)
 
-    def _is_wanted(self) -> bool:
-        """Whether to write lists that are not there yet. A program may lack what tagvote reads."""
-        differs = self._after != list(self._keywords)
-        return self._program != ANY or differs or self._tree.renames(self._metadata.branches)
-
-    def _needs_sidecar(self, file: PhotoFile, embeds: bool) -> bool:
-        if not self._is_wanted() or (file is not self._file and self._program == ANY):
+    def _needs_sidecar(self, file: PhotoFile) -> bool:
+        if not self._makes_lists or (file is not self._file and self._program == ANY):
             return False
-        is_overruled = file.stating in self._shared and self._common != self._edits
-        return not embeds or is_overruled or self._program.embeds in (Embeds.NEVER, Embeds.AS_WELL)
-
-    def _sidecar_name(self, file: PhotoFile) -> Path:
-        naming, path = self._program.naming, file.path
-        own = file.sidecar_named(f"{path.name}.xmp")
-        stem = file.sidecar_named(f"{path.stem}.xmp")
-        if naming == Naming.STEM and is_raw(path.name):
-            if stem in self._shared or (stem not in file.sidecars and stem.exists()):
-                raise UnreadablePhoto(f"{stem.name} is also, or only, the sidecar of another file")
-            return stem
-        choices = {
-            Naming.EITHER: [own, stem],
-            Naming.FOUND: [file.stating or next(iter(file.sidecars), own)],
-        }.get(naming, [])
-        return next((p for p in choices if p in file.sidecars and p not in self._shared), own)
+        in_force = [file.stating] if file.stating else file.beside
+        is_overruled = self._common != self._edits and not self._shared.isdisjoint(in_force)
+        return is_overruled or not self._embeds(file) or self._places.always_has_sidecar
 
     def _edited(self, path: Path, packet: Packet, is_target: bool) -> Packet:
-        keywords, edits = of_packet(packet).keywords or (), self._edits
-        later = embedded_since(packet, self._file.own)
+        keywords = of_packet(packet).keywords or ()
         if path in self._shared:
             return contents.rewritten(packet, self._rewriter(keywords, self._common))
-        edits = [*edits, *(Edit(Action.ADD, "", word) for word in later if word in self._after)]
+        later = [word for word in embedded_since(packet, self._file.own) if word in self._after]
         needed = contents.required(self._program) if is_target else []
         sources = self._file.sources if contents.states_keywords(packet) else []
-        after = contents.rewritten(packet, self._rewriter(keywords, edits), needed, sources)
+        after = contents.rewritten(packet, self._gaining(keywords, later), needed, sources)
         return self._noted(after) if packet.values(SEEN) is not None else after
 
     def _filled(self, path: Path, packet: Packet | None, file: PhotoFile) -> Packet:
@@ -168,17 +148,31 @@ class Planner:
                     "the keywords that could not be read"
                 )
         if packet is None:
-            stem = file.sidecars.get(file.sidecar_named(f"{file.path.stem}.xmp"))
-            packet = contents.new_sidecar(self._program, file.embedded, stem)
+            packet = contents.new_sidecar(self._places.hidden_by_sidecar(file))
+            if self._program.carries:
+                packet = contents.with_credits(packet, file.embedded)
             if path.stem == file.path.stem:
                 packet = packet.changed({FOR_EXTENSION: [file.path.suffix[1:].upper()]})
-        keywords = dict.fromkeys([*(file.metadata.keywords or ()), *self._keywords])
-        rewriter, needed = self._rewriter(list(keywords)), contents.required(self._program)
+        keywords = [
+            *dict.fromkeys([*file.keywords_without_twin, *self._file.keywords_without_twin])
+        ]
+        own = self._rewriter(keywords)
+        rewriter = self._gaining(keywords, [word for word in self._after if not own.has(word)])
         sources = [*file.sources, *self._file.sources]
-        return self._noted(contents.rewritten(packet, rewriter, needed, sources))
+        return self._noted(
+            contents.rewritten(packet, rewriter, contents.required(self._program), sources)
+        )
+
+    def _gaining(self, keywords: Sequence[str], words: Sequence[str]) -> Rewriter:
+        additions = (Edit(Action.ADD, "", word) for word in words)
+        return self._rewriter(keywords, [*self._edits, *additions])
 
     def _noted(self, packet: Packet) -> Packet:
-        seen = as_seen(self._embedded_after)
+        """With what the photo will hold inside, so that later keywords can be told from these."""
+        file = self._file
+        seen = as_seen(
+            self._rewriter_inside(file).keywords if self._inside else file.own.keywords or ()
+        )
         is_noted = packet.values(SEEN) == list(filter(None, seen))
         return packet if is_noted else packet.changed({SEEN: seen})
 

@@ -15,9 +15,7 @@ from tagvote.edits.programs import Program
 from tagvote.edits.related_files import Folders, PhotoFile
 from tagvote.errors import InputError
 from tagvote.io.images import UnreadablePhoto
-from tagvote.io.keywords import (
-    read_metadata,
-)
+from tagvote.io.keywords import read_metadata
 from tagvote.io.photo_files import split_suffix
 from tagvote.io.xmp import DamagedXMP
 

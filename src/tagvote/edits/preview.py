@@ -17,11 +17,11 @@ _HEADINGS = {
 def preview(tags: pd.DataFrame, edits: pd.DataFrame) -> str:
     """`tags` is as `choose_removals` gives it, and `edits` has a row for each."""
     removed, spared = edits[edits["action"] == Action.REMOVE], tags[tags["protected"] != ""]
-    by_people = int(removed["by_person"].sum())
+    by_people, photos = int(removed["by_person"].sum()), removed["image"].nunique()
     lines = [
         f"Tags to remove: {len(removed):,} of {(tags['tag'] != '').sum():,}, from "
-        f"{removed['image'].nunique():,} photos ({by_people:,} marked wrong by a person, "
-        f"{len(removed) - by_people:,} by verdict).",
+        f"{photos:,} {'photo' if photos == 1 else 'photos'} "
+        f"({by_people:,} marked wrong by a person, {len(removed) - by_people:,} by verdict).",
         *_listed(removed["old"], removed["image"]),
     ]
     for action, heading in _HEADINGS.items():

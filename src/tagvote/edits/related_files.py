@@ -9,11 +9,7 @@ from pathlib import Path
 
 from tagvote.edits import contents
 from tagvote.io.embedded import Embedded, read_embedded
-from tagvote.io.keywords import (
-    Metadata,
-    combined,
-    of_embedded,
-)
+from tagvote.io.keywords import Metadata, combined, of_embedded, over_and_beside
 from tagvote.io.photo_files import is_raw, split_suffix
 from tagvote.io.sidecar_files import read_sidecars
 from tagvote.io.xmp import Packet
@@ -57,7 +53,8 @@ class PhotoFile:
     digest: str  # "" for a twin, which is read whole only if it is to change
     embedded: Embedded
     own: Metadata
-    sidecars: dict[Path, Packet]
+    sidecars: dict[Path, Packet]  # whose keywords replace its own
+    beside: dict[Path, Packet]  # its RAW twin's, whose keywords join its own
 
     @classmethod
     def read(
@@ -65,17 +62,27 @@ class PhotoFile:
     ) -> "PhotoFile":
         with path.open("rb") if data is None else io.BytesIO(data) as file:
             embedded = read_embedded(file, is_raw(path.name))
-        return cls(path, digest, embedded, of_embedded(embedded), folders.sidecars(path))
+        own = of_embedded(embedded)
+        sidecars, beside = over_and_beside(path.name, own, folders.sidecars(path))
+        return cls(path, digest, embedded, own, sidecars, beside)
 
     @property
     def metadata(self) -> Metadata:
-        return combined(self.own, list(self.sidecars.values()))
+        return combined(self.own, list(self.sidecars.values()), list(self.beside.values()))
+
+    @property
+    def keywords_without_twin(self) -> tuple[str, ...]:
+        return combined(self.own, list(self.sidecars.values()), ()).keywords or ()
+
+    @property
+    def all_sidecars(self) -> dict[Path, Packet]:
+        return self.sidecars | self.beside
 
     @property
     def sources(self) -> list[Packet]:
         """Where its lists are, by precedence. XMP that IPTC has overtaken is not among them."""
-        is_stale = self.embedded.iptc_is_current is False
-        return [*self.sidecars.values(), *[self.embedded.xmp] * (not is_stale)]
+        inside = [] if self.embedded.iptc_is_current is False else [self.embedded.xmp]
+        return [*self.sidecars.values(), *inside]
 
     @property
     def stating(self) -> Path | None:
@@ -85,5 +92,5 @@ class PhotoFile:
 
     def sidecar_named(self, name: str) -> Path:
         """As it is spelled, if it has one of that name."""
-        found = (path for path in self.sidecars if path.name.casefold() == name.casefold())
+        found = (path for path in self.all_sidecars if path.name.casefold() == name.casefold())
         return next(found, self.path.with_name(name))

@@ -6,6 +6,7 @@ import pandas as pd
 
 from tagvote.collection.judgements import Decisions, Topic
 from tagvote.collection.tags import as_text, normalize
+from tagvote.edits.edit_list import Action, Edit
 
 
 class Renames:
@@ -26,9 +27,17 @@ class Renames:
         codes, distinct = pd.factorize(spellings)
         return as_text([*map(self._final, distinct)]).take(codes).set_axis(spellings.index)
 
+    def edits(self) -> dict[str, Edit]:
+        """By the old tag."""
+        tags = sorted(self._joins.keys() | self._respelled.keys())
+        return {tag: Edit(Action.RENAME, tag, self._final_word(tag)) for tag in tags}
+
     def _final(self, spelling: str) -> str:
         if normalize(spelling) not in self._joins and spelling in self._rejected:
             return spelling
+        return self._final_word(spelling)
+
+    def _final_word(self, spelling: str) -> str:
         while (tag := normalize(spelling)) in self._joins:
             spelling = self._joins[tag]
         return self._respelled.get(tag, spelling)

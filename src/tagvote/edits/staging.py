@@ -62,7 +62,7 @@ def _batches(plan: Plan) -> Iterator[list[str]]:
     for image, changes in plan.by_image.items():
         images.append(image)
         embedded = [c.path for c in changes if isinstance(c.content, Embedding)]
-        size += sum(sum(stamp(path)[:1]) for path in embedded)
+        size += sum(found[0] for found in map(stamp, embedded) if found)
         if len(images) == _BATCH_PHOTOS or size > _BATCH_BYTES:
             yield images
             images, size = [], 0

@@ -9,12 +9,6 @@ from tagvote.edits.edit_list import Action, Edit, Edits
 from tagvote.progress import listener
 
 
-def renames(edits: Edits) -> dict[str, Edit]:
-    """By the old tag. These are about words, so they need no photo to be as it was."""
-    found = (edit for own in edits.by_image.values() for edit in own)
-    return {normalize(edit.old): edit for edit in found if edit.action == Action.RENAME}
-
-
 def still_valid(
     edits: Edits, images: Collection[str], pairs: Iterable[tuple[str, str]]
 ) -> dict[str, list[Edit]]:
@@ -23,7 +17,7 @@ def still_valid(
     A photo that is no longer the one that was judged gets only the renames, as does one that the
     run never saw. One whose file is there counts as the same: `check_edited_photos` sees to that.
     """
-    record, renamed = edits.record, renames(edits)
+    record, renamed = edits.record, edits.renames
     unseen = set(images) - set(record["image"].tolist()) if renamed else set()
     now, then, files = defaultdict(set), defaultdict[str, set[str]](set), {}
     for image, spelling in pairs:

@@ -46,4 +46,6 @@ class Tally:
     def raise_if_incomplete(self) -> None:
         """So that a script learns of it from the exit status."""
         if self.skipped:
-            raise InputError(f"Left as they are ({len(self.skipped):,}):\n{self.skipped_lines()}")
+            raise InputError(
+                f"These could not be changed, and are as before:\n{self.skipped_lines()}"
+            )

@@ -1,7 +1,7 @@
 """Giving files the bytes that they had before the last `apply`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tqdm import tqdm
@@ -25,34 +25,58 @@ class Undone:
     earlier: Round | None  # what one more undo would take back
 
 
-def undo(journal: Journal) -> Undone | None:
-    """Files that an earlier undo passed over are tried again, in case they have been put back."""
-    rounds = journal.rounds()
+def undo(journal: Journal, source: Path | None) -> Undone | None:
+    """`source` is where the last run found the photos, in case their folder was renamed.
+
+    Files that an earlier undo passed over are tried first. If one has been put back since, this
+    undo ends with it, and the apply before stays.
+    """
+    rounds, tally = journal.rounds(), Tally()
     if not rounds:
         return None
-    last = next((n for n, each in enumerate(rounds) if not each.is_spent), len(rounds) - 1)
-    if not rounds[last].root.is_dir():
-        raise InputError(f"The photos were in {rounds[last].root}, which is no longer there.")
+    for each in rounds:
+        last = replace(each, root=_root_now(each, journal, source))
+        tally.add(_take_back(last, journal))
+        if tally or not last.is_spent:
+            break
+    following = next((each for each in journal.rounds() if not each.is_spent), None)
+    return Undone(last, tally, following if following and following.id < last.id else None)
+
+
+def _root_now(round_: Round, journal: Journal, source: Path | None) -> Path:
+    """Another folder must hold a file that `apply` wrote. A backup would only empty the journal."""
+    if round_.root.is_dir():
+        return round_.root
+    for name, numbers in journal.entries(round_.id).items() if source else ():
+        path = Path(str(source), name)
+        if path.is_file() and digest_of(path.read_bytes()) == journal.entry(numbers[0]).new:
+            return Path(str(source))
+    if round_.is_spent:
+        return round_.root
+    raise InputError(
+        f"The photos were in {round_.root}, which is no longer there. If they have moved, "
+        "`tagvote run` their new folder into this output folder, and undo again."
+    )
+
+
+def _take_back(round_: Round, journal: Journal) -> Tally:
     tally, undone, passed_over = Tally(), [], []
-    for each in rounds[: last + 1]:
-        files = journal.entries(each.id).items()
-        for name, numbers in tqdm(files, "Restoring", leave=False, disable=None):
-            try:
-                if _restore(each.root / name, list(map(journal.entry, numbers))):
-                    tally.count(each.root / name)
-                undone += numbers
-            except _ChangedSince as reason:
-                tally.skipped[name] = str(reason)
-                passed_over += numbers
-            except OSError as error:
-                if not replacing.is_about_one_file(error):
-                    raise
-                tally.skipped[name] = f"{error.strerror or error}; mend that, and undo again"
+    files = journal.entries(round_.id).items()
+    for name, numbers in tqdm(files, "Restoring", leave=False, disable=None):
+        try:
+            if _restore(round_.root / name, list(map(journal.entry, numbers))):
+                tally.count(round_.root / name)
+            undone += numbers
+        except _ChangedSince as reason:
+            tally.skipped[name] = str(reason)
+            passed_over += numbers
+        except OSError as error:
+            if not replacing.is_about_one_file(error):
+                raise
+            tally.skipped[name] = f"{error.strerror or error}; mend that, and undo again"
     journal.end()
     journal.settle(undone, passed_over)
-    following = next((each for each in journal.rounds() if not each.is_spent), None)
-    is_earlier = following and following.id < rounds[last].id
-    return Undone(rounds[last], tally, following if is_earlier else None)
+    return tally
 
 
 def _restore(path: Path, entries: Sequence[Entry]) -> bool:

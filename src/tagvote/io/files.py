@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 StrPath = str | Path
+FORMULA = r"^(?=[=+\-@\t\r])(?![+-]?[\d.]+$)"  # the start of a cell that a spreadsheet would run
 
 
 @contextmanager
@@ -48,10 +49,7 @@ def write_parquet(path: StrPath, frame: "pd.DataFrame") -> None:
 def write_csv(path: StrPath, frame: "pd.DataFrame") -> None:
     """Write a table for people. Text that a spreadsheet would run gets a leading apostrophe."""
     text = frame[[name for name in frame if frame[name].dtype.kind == "O"]]
-    inert = {
-        name: text[name].replace(r"^(?=[=+\-@\t\r])(?![+-]?[\d.]+$)", "'", regex=True)
-        for name in text
-    }
+    inert = {name: text[name].replace(FORMULA, "'", regex=True) for name in text}
     with atomic(path) as partial:
         frame.assign(**inert).to_csv(partial, index=False, float_format="%.6g", lineterminator="\n")
 

@@ -17,7 +17,7 @@ from tagvote.io.embedded import Embedded, read_embedded
 from tagvote.io.images import UnreadablePhoto
 from tagvote.io.keyword_fields import DC, FIELDS, READ, SEEN, SUBJECT, parts_of
 from tagvote.io.photo_files import is_raw
-from tagvote.io.sidecar_files import read_sidecars
+from tagvote.io.sidecar_files import is_of_twin, read_sidecars
 from tagvote.io.xmp import Name, Packet
 
 BOOKKEEPING = ("darktable|", "_Digikam_Internal_Tags_/")
@@ -50,7 +50,8 @@ class Metadata:
 def read_metadata(path: Path, sidecars: dict[Path, Packet] | None = None) -> Metadata:
     """Each field from the first sidecar that states it, or else from the photo itself."""
     own, sidecars = of_embedded(_embedded(path)), sidecars or {}
-    found = combined(own, list(sidecars.values()))
+    over, beside = over_and_beside(path.name, own, sidecars)
+    found = combined(own, list(over.values()), list(beside.values()))
     hidden = {*map(normalize, own.keywords or ())} - {*map(normalize, found.keywords or ())}
     # Programs save both at once, and a copy gives both about the same time.
     if hidden and all(
@@ -73,7 +74,7 @@ def people_in(photo: Path) -> set[str]:
     names = set()
     for packet in packets:
         has_regions = any(each.name.local == "Regions" for each in packet.properties)
-        properties = (*_PERSON_PROPERTIES, *["Name"] * has_regions)
+        properties = (*_PERSON_PROPERTIES, "Name") if has_regions else _PERSON_PROPERTIES
         names |= {text.strip() for local, text in packet.nested if local in properties}
         for field in FIELDS:
             for path in field.read(packet) or ():
@@ -83,8 +84,24 @@ def people_in(photo: Path) -> set[str]:
     return names
 
 
-def combined(own: Metadata, sidecars: Sequence[Packet]) -> Metadata:
-    """A sidecar's keywords replace the embedded ones, and can thereby remove one."""
+def over_and_beside(
+    photo: str, own: Metadata, sidecars: dict[Path, Packet]
+) -> tuple[dict[Path, Packet], dict[Path, Packet]]:
+    """A RAW twin's sidecar was not made from this photo's keywords, so it cannot remove any."""
+    beside = {
+        p: each for p, each in sidecars.items() if own.keywords and is_of_twin(p, each, photo)
+    }
+    return {p: each for p, each in sidecars.items() if p not in beside}, beside
+
+
+def combined(own: Metadata, sidecars: Sequence[Packet], beside: Sequence[Packet]) -> Metadata:
+    """A sidecar's keywords replace the embedded ones. Those of one `beside` them are added."""
+    if beside:
+        twin = combined(Metadata(), beside, ())
+        own = (
+            own if any(of_packet(p).keywords is not None for p in sidecars) else _joined(own, twin)
+        )
+        own = replace(own, creator=own.creator or twin.creator, taken=own.taken or twin.taken)
     layers = [*map(of_packet, sidecars), own]
     first = next((n for n, layer in enumerate(layers) if layer.keywords is not None), -1)
     stated = layers[first]
@@ -152,6 +169,11 @@ def iptc_wins(found: Embedded) -> bool:
 def windows_keywords(found: Embedded) -> list[str]:
     entries = found.exif.get(ExifTags.Base.XPKeywords, "").split(";")
     return [entry.strip() for entry in entries if entry.strip()]
+
+
+def _joined(own: Metadata, twin: Metadata) -> Metadata:
+    keywords = _distinct([*(own.keywords or ()), *(twin.keywords or ())])
+    return replace(own, keywords=keywords, branches=own.branches + twin.branches)
 
 
 def _embedded(path: Path) -> Embedded:

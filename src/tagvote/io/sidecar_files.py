@@ -5,7 +5,13 @@ from pathlib import Path
 
 from tagvote.io.images import UnreadablePhoto
 from tagvote.io.keyword_fields import DC
-from tagvote.io.photo_files import MEDIA_SUFFIXES, RAW_SUFFIXES, VIDEO_SUFFIXES, split_suffix
+from tagvote.io.photo_files import (
+    MEDIA_SUFFIXES,
+    RAW_SUFFIXES,
+    VIDEO_SUFFIXES,
+    is_raw,
+    split_suffix,
+)
 from tagvote.io.xmp import DamagedXMP, Name, Packet
 
 FOR_EXTENSION = Name("http://ns.adobe.com/photoshop/1.0/", "SidecarForExtension", "photoshop", "")
@@ -37,10 +43,20 @@ def read_sidecar(path: Path) -> Packet:
         raise UnreadablePhoto(f"its sidecar {path.name} cannot be read as XMP") from error
 
 
+def is_of_twin(sidecar: Path, packet: Packet, photo: str) -> bool:
+    """Whether it was written for the RAW file beside this photo."""
+    named = split_suffix(sidecar.stem)[1] if sidecar.stem != split_suffix(photo)[0] else ""
+    return not is_raw(photo) and (named or _stated_suffix(packet)) in RAW_SUFFIXES
+
+
+def _stated_suffix(packet: Packet) -> str:
+    return "." + "".join(packet.values(FOR_EXTENSION) or []).lstrip(".").lower()
+
+
 def _may_describe(packet: Packet, photo: str, exists: Exists) -> bool:
     """Whether `a.xmp` is not another file's. A RAW file's is also that of its twin."""
     stem, suffix = split_suffix(photo)
-    stated = "." + "".join(packet.values(FOR_EXTENSION) or []).lstrip(".").lower()
+    stated = _stated_suffix(packet)
     kind = "".join(packet.values(Name(DC, "format")) or [])
     if stated in VIDEO_SUFFIXES or kind.startswith(("video/", "audio/")):
         return False

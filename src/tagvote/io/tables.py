@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -36,6 +36,11 @@ _BLANKS = " \t\r\n\xa0\u2009\u200b\u202f\u3000\ufeff"  # not ITEM, which counts 
 
 Roles = Mapping[str, Sequence[str]]  # role -> the headers that may hold it, the preferred first
 Row = tuple[int, list[str]]  # line number, cells
+
+
+class Layout(NamedTuple):
+    separator: str
+    header_line: int
 
 
 class MissingColumn(InputError):
@@ -154,6 +159,21 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
 
 
+def find_layout(path: Path, text: str, required: Roles, roles: Roles) -> Layout:
+    top = text[:1_000_000].split("\n")[:HEADER_WITHIN]
+    declared = re.match(r'"?sep=(.)', text)
+    headers = [
+        (separator, line, next(csv.reader([row[:100_000]], delimiter=separator), []))
+        for line, row in enumerate(top, 1)
+        for separator in (declared[1] if declared else ",;\t|")
+        if row.strip()
+    ]
+    if not headers:
+        raise InputError(f"{path.name} is empty. It needs a header and rows below it.")
+    separator, line, _ = max(headers, key=lambda header: _fit(header[2], required, roles))
+    return Layout(separator, line)
+
+
 def parse_flags(where: Callable[[object], str], cells: pd.Series) -> pd.Series:
     """True for yes; False for no and for blank. `where` names a row for a message."""
     words = cells.str.lower()
@@ -249,17 +269,7 @@ def _read_delimited(path: Path, required: Roles, roles: Roles) -> tuple[Iterable
             f"{place(path, line)} holds a NUL character, so it is not UTF-8 text. "
             "Save the table as UTF-8 CSV, or xlsx."
         )
-    top = text[:1_000_000].split("\n")[:HEADER_WITHIN]
-    declared = re.match(r'"?sep=(.)', text)
-    headers = [
-        (separator, line, next(csv.reader([row[:100_000]], delimiter=separator), []))
-        for line, row in enumerate(top, 1)
-        for separator in (declared[1] if declared else ",;\t|")
-        if row.strip()
-    ]
-    if not headers:
-        raise InputError(f"{path.name} is empty. It needs a header and rows below it.")
-    separator, line, _ = max(headers, key=lambda header: _fit(header[2], required, roles))
+    separator, line = find_layout(path, text, required, roles)
     rows = _records(path, text.split("\n", line - 1)[-1], separator, line)
     return rows, next(rows)
 

@@ -154,9 +154,20 @@ def read_tag_table(source: Source) -> TagTable:
 
 def read_whole(table: TagTable) -> pd.DataFrame:
     """All the columns of its rows, under their own headers."""
+    return tables.read_all_columns(str(table.source.path), *_roles_read(table)).loc[
+        table.rows.index
+    ]
+
+
+def csv_layout(table: TagTable) -> tables.Layout:
+    required, optional = _roles_read(table)
+    path = Path(str(table.source.path))
+    return tables.find_layout(path, tables.read_text(path), required, {**required, **optional})
+
+
+def _roles_read(table: TagTable) -> tuple[Roles, Roles]:
     required, optional = roles_of(table.source)
-    needed = _without_tags(required) if table.classes else required
-    return tables.read_all_columns(str(table.source.path), needed, optional).loc[table.rows.index]
+    return _without_tags(required) if table.classes else required, optional
 
 
 def roles_of(source: Source) -> tuple[Roles, Roles]:

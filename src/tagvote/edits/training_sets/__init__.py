@@ -7,7 +7,7 @@ from typing import Any
 from tagvote.collection.source import Source
 from tagvote.edits.destination import names_a_table
 from tagvote.edits.edit_list import Edits
-from tagvote.edits.identity import Origins, check_edited_photos
+from tagvote.edits.identity import Origins, check_edited_photos, never_applied
 from tagvote.readers.registry import READERS
 
 
@@ -18,7 +18,7 @@ def writes(source: Source, out: Path, program: str | None) -> bool:
     return not names_a_table(out) or _writer(source).fits_in_a_file(source, out.suffix.lower())
 
 
-def write(out: Path, edits: Edits, origins: Origins = lambda _: set()) -> str:
+def write(out: Path, edits: Edits, origins: Origins = never_applied) -> str:
     """Returns what to tell the user."""
     check_edited_photos(edits, origins)
     return _writer(edits.source).write(out, edits)

@@ -11,8 +11,8 @@ from tqdm import tqdm
 from tagvote.collection.source import Source
 from tagvote.collection.tags import normalize
 from tagvote.edits.edit_list import Action, Edit, Edits, edited
-from tagvote.edits.still_valid import renames, still_valid
-from tagvote.edits.training_sets.new_folder import new_folder, require_outside, within
+from tagvote.edits.new_folder import new_folder, require_outside, within
+from tagvote.edits.still_valid import still_valid
 from tagvote.errors import InputError
 from tagvote.io.photo_files import split_suffix
 from tagvote.readers.class_folders import ClassFolders, scan
@@ -27,7 +27,7 @@ def fits_in_a_file(source: Source, suffix: str) -> bool:
 def write(out: Path, edits: Edits) -> str:
     root, found = Path(str(edits.source.path)), scan(edits.source)
     by_image = still_valid(edits, found.photos, found.pairs())
-    classes = _classes(found, by_image, renames(edits))
+    classes = _classes(found, by_image, edits.renames)
     copies = _copies(found, classes)
     require_outside(out, edits.source)
     with new_folder(out) as folder:
@@ -44,9 +44,14 @@ def write(out: Path, edits: Edits) -> str:
     said.append(f"{left_out:,} left out")
     if several := len(personal) - moved - left_out:
         said.append(f"{several:,} in more than one class")
-    before = {label for _, label in found.pairs()}
-    after = {label for photo in found.photos for label in classes[photo] if label}
-    note = " The list of classes has changed, so their numbers may." * (before != after)
+    # Loaders number the classes of each split on their own.
+    before = {found.parts(photo)[:2] for photo, _ in found.pairs()}
+    after = {(found.parts(p)[0], label) for p in found.photos for label in classes[p] if label}
+    differing = sorted(split + label for split, label in before ^ after)
+    note = (
+        f" Class folders came or went ({', '.join(differing[:10])}), so class numbers may change."
+    )
+    note = note if differing else ""
     return f"{', '.join(said)}.{note} Your originals are unchanged."
 
 

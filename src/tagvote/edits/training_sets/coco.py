@@ -10,7 +10,7 @@ from tagvote.collection.source import Source
 from tagvote.collection.tags import normalize
 from tagvote.edits import boxes
 from tagvote.edits.edit_list import Action, Edit, Edits
-from tagvote.edits.still_valid import renames, still_valid
+from tagvote.edits.still_valid import still_valid
 from tagvote.edits.training_sets.categories import after_renames
 from tagvote.io.coco import Coco, Entry, is_box, key
 from tagvote.io.files import write_text
@@ -36,7 +36,7 @@ def write(out: Path, edits: Edits) -> str:
     has_boxes = any(is_box(label) for *_, label in labels)
     review = boxes.to_review(by_image if has_boxes else {}, found)
     listed = boxes.list_beside(out, review)
-    _rename(coco, labels, renames(edits))
+    _rename(coco, labels, edits.renames)
     _edit_whole_photos(coco, labels, by_image, may_add=not has_boxes)
     write_text(out, coco.text())
     return f"Wrote {out}. Your originals are unchanged. {boxes.write_list(listed, review)}".strip()

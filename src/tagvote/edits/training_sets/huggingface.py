@@ -6,8 +6,8 @@ from pathlib import Path
 from tagvote.collection.source import Source
 from tagvote.edits import boxes, cleaned_table
 from tagvote.edits.edit_list import Edits
+from tagvote.edits.new_folder import new_folder, require_outside, within
 from tagvote.edits.table_files import WRITERS
-from tagvote.edits.training_sets.new_folder import new_folder, require_outside, within
 from tagvote.readers.huggingface import metadata_files, prefix_of, read_tables
 
 

@@ -8,9 +8,9 @@ from tagvote.collection.source import Source
 from tagvote.collection.tags import normalize
 from tagvote.edits import boxes
 from tagvote.edits.edit_list import Edits
-from tagvote.edits.still_valid import renames, still_valid
+from tagvote.edits.new_folder import new_folder, within
+from tagvote.edits.still_valid import still_valid
 from tagvote.edits.training_sets.categories import after_renames
-from tagvote.edits.training_sets.new_folder import new_folder, within
 from tagvote.errors import InputError
 from tagvote.io.yolo import renumbered
 from tagvote.readers.yolo import scan
@@ -29,7 +29,7 @@ def write(out: Path, edits: Edits) -> str:
         numbers.add(number)
     review = boxes.to_review(still_valid(edits, found.photos, pairs), lines)
     before = found.lists[0].names if found.lists else {n: str(n) for n in sorted(numbers)}
-    names, into = after_renames(before, renames(edits))
+    names, into = after_renames(before, edits.renames)
     if not found.lists and any(name != before[number] for number, name in names.items()):
         raise InputError(
             "A class cannot be renamed, as no file names the classes. List them in classes.txt."

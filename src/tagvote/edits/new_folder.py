@@ -12,23 +12,24 @@ from tagvote.errors import InputError
 
 @contextmanager
 def new_folder(out: Path) -> Iterator[Path]:
-    """Yield a folder that becomes `out` on success. `out` is new, or holds nothing of a user's."""
+    """Yield a folder that becomes `out` on success, unless it stays empty."""
     out = out.resolve()
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as scratch:
-        (whole := Path(scratch, "set")).mkdir()
+        (whole := Path(scratch, "whole")).mkdir()
         yield whole
-        if not out.exists():
-            whole.rename(out)
-        else:  # it may be somebody's working directory
-            for part in list(whole.iterdir()):
+        parts = list(whole.iterdir())
+        if out.exists():  # it may be somebody's working directory
+            for part in parts:
                 shutil.move(part, out)
+        elif parts:
+            whole.rename(out)
 
 
 def require_outside(out: Path, source: Source) -> None:
     """For a set that is all that its folder holds."""
-    inside = [out.resolve().is_relative_to(p or "") for p in (source.path, source.ignore)]
-    if inside == [True, False]:
+    in_set, ignored = (p and out.resolve().is_relative_to(p) for p in (source.path, source.ignore))
+    if in_set and not ignored:
         raise InputError(f"{out} would become part of the set in {source.path}. Choose another.")
 
 

@@ -85,6 +85,6 @@ function rowOf({ image, digest, picture }) {
   const named = (rows) => rows.find((row) => index.photos[row].image === image) ?? rows.find((row) => nameKey(index.photos[row].image) === nameKey(image));
   if (!digest || !SETUP.pixels) return named(photosBy.name(nameKey(image)));
   const identical = photosBy.digest(digest);
-  const alike = photosBy.picture(picture || index.photos[identical[0]]?.picture);
+  const known = picture || index.photos[identical[0]]?.picture, alike = known ? photosBy.picture(known) : [];
   return named(identical) ?? named(alike) ?? identical[0] ?? (alike.length === 1 ? alike[0] : undefined);
 }

@@ -145,7 +145,7 @@ def test_a_file_of_scores_is_measured_as_evaluate_does(world, survey, tmp_path):
         ("refinement", "", "caught"),
         ("survey_refinement", "refinement", "map"),
     ):
-        part = rows[rows["task"] == given].drop(columns="task")
+        part = rows[rows["task"] == given]
         ours = found[Key(task, "file", "mine", 0, "t", metric)]
         assert tagvote.evaluate(part, part).loc[metric].tolist() == pytest.approx(
             [ours.value, *ours.interval]
@@ -156,6 +156,9 @@ def test_a_file_of_scores_is_measured_as_evaluate_does(world, survey, tmp_path):
     }
     rows[:-1].to_csv(path)
     with pytest.raises(InputError, match=r"mine\.csv has no score for 1 of the 6,750 pairs"):
+        evaluate_files({"mine": str(path)}, survey, BOOTSTRAP)
+    part.drop(columns="task").to_csv(path)
+    with pytest.raises(InputError, match="add a column `task`"):
         evaluate_files({"mine": str(path)}, survey, BOOTSTRAP)
 
 
@@ -187,6 +190,10 @@ def test_several_methods_get_paired_differences(world):
         (TRUTH, TRUTH, "scores needs one column 'score'"),
         (SCORES, TRUTH.assign(tag="a"), "Row 1 of truth: .* judged the other way"),
         (SCORES, TRUTH.assign(relevant=2), "relevant is '2'"),
+        (SCORES, TRUTH[TRUTH["relevant"] == 1], "one answer for all pairs"),
+        (SCORES.assign(image=SCORES["image"].map("{}.jpg".format)), TRUTH, "No image.*'1.jpg'"),
+        (SCORES.assign(tag=SCORES["tag"] + "s"), TRUTH, "No tag matches.*'as'"),
+        (pd.concat([SCORES, SCORES.assign(task="retrieval")]), TRUTH, "several tasks"),
         (SCORES, TRUTH[:0], "truth judges no pair"),
         (np.ones(5), TRUTH, "unless it is a DataFrame, must be a path"),
     ],

@@ -51,8 +51,11 @@ def evaluate(scores: Any, truth: Any) -> pd.DataFrame:
     judged = Judged("given", pairs, bootstrap, owners)
 
     def measure(given: Any, name: str) -> dict[str, Estimate]:
-        rows, where = _rows(given, name, COLUMNS)
-        found = OwnScores(rows, name, where).of(pairs["image"].to_numpy(), pairs["tag"].to_numpy())
+        rows, where = _rows(given, name, COLUMNS, ["task"])
+        own = OwnScores(rows, name, where)
+        if len(own.tasks) > 1:
+            raise InputError(f"{name} holds the rows of several tasks. Give one task's rows alone.")
+        found = own.of(pairs["image"].to_numpy(), pairs["tag"].to_numpy(), *own.tasks)
         measured = {metric: value for (_, metric), value in judged.measure(found).items()}
         measured["survey_miap"] = survey_miap(photos, found, relevant, owners, bootstrap)
         return {metric: measured[metric] for metric in _METRICS}
@@ -88,6 +91,11 @@ def _truth(given: Any) -> pd.DataFrame:
         )
     if rows.empty:
         raise InputError("truth judges no pair.")
+    if rows["relevant"].nunique() == 1:
+        raise InputError(
+            "truth has one answer for all pairs, so any order would score the same. List the "
+            "pairs that are relevant and those that are not."
+        )
     return rows.assign(pair=np.arange(len(rows)), row=pd.factorize(rows["image"], sort=True)[0])
 
 

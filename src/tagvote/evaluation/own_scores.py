@@ -59,22 +59,28 @@ class OwnScores:
 
     def of(self, images: np.ndarray, tags: np.ndarray, task: str = "") -> np.ndarray:
         """Every pair needs one: leaving out the hard ones would raise any metric."""
-        if task not in self._tasks:
-            raise InputError(f"{self._name} names a task in every row. Give one task's rows alone.")
-        found = self._tasks[task].reindex(pd.MultiIndex.from_arrays([images, tags]))
+        given = self._tasks[task]
+        found = given.reindex(pd.MultiIndex.from_arrays([images, tags]))
         if len(missing := found.index[found.isna()]):
             image, tag = missing[0]
             raise InputError(
                 f"{self._name} has no score for {len(missing):,} of the {len(found):,} pairs that "
                 f"{task or 'the truth'} asks about, such as the image {image!r} with the tag "
-                f"{tag!r}. Give each a score: your lowest, if the method has no answer."
+                f"{tag!r}. {_remedy(given.index, found.index)}"
             )
         return found.to_numpy()
 
     def of_judged(self, collection: Collection, judged: pd.DataFrame) -> np.ndarray:
         """For the collection's tags, and NaN where none is judged."""
         pairs, scores = judged.drop_duplicates("pair"), np.full(len(collection.tags), np.nan)
-        scores[pairs["pair"]] = self.of(collection.images(pairs["row"]), pairs["tag"].to_numpy())
+        images, tags = collection.images(pairs["row"]), pairs["tag"].to_numpy()
+        try:
+            scores[pairs["pair"]] = self.of(images, tags)
+        except InputError as error:
+            raise InputError(
+                f"{error} Rows without a task score the collection's own tags; for the survey's "
+                f"test photos, add a column `task` with one of {', '.join(TASKS)}."
+            ) from None
         return scores
 
     def entries(self, name: str, collection: Collection, exam: Exam) -> Iterator[Entry]:
@@ -89,6 +95,14 @@ class OwnScores:
         if REFINEMENT in answers:
             answers.setdefault(RETRIEVAL, answers[REFINEMENT])
         yield OWN_SCORES, name, 0, answers
+
+
+def _remedy(given: pd.Index, wanted: pd.Index) -> str:
+    for level, kind in enumerate(("image", "tag")):
+        names = given.get_level_values(level)
+        if not names.isin(wanted.get_level_values(level)).any():
+            return f"No {kind} matches: its own are named like {names[0]!r}."
+    return "Give each a score: your lowest, if the method has no answer."
 
 
 def evaluate_files(files: dict[str, str], survey: Survey, bootstrap: Bootstrap) -> Estimates:

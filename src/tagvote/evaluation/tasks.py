@@ -1,7 +1,6 @@
 """The three tasks of Li et al.'s survey: assignment, refinement and retrieval."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -137,10 +136,7 @@ class Candidates:
     ) -> Iterator[Entry]:
         """A method that does not say that it reads a photo's tags is never shown them."""
         voters, nothing = self._voters, TagIndex.empty(self._asked.words, len(self._points))
-        rules = voters.rules
-        if rules.owners is not None:
-            strangers = np.full(len(self._points), rules.owners.max() + 1, np.int32)
-            rules = replace(rules, owners=np.r_[rules.owners, strangers])
+        rules = voters.rules.with_strangers(len(self._points))
         find = searched_once(self._points, voters.points, max(*ks, k), rules, voters.threads)
         for name in methods:
             method = METHODS[name]

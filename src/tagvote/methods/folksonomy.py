@@ -114,10 +114,8 @@ class Folksonomy:
 
     def unseen(self, points: Points, tags: TagIndex | None = None) -> Queries:
         """Photos by someone who owns none of the fitted ones."""
-        points, rules = points.numbered_from(len(self.points)), self.rules
-        if rules.owners is not None:
-            strangers = np.full(len(points), rules.owners.max() + 1, np.int32)
-            rules = replace(rules, owners=np.concatenate([rules.owners, strangers]))
+        points = points.numbered_from(len(self.points))
+        rules = self.rules.with_strangers(len(points))
         if tags is None:
             tags = TagIndex.empty(self.tags.words, len(points))
         k = self.usable_k(unseen=True)

@@ -1,7 +1,7 @@
 """What a search takes and gives: photos as points, the rules on who may vote, and neighbours."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Self
 
@@ -60,6 +60,13 @@ class OwnerRules:
         if self.owners is None or not self.exclude_own:
             return rows
         return self.owners[rows]
+
+    def with_strangers(self, photos: int) -> Self:
+        """With that many more rows, by someone who owns none of the others."""
+        if self.owners is None:
+            return self
+        strangers = np.full(photos, self.owners.max() + 1, np.int32)
+        return replace(self, owners=np.concatenate([self.owners, strangers]))
 
     @cached_property
     def thinned_by(self) -> np.ndarray:

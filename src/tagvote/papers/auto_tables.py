@@ -11,7 +11,7 @@ from tagvote.evaluation.names import OWN_SCORES, on_leaderboard
 from tagvote.features.registry import label
 from tagvote.io.files import read_json
 from tagvote.methods.registry import AUTO
-from tagvote.papers.labels import like_with_like, method_label
+from tagvote.papers.labels import absent_scores, like_with_like, method_label
 from tagvote.papers.results import Results
 from tagvote.papers.tables import Table
 from tagvote.verdicts.names import Verdict
@@ -75,8 +75,20 @@ def leaderboard(results: Results) -> Table:
         f"A row without a feature is set against Visual on {label(context['feature'])}. The CSV "
         "holds every interval, best k, and paired gain over Visual and over Auto. Methods that "
         "train are compared in the survey's tasks only.",
+        *_owners_caveats(results),
+        *absent_scores(results, (row["method"] for row in rows), ""),
     )
     return Table(rows, shown, notes, tuple(_METRICS))
+
+
+def _owners_caveats(results: Results) -> list[str]:
+    if not results.about["owners"]:
+        return []
+    differ = " Lee's tables follow other rules, so their figures differ."
+    return [
+        "Here a method that asks no neighbours, or a file of scores, can learn from the other "
+        "photos of a photo's owner." + differ * (not results.context["same_rules"])
+    ]
 
 
 def leaderboard_gains(results: Results) -> Table:

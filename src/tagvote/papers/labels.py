@@ -1,5 +1,7 @@
 """What readers see in place of the names that files use."""
 
+from collections.abc import Iterable
+
 from tagvote.methods.registry import METHODS
 from tagvote.papers.results import Results
 
@@ -12,10 +14,18 @@ def method_label(name: str) -> str:
 
 def like_with_like(results: Results) -> str:
     """The terms on which a leaderboard's methods meet."""
-    ks, owners = results.context["ks"], results.about["owners"]
+    ks, rules = results.context["ks"], "There are no owner rules."
+    if results.about["owners"]:
+        rules = "Every method's neighbours follow both owner rules."
     return (
-        f"{'Every method follows both owner rules' if owners else 'There are no owner rules'}. "
-        f"Auto chooses its k without the truth, up to {results.context['auto_k']:,}. The others "
-        f"are shown at their best k from {ks[0]:,} to {ks[-1]:,}, picked by the very figure "
-        "shown, which favours them."
+        f"{rules} Auto chooses its k without the truth, and is filed under its limit, "
+        f"{results.context['auto_k']:,}. The others are shown at their best k from {ks[0]:,} to "
+        f"{ks[-1]:,}, picked by the very figure shown, which favours them."
     )
+
+
+def absent_scores(results: Results, shown: Iterable[str], task: str) -> list[str]:
+    """A note on each file of scores that has nothing for this leaderboard."""
+    rows = f"rows with the task {task}" if task else "rows without a task"
+    absent = sorted(set(results.context["scores"]) - set(shown))
+    return [f"{name} is not here: its file has no {rows}." for name in absent]

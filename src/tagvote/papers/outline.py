@@ -16,9 +16,10 @@ SECTIONS = {
     "summary": "The claims in figures",
 }
 VERDICTS = (
-    "A claim holds if its whole 95% interval lies on the claimed side, and it beats the same test "
-    "on shuffled vectors, where each photo has another's. If it does not beat them, it fails "
-    "control. It is opposite if the interval lies on the other side, and otherwise inconclusive."
+    "A claim holds if its whole 95% interval lies on the claimed side. It is opposite if the "
+    "interval lies on the other side, and otherwise inconclusive. A claim about a feature must "
+    "also beat the same test on shuffled vectors, where each photo has another's: if it does not, "
+    "it fails control, and a lead that chance could give one of so many claims is inconclusive."
 )
 
 

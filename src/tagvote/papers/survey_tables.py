@@ -7,7 +7,7 @@ import numpy as np
 from tagvote.evaluation import names
 from tagvote.features.registry import label
 from tagvote.methods.registry import AUTO, METHODS, K
-from tagvote.papers.labels import like_with_like, method_label
+from tagvote.papers.labels import absent_scores, like_with_like, method_label
 from tagvote.papers.results import Results
 from tagvote.papers.tables import Table
 
@@ -28,8 +28,8 @@ def leaderboard_retrieval(results: Results) -> Table:
     return _leaderboard(results, names.RETRIEVAL, _AMONG_TAGGED)
 
 
-def _leaderboard(results: Results, task: str, metrics: dict[str, str]) -> Table:
-    context, task = results.context, names.survey_task(task)
+def _leaderboard(results: Results, name: str, metrics: dict[str, str]) -> Table:
+    context, task = results.context, names.survey_task(name)
     rows, notes = [], [_protocol(results)]
     entries = sorted({key[1:3] + key[4:5] for key in results.estimates if key.task == task})
     for feature, method, truth in entries:
@@ -57,6 +57,7 @@ def _leaderboard(results: Results, task: str, metrics: dict[str, str]) -> Table:
     notes = [" ".join(notes), like_with_like(results)]
     if once:
         notes[-1] += f" Trained once, with k = {context['auto_k']:,}: {', '.join(once)}."
+    notes += absent_scores(results, (row["method"] for row in rows), name)
     shown = {"truth": "Truth", "feature": "Feature", "method": "Method", "map_k": "k:,"}
     shown |= {metric: f"{heading}:.3f" for metric, heading in metrics.items()}
     shown |= {"map_gain": "MAP less Visual's:+.3f", "map_gain_over_auto": "MAP less Auto's:+.3f"}

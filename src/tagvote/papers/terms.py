@@ -65,6 +65,8 @@ _TERMS = (
     ("k′", "k′", "the k at which the model's curve bends"),
     ("Yield", r"\byield\b", "the share of photos that share a tag with a neighbour, under a rule"),
     ("Specific", r"\bspecific tag\b", "rare enough to name one place, plant, animal or model"),
+    ("Players", r"\bplayers\b", "people who tag the same photos apart, to see where they agree"),
+    ("file", r"(?-i:\bfile\b)(?! of)", "in place of a feature, scores that were brought as a file"),
     ("ESP game", r"\bESP\b", "two players tag the same photo apart, and score if they agree"),
     ("Jaccard overlap", r"\bJaccard\b", "what two sets share, as a part of all that they hold"),
     (

@@ -18,8 +18,10 @@ VECTORS, TAGS, _ = naive.planted(300)
 
 
 def blas_threads():
+    """Of numpy and scipy. The BLAS in faiss follows OpenMP, whose limit is each thread's own."""
     pools = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
-    return {pool["num_threads"] for pool in pools if pool.get("threading_layer") != "disabled"}
+    others = ("disabled", "openmp")
+    return {pool["num_threads"] for pool in pools if pool.get("threading_layer") not in others}
 
 
 @pytest.fixture

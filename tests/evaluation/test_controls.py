@@ -114,7 +114,12 @@ def test_a_query_tag_is_the_name_or_two_of_its_words_in_a_row():
 
 @pytest.mark.parametrize(
     ("shuffled", "verdict"),
-    [([0, 0.5, -0.5], "holds"), ([1, 1.5, 1], "fails control"), ([np.nan] * 3, "inconclusive")],
+    [
+        ([0, -0.25, 0.25], "holds"),
+        ([0, 0.5, -0.5], "inconclusive"),  # a lead of 1.5 standard errors
+        ([1, 1.5, 1], "fails control"),
+        ([np.nan] * 3, "inconclusive"),
+    ],
 )
 def test_a_claim_must_beat_its_control(shuffled, verdict):
     ours, control = Estimate(np.array([1.5, 1, 2])), Estimate(np.array(shuffled))

@@ -38,7 +38,10 @@ class Judgements:
             self.items = truth.queries
         elif name == QUERY_TAGS:
             named = judged_query_tags(truth.queries, tags)
-            self.items = named.assign(query=named["tag"])
+            # One tag can name several landmarks, and each judges it in its own way.
+            shared = named.groupby("tag")["query"].transform("nunique") > 1
+            apart = named["tag"] + " (" + named["query"].astype("str") + ")"
+            self.items = named.assign(query=apart.where(shared, named["tag"]))
         else:
             judged = truth.judged[truth.judged["truth"] == name]
             self.items = judged.rename(columns={"tag": "query"})

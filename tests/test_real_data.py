@@ -40,7 +40,7 @@ def test_mirflickr_with_scd(real_data, tmp_path):
 
 
 def test_div400(real_data, tmp_path):
-    settings = "collection=div400", "kennedy={shuffles: 3}", "bootstrap=20"
+    settings = "collection=div400", "kennedy={shuffles: 10}", "bootstrap=20"
     targets = "kennedy_rules", "kennedy_controls"
     snakemake(tmp_path, *targets, "--config", *settings, f"source={real_data / 'div400'}")
     controls = pd.read_csv(tmp_path / "reports/div400/tables/kennedy_controls.csv")

@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 from tagvote.evaluation import controls, recommendation
+from tagvote.evaluation.asking import score_pairs
 from tagvote.evaluation.estimates import Bootstrap, Estimate, Key
 from tagvote.evaluation.query_tags import concepts_of_queries, judged_query_tags
 from tagvote.evaluation.reliability import Judgements, evaluate_pairs, under_rule
 from tagvote.evaluation.scores import evaluate_scores
-from tagvote.evaluation.scoring import score_pairs
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.methods.registry import LEE_METHODS
 from tagvote.methods.reliable_pairs import mine_pairs

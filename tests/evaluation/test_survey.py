@@ -11,9 +11,9 @@ from sklearn.metrics import average_precision_score
 
 import tagvote
 from tagvote.errors import InputError
+from tagvote.evaluation.asking import score_pairs
 from tagvote.evaluation.estimates import Bootstrap, Key
 from tagvote.evaluation.own_scores import evaluate_files
-from tagvote.evaluation.scoring import score_pairs
 from tagvote.evaluation.split import Photos, split
 from tagvote.evaluation.survey import Survey, Trial
 from tagvote.evaluation.tasks import Exam

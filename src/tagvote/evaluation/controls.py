@@ -9,12 +9,12 @@ import pandas as pd
 from tagvote.collection.photos import Collection
 from tagvote.collection.tags import TagIndex
 from tagvote.collection.truth import GroundTruth
+from tagvote.evaluation.asking import score_pairs
 from tagvote.evaluation.estimates import Bootstrap, Estimate, Estimates
 from tagvote.evaluation.names import SHUFFLED, SHUFFLED_WITHIN, controlled
 from tagvote.evaluation.recommendation import evaluate_recommendations, recommend
 from tagvote.evaluation.reliability import Judgements, Mined, evaluate_pairs
 from tagvote.evaluation.scores import evaluate_scores
-from tagvote.evaluation.scoring import score_pairs
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.methods.registry import LEE_METHODS
 from tagvote.methods.shared_tags import by_different_owners, shared_tags

@@ -8,9 +8,9 @@ import pandas as pd
 
 from tagvote.collection.photos import Collection
 from tagvote.evaluation import recommendation
+from tagvote.evaluation.asking import ks_to_try, score_pairs
 from tagvote.evaluation.estimates import Bootstrap, Estimates
 from tagvote.evaluation.scores import evaluate_scores
-from tagvote.evaluation.scoring import ks_to_try, score_pairs
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.methods.registry import AUTO, METHODS
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from tagvote.collection.tags import TagIndex
+from tagvote.evaluation.asking import searched_once
 from tagvote.evaluation.estimates import Bootstrap, Estimates, Key
 from tagvote.evaluation.scores import owners_of
-from tagvote.evaluation.scoring import searched_once
 from tagvote.methods.folksonomy import Folksonomy, Queries
 from tagvote.model.fitted import FittedModel
 from tagvote.neighbors.points import OwnerRules, Points

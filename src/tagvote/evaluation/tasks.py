@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from tagvote.collection.tags import TagIndex
+from tagvote.evaluation.asking import fitted, ks_to_try, scores_of, searched_once
 from tagvote.evaluation.estimates import Bootstrap, Estimate, Estimates, Key
 from tagvote.evaluation.names import ASSIGNMENT, REFINEMENT, RETRIEVAL, on_leaderboard, survey_task
 from tagvote.evaluation.ranking import ranking_metrics
 from tagvote.evaluation.refinement import refinement_metrics
 from tagvote.evaluation.scores import FEWEST_PER_QUERY, owners_of
-from tagvote.evaluation.scoring import fitted, ks_to_try, scores_of, searched_once
 from tagvote.evaluation.split import Photos
 from tagvote.methods.folksonomy import Folksonomy, Queries
 from tagvote.methods.registry import METHODS

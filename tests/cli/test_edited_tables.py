@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import numpy as np
 import pyarrow as pa
@@ -64,6 +65,29 @@ def test_a_new_tag_is_never_split(cleaned, finished_run, tmp_path, cell, tag):
         *(tag, *cell.split(";")[1:]),
         *cell.split(";"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("table", "option", "setting", "kept"),
+    [
+        ("image,tags\na,x|p;q\nb,y\n", "--tag-separator '|'", {"tag_separator": "|"}, "p;q"),
+        ('image,tags\na,"x;X;p,q"\nb,y\n', "--tag-separator ';'", {"tag_separator": ";"}, "p,q"),
+        ("image,tag\na,x\na,p|q\nb,y\n", "--column tag=tag", {"columns": {"tag": "tag"}}, "p|q"),
+    ],
+)
+def test_a_table_that_no_longer_shows_its_separator_says_how_to_read_it(
+    cleaned, finished_run, tmp_path, table, option, setting, kept
+):
+    with pytest.warns(UserWarning, match=re.escape(f"add {option}.")):
+        cleaned(table, a=["-x"])
+    again = finished_run(tmp_path / "new.csv", {}, embeddings=tmp_path / "v.npy", **setting)
+    assert OutputFolder(again).record()["spelling"].tolist() == [kept, "y"]
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("cell", ["x|y", "x|y|p;q"])
+def test_a_table_that_reads_back_as_written_gets_no_note(cleaned, cell):
+    assert cleaned(f"image,tags\na,{cell}\nb,z\n", a=["-x"]) == f"image,tags\na,{cell[2:]}\nb,z\n"
 
 
 def test_a_row_per_tag_gains_rows_that_say_nothing_of_other_tags(cleaned):

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -11,7 +12,8 @@ from tagvote.collection.tags import normalize, normalize_all
 from tagvote.edits.edit_list import Action, Edit, edited
 from tagvote.edits.table_changes import Changes, Row
 from tagvote.edits.tag_cells import TagCells
-from tagvote.io.tables import YES, cell_values, cells_as_text, header_key
+from tagvote.errors import InputError
+from tagvote.io.tables import ITEM, YES, cell_values, cells_as_text, header_key
 from tagvote.progress import listener
 from tagvote.readers.table_rows import TagTable
 
@@ -46,6 +48,14 @@ def changes_to_lists(
             f"A new tag holds a mark that separates tags, so {cells.made_lists:,} of the cells "
             "are written as JSON lists."
         )
+    if _would_be_misread(table, after, changes):
+        option = f"--tag-separator '{table.separator}'"
+        if table.separator == ITEM:
+            option = f"--column tag={table.header('tags')}"
+        listener().notice(
+            "After these edits, a mark inside a tag looks like what separates the tags. To check "
+            f"the new table with tagvote, add {option}."
+        )
     return changes
 
 
@@ -61,6 +71,21 @@ def in_place(spellings: Sequence[str], edits: Sequence[Edit]) -> tuple[list[str]
         else:
             after.append(fresh.pop(0) if fresh[:1] == [changes.get(normalize(spelling))] else "")
     return after, fresh
+
+
+def _would_be_misread(table: TagTable, after: Items, changes: Changes) -> bool:
+    """As when `a|b;c` loses its `a`, and no other cell still shows that `|` separates."""
+    rows = table.rows.loc[[line for line, _ in changes.rows]].reset_index(drop=True)
+    texts = rows["tags"].tolist()
+    for position, row in enumerate(changes.rows):
+        for header, value in changes.cells.get(row, {}).items():
+            if header_key(header) == table.header("tags"):
+                texts[position] = value if isinstance(value, str) else ITEM + ITEM.join(after[row])
+    written = replace(table, rows=rows.assign(tags=pd.Series(texts, dtype=rows["tags"].dtype)))
+    try:
+        return table.separator != "" and written.separator not in (table.separator, "", ITEM)
+    except InputError:  # whoever reads it is asked for the separator
+        return False
 
 
 def _needed(images: pd.Series, emptied: pd.Series, keep_order: bool) -> pd.Series:

@@ -5,7 +5,8 @@ import pytest
 from photo_making import dng, jpeg, xmp
 from PIL import ExifTags, Image
 
-from tagvote.io.keywords import read_metadata
+from tagvote.io.keywords import Doubt, read_metadata
+from tagvote.io.xmp import Packet
 
 pytestmark = pytest.mark.skipif(not shutil.which("exiftool"), reason="needs exiftool")
 
@@ -57,6 +58,32 @@ def test_which_list_wins(tmp_path, stated, iptc, in_step, expected):
     exif[ExifTags.Base.XPKeywords] = "Windows; 東京\0".encode("utf-16-le")
     path = jpeg(tmp_path / "a.jpg", xmp(*stated), iptc, in_step, b"A caption", exif=exif)
     assert list(read_metadata(path).keywords) == expected
+
+
+@pytest.mark.parametrize(
+    ("iptc", "in_step", "noted"),
+    [
+        (["boat", "pier"], None, True),
+        (["boat; pier"], True, True),
+        (["boat", "pier"], False, False),  # the newer list, so it is read
+        (["Boat", "??", "x" * 64], None, False),
+        (["boat,reed"], None, False),
+        (["Things|boat"], None, False),
+    ],
+)
+def test_iptc_keywords_that_are_passed_over_are_noted(tmp_path, iptc, in_step, noted):
+    path = jpeg(tmp_path / "a.jpg", xmp("boat", "reed", "東京", "x" * 70), iptc, in_step)
+    assert read_metadata(path).doubts == ({Doubt.STALE} if noted else set())
+    (sidecar := tmp_path / "a.xmp").write_bytes(xmp("boat"))
+    assert not read_metadata(path, {sidecar: Packet(xmp("boat"))}).doubts
+
+
+@pytest.mark.parametrize(("windows", "noted"), [("boat;pier", True), ("Boat;", False)])
+def test_windows_keywords_that_are_passed_over_are_noted(tmp_path, windows, noted):
+    exif = Image.Exif()
+    exif[ExifTags.Base.XPKeywords] = windows.encode("utf-16-le")
+    path = jpeg(tmp_path / "a.jpg", xmp("boat"), exif=exif)
+    assert (Doubt.STALE in read_metadata(path).doubts) == noted
 
 
 def test_a_raw_files_own_keywords(tmp_path):

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum
+from itertools import chain
 from pathlib import Path
 
 from PIL import ExifTags
@@ -35,6 +36,7 @@ Branches = tuple[tuple[str, ...], ...]
 class Doubt(Enum):
     DAMAGED = "Keywords may be missing where the embedded XMP or IPTC is damaged"
     JOINED = "One IPTC entry was read as several keywords"
+    STALE = "Keywords that only an older list has, IPTC's or Windows', are left out"
     HIDDEN = "A sidecar hides keywords in a photo that was saved after it"
 
 
@@ -110,7 +112,7 @@ def combined(own: Metadata, sidecars: Sequence[Packet], beside: Sequence[Packet]
         keywords=_distinct([*(stated.keywords or ()), *later]),
         creator=next((layer.creator for layer in layers if layer.creator), ""),
         taken=next((layer.taken for layer in layers if layer.taken), ""),
-        doubts=own.doubts if stated is own else own.doubts - {Doubt.JOINED},
+        doubts=own.doubts if stated is own else own.doubts - {Doubt.JOINED, Doubt.STALE},
         branches=stated.branches + tuple(each for each in own.branches if each[-1] in later),
     )
 
@@ -140,15 +142,19 @@ def of_embedded(found: Embedded) -> Metadata:
     xmp, doubts = of_packet(found.xmp), {Doubt.DAMAGED} if found.damaged else set()
     keywords, branches = xmp.keywords or (), xmp.branches
     entries = found.iptc.texts(iptc.KEYWORDS)
+    if joined := len(entries) == 1 and _is_joined(entries[0], keywords):
+        entries = parts_of(entries[0])[0]
+    whole = {copy: word for word in keywords for copy in iptc.lossy_copies(word)}
+    words = [whole.get(entry) or _leaf(entry) for entry in entries]
     if iptc_wins(found):
-        if len(entries) == 1 and _is_joined(entries[0], keywords):
-            entries, doubts = parts_of(entries[0])[0], doubts | {Doubt.JOINED}
-        whole = {copy: word for word in keywords for copy in iptc.lossy_copies(word)}
-        words = [whole.get(entry) or _leaf(entry) for entry in entries]
+        doubts |= {Doubt.JOINED} if joined else set()
         keywords = _distinct([*(() if found.iptc_is_current is False else keywords), *words])
         branches = (*(each for each in branches if each[-1] in keywords), *_branches(entries, "|"))
     elif xmp.keywords is None:
         keywords = _distinct(windows_keywords(found))
+    copies = [*words, *windows_keywords(found)]
+    if copies and not _are_among(copies, keywords, branches):
+        doubts.add(Doubt.STALE)
     byline, date = ((found.iptc.texts(key) or [""])[0] for key in (iptc.BYLINE, iptc.DATE))
     return Metadata(
         keywords=keywords,
@@ -182,6 +188,11 @@ def _embedded(path: Path) -> Embedded:
             with path.open("rb") as file:
                 return read_embedded(file, is_raw(path.name))
     return Embedded()
+
+
+def _are_among(words: Iterable[str], keywords: Iterable[str], branches: Branches) -> bool:
+    known = {*map(normalize, chain(keywords, *branches)), ""}
+    return known.issuperset(map(normalize, words))
 
 
 def _is_joined(entry: str, known: Sequence[str]) -> bool:

@@ -115,6 +115,17 @@ def test_sweeps_lose_with_fewer_voters_and_more_noise(world, survey):
     assert max(at["f:voters=0.1"], at["f:noise=0.8"]) < at["f:seed=0"] - 0.1
 
 
+def test_a_method_with_one_k_does_not_ask_all_of_a_few_voters(world, survey):
+    """If all 45 voted on every photo, votes could not tell photos apart."""
+    methods, few = ["auto", "tagprop", "visual"], Trial(0, voters=0.1)
+    found = survey.run("f", [world.vectors], methods, [45], 45, 1, few)
+    ks = {key.method: key.k for key in found if key.feature == "f"}
+    assert ks == {"auto": 10, "tagprop": 10, "visual": 45}
+    auto = Key("survey_assignment", "f", "auto", 10, "t", "map")
+    assert found[auto].value > 0.22  # 0.16 with a limit of 45, and 0.08 in random order
+    assert auto._replace(k=45) in survey.run("f", [world.vectors], ["auto"], [45], 45, 1)
+
+
 @pytest.mark.parametrize("method", ["visual", "tagposition", "tagcooccur+"])
 def test_scoring_some_pairs_equals_scoring_all(world, method):
     collection, pairs = world.collection, world.truth.judged["pair"].to_numpy()[::3]

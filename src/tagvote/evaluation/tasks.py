@@ -15,6 +15,7 @@ from tagvote.evaluation.scores import FEWEST_PER_QUERY, owners_of
 from tagvote.evaluation.split import Photos
 from tagvote.methods.folksonomy import Folksonomy, Queries
 from tagvote.methods.registry import METHODS
+from tagvote.methods.sizing import k_among
 from tagvote.neighbors.points import OwnerRules, Points
 from tagvote.progress import listener
 
@@ -136,6 +137,7 @@ class Candidates:
     ) -> Iterator[Entry]:
         """A method that does not say that it reads a photo's tags is never shown them."""
         voters, nothing = self._voters, TagIndex.empty(self._asked.words, len(self._points))
+        k = k_among(len(voters.points), k)
         rules = voters.rules.with_strangers(len(self._points))
         find = searched_once(self._points, voters.points, max(*ks, k), rules, voters.threads)
         for name in methods:

@@ -10,6 +10,11 @@ def default_k(photos: int) -> int:
     return max(1, min(max(round(_LEE_SHARE * photos), _FEWEST), _MOST, photos // 2))
 
 
+def k_among(voters: int, k: int) -> int:
+    """A k that was meant for more photos. If all of a few voted, every photo would score alike."""
+    return min(k, max(voters // 10, _FEWEST))
+
+
 def default_sweep(photos: int) -> list[int]:
     """Lee's sweep from 100 to 3,000, scaled so that his 1,000 becomes the default k."""
     k = default_k(photos)

@@ -12,15 +12,15 @@ def method_label(name: str) -> str:
     return METHODS[name].label if name in METHODS else _WITHOUT_PIXELS.get(name, name)
 
 
-def like_with_like(results: Results) -> str:
-    """The terms on which a leaderboard's methods meet."""
+def like_with_like(results: Results, limit: int | None = None) -> str:
+    """The terms on which a leaderboard's methods meet. `limit` is auto's, if it was lowered."""
     ks, rules = results.context["ks"], "There are no owner rules."
     if results.about["owners"]:
         rules = "Every method's neighbours follow both owner rules."
     return (
         f"{rules} Auto chooses its k without the truth, and is filed under its limit, "
-        f"{results.context['auto_k']:,}. The others are shown at their best k from {ks[0]:,} to "
-        f"{ks[-1]:,}, picked by the very figure shown, which favours them."
+        f"{limit or results.context['auto_k']:,}. The others are shown at their best k from "
+        f"{ks[0]:,} to {ks[-1]:,}, picked by the very figure shown, which favours them."
     )
 
 

@@ -54,9 +54,12 @@ def _leaderboard(results: Results, name: str, metrics: dict[str, str]) -> Table:
         notes.append("No concept is a tag on enough photos to be asked about.")
     fixed = [METHODS[name] for name in context["methods"]]
     once = [method.label for method in fixed if method.slow and method.k is K.GIVEN]
-    notes = [" ".join(notes), like_with_like(results)]
+    at_one_k = {*once, METHODS[AUTO].label}
+    one_k = next((row["map_k"] for row in rows if row["method"] in at_one_k), None)
+    one_k = one_k or context["auto_k"]
+    notes = [" ".join(notes), like_with_like(results, one_k)]
     if once:
-        notes[-1] += f" Trained once, with k = {context['auto_k']:,}: {', '.join(once)}."
+        notes[-1] += f" Trained once, with k = {one_k:,}: {', '.join(once)}."
     notes += absent_scores(results, (row["method"] for row in rows), name)
     shown = {"truth": "Truth", "feature": "Feature", "method": "Method", "map_k": "k:,"}
     shown |= {metric: f"{heading}:.3f" for metric, heading in metrics.items()}

@@ -1,21 +1,34 @@
 """Work in blocks, on threads. Results never depend on how many threads there are."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
+from contextlib import AbstractContextManager
+from functools import lru_cache
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from tagvote.borrowing import Borrowed
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+
+@lru_cache(maxsize=1)
+def _libraries(_modules: int) -> ThreadpoolController:
+    """Finding them reads the whole memory map, so it is done again only after an import."""
+    return ThreadpoolController()
+
+
+def _limit_blas() -> AbstractContextManager[object]:
+    return _libraries(len(sys.modules)).limit(limits=1, user_api="blas")
+
+
 # Blocks are spread over threads instead, so that their number cannot change the order of any sum.
-one_blas_thread = Borrowed(partial(threadpool_limits, 1, user_api="blas"), renew=True)
+one_blas_thread = Borrowed(_limit_blas, renew=True)
 
 
 def available_cores() -> int:

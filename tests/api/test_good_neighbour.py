@@ -56,6 +56,21 @@ def test_blas_threads_come_back_after_an_error(monkeypatch):
     assert held and seen[0] == {1} and blas_threads() == {3}
 
 
+def test_a_blas_that_loads_during_a_call_is_limited_too():
+    code = """
+import numpy
+from threadpoolctl import threadpool_info
+from tagvote.parallel import one_blas_thread
+with one_blas_thread:
+    early = len(threadpool_info())
+    import scipy.linalg
+    with one_blas_thread:
+        assert [pool["num_threads"] for pool in threadpool_info()] == [1] * (early + 1)
+"""
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
+    subprocess.run([sys.executable, "-c", code], env=environment, check=True)
+
+
 def test_other_libraries_keep_their_settings(tmp_path):
     colours.write_collection(tmp_path, 30)
     code = """

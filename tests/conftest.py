@@ -10,6 +10,13 @@ from tagvote.io import images
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
+LONG = ("marking", "demo_run", "real_data", "three_doors", "table_run", "every_method", "page")
+
+
+def pytest_collection_modifyitems(items):
+    """The long files first, so that parallel workers end together."""
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in LONG)
+
 
 @pytest.fixture(scope="session")
 def real_data():

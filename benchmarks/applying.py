@@ -19,7 +19,7 @@ from measuring import report
 from PIL import Image
 
 from tagvote.collection.source import Source
-from tagvote.io.files import write_parquet
+from tagvote.formats.files import write_parquet
 from tagvote.review.layout import RECORD, RECORD_FORMAT
 
 TAGVOTE = [sys.executable, "-c", "import sys, tagvote.cli.main as m; sys.exit(m.main())"]

@@ -11,17 +11,17 @@ from measuring import CORES
 
 import tagvote
 from tagvote.api.photo_input import as_labelled
-from tagvote.collection.assembly import assemble
-from tagvote.collection.judgements import NO_MARKS
+from tagvote.collection.listing import assemble
+from tagvote.collection.marks import NO_MARKS
 from tagvote.collection.source import Source
 from tagvote.collection.tags import TagIndex
 from tagvote.collection.truth import join_truth
 from tagvote.features.extraction import extract
-from tagvote.features.fusion import fuse
+from tagvote.features.grid import fuse
 from tagvote.features.inspection import inspect_photos
 from tagvote.features.pretrained import find_network
 from tagvote.features.registry import ENCODERS
-from tagvote.io.cache_folder import cache_folder
+from tagvote.formats.cache_folder import cache_folder
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.model.fitted import FittedModel
 from tagvote.readers.detection import detect_source

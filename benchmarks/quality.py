@@ -12,7 +12,7 @@ import pandas as pd
 from measuring import CORES, report
 
 import tagvote
-from tagvote.collection.assembly import assemble
+from tagvote.collection.listing import assemble
 from tagvote.collection.source import Source
 from tagvote.collection.tags import normalize
 from tagvote.collection.truth import join_truth
@@ -20,9 +20,9 @@ from tagvote.evaluation.estimates import Bootstrap
 from tagvote.evaluation.ranking import ranking_metrics
 from tagvote.evaluation.refinement import refinement_metrics
 from tagvote.features.extraction import extract, fit_model
-from tagvote.features.fusion import fuse
+from tagvote.features.grid import fuse
 from tagvote.features.inspection import inspect_photos
-from tagvote.io.collection_files import read_collection, read_truth
+from tagvote.formats.stage_files import read_collection, read_truth
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.model.fitted import FittedModel
 from tagvote.neighbors.approximate import search_approximately

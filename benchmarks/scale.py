@@ -14,7 +14,7 @@ from watching import run_workflow
 from tagvote.collection.source import Source
 from tagvote.features.bovw import opponent_sift
 from tagvote.features.grid import to_grid
-from tagvote.io.images import decode, read_bytes
+from tagvote.formats.images import decode, read_bytes
 from tagvote.neighbors.approximate import search_approximately
 from tagvote.neighbors.keys import EMPTY
 from tagvote.neighbors.points import NO_RULES, Points

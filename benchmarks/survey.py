@@ -18,7 +18,7 @@ from tagvote.collection.tags import TagIndex
 from tagvote.collection.truth import join_truth
 from tagvote.evaluation.estimates import Bootstrap
 from tagvote.evaluation.ranking import ranking_metrics
-from tagvote.io.collection_files import read_collection
+from tagvote.formats.stage_files import read_collection
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.methods.registry import METHODS
 from tagvote.methods.survey.folds import among

@@ -18,7 +18,7 @@ from tagvote.features.extraction import describe_all
 from tagvote.features.grid import unit_length
 from tagvote.features.pretrained import find_network
 from tagvote.features.registry import ENCODERS
-from tagvote.io.cache_folder import cache_folder
+from tagvote.formats.cache_folder import cache_folder
 
 VERDICTS = ("keep", "review", "remove", "unknown")
 

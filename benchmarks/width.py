@@ -11,7 +11,7 @@ from skimage.feature import hog
 from sklearn.metrics import roc_auc_score
 
 import tagvote
-from tagvote.neighbors import projection
+from tagvote.neighbors import points
 
 COLUMNS, WRONG = 4096, 0.2
 
@@ -29,7 +29,7 @@ def projection_cost(data):
             ("1,024", 0, 1024, slice(None)),
             ("1,024, shuffled vectors", 0, 1024, rng.permutation(len(labels))),
         ]:
-            with patch.multiple(projection, WIDEST=widest, NARROW=narrow):
+            with patch.multiple(points, WIDEST=widest, NARROW=narrow):
                 start = time.process_time()
                 found = tagvote.score_tags(vectors[order], given, method="auto", threads=1)
             seconds = f"{time.process_time() - start:.0f}"

@@ -1,7 +1,7 @@
 import pandas as pd
 
-from tagvote.collection.assembly import assemble
-from tagvote.io.collection_files import read_listing, write_collection
+from tagvote.collection.listing import assemble
+from tagvote.formats.stage_files import read_listing, write_collection
 from tagvote.readers.registry import READERS
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import folder_of

@@ -2,7 +2,7 @@ import numpy as np
 
 from tagvote.evaluation.autoencoder_check import check_autoencoder
 from tagvote.evaluation.estimates import Bootstrap, to_frame
-from tagvote.io.files import write_parquet
+from tagvote.formats.files import write_parquet
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_collection, load_truth
 

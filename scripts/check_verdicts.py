@@ -2,7 +2,7 @@ import pandas as pd
 
 from tagvote.evaluation.estimates import Bootstrap, Key, to_frame
 from tagvote.evaluation.verdict_check import check_verdicts
-from tagvote.io.files import write_parquet
+from tagvote.formats.files import write_parquet
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_truth
 

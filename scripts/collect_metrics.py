@@ -1,5 +1,5 @@
 from tagvote.evaluation.estimates import Estimate, Key, metrics_table, read_estimates
-from tagvote.io.files import read_json, write_csv
+from tagvote.formats.files import read_json, write_csv
 from tagvote.workflow.job import job
 
 with job(snakemake):

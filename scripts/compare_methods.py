@@ -4,8 +4,8 @@ from tagvote.evaluation.estimates import Bootstrap, Key, to_frame
 from tagvote.evaluation.leaderboard import compare_methods
 from tagvote.evaluation.names import on_leaderboard
 from tagvote.evaluation.recommendation import choose_test_photos
-from tagvote.io.files import write_parquet
-from tagvote.io.score_files import read_scores
+from tagvote.formats.files import write_parquet
+from tagvote.formats.stage_files import read_scores
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.neighbors.points import OwnerRules, Points
 from tagvote.workflow.job import job

@@ -3,8 +3,8 @@ from pathlib import Path
 
 from tagvote.evaluation.controls import kennedy_on_shuffled
 from tagvote.evaluation.estimates import Bootstrap, to_frame
-from tagvote.io.files import write_parquet
-from tagvote.neighbors.store import read_table
+from tagvote.formats.files import write_parquet
+from tagvote.neighbors.shards import read_table
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_collection, load_truth
 

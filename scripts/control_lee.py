@@ -3,7 +3,7 @@ from pathlib import Path
 from tagvote.evaluation.controls import lee_on_shuffled
 from tagvote.evaluation.estimates import Bootstrap, to_frame
 from tagvote.evaluation.recommendation import choose_test_photos
-from tagvote.io.files import write_parquet
+from tagvote.formats.files import write_parquet
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.neighbors.points import Points
 from tagvote.workflow.job import job

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from tagvote.io.files import read_json
+from tagvote.formats.files import read_json
 from tagvote.papers.reference import copy_reference
 from tagvote.workflow.job import job
 

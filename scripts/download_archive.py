@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from tagvote.io.download import download
+from tagvote.formats.download import download
 from tagvote.workflow.job import job
 
 with job(snakemake):

@@ -1,6 +1,6 @@
 from tagvote.evaluation.estimates import Bootstrap, to_frame
 from tagvote.evaluation.own_scores import evaluate_files
-from tagvote.io.files import write_parquet
+from tagvote.formats.files import write_parquet
 from tagvote.workflow.job import job
 from tagvote.workflow.job_survey import load_survey
 

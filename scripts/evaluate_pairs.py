@@ -4,8 +4,8 @@ import pandas as pd
 
 from tagvote.evaluation.estimates import Bootstrap, to_frame
 from tagvote.evaluation.reliability import Judgements, evaluate_pairs
-from tagvote.io.files import write_parquet
-from tagvote.neighbors.sharding import query_rows
+from tagvote.formats.files import write_parquet
+from tagvote.neighbors.shards import query_rows
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_collection, load_truth
 

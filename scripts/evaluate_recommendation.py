@@ -2,7 +2,7 @@ from pathlib import Path
 
 from tagvote.evaluation import recommendation
 from tagvote.evaluation.estimates import Bootstrap, to_frame
-from tagvote.io.files import write_parquet
+from tagvote.formats.files import write_parquet
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_collection, load_vectors
 from tagvote.workflow.job_voters import owner_rules

@@ -2,8 +2,8 @@ from pathlib import Path
 
 from tagvote.evaluation.estimates import Bootstrap, to_frame
 from tagvote.evaluation.scores import evaluate_scores, evaluate_without_pixels
-from tagvote.io.files import write_parquet
-from tagvote.io.score_files import read_scores
+from tagvote.formats.files import write_parquet
+from tagvote.formats.stage_files import read_scores
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_collection, load_truth
 

@@ -1,7 +1,7 @@
 import pandas as pd
 
 from tagvote.evaluation.estimates import Bootstrap, to_frame
-from tagvote.io.files import write_parquet
+from tagvote.formats.files import write_parquet
 from tagvote.papers import study
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_collection

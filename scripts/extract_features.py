@@ -1,5 +1,5 @@
 from tagvote.features.extraction import extract
-from tagvote.io.files import write_rows
+from tagvote.formats.files import write_rows
 from tagvote.parallel import shard
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_collection

@@ -1,7 +1,7 @@
 import shutil
 
 from tagvote.features.extraction import fit_model, kept_model
-from tagvote.io.files import atomic
+from tagvote.formats.files import atomic
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_collection
 

@@ -1,6 +1,6 @@
-from tagvote.io.bundles import write_bundle
-from tagvote.io.files import write_json, write_parquet
-from tagvote.io.score_files import write_scores
+from tagvote.formats.bundles import write_bundle
+from tagvote.formats.files import write_json, write_parquet
+from tagvote.formats.stage_files import write_scores
 from tagvote.methods.auto.assessment import ABLATIONS
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_collection

@@ -1,5 +1,5 @@
-from tagvote.features.fusion import fuse
-from tagvote.io.files import write_rows
+from tagvote.features.grid import fuse
+from tagvote.formats.files import write_rows
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_vectors
 

@@ -1,6 +1,6 @@
 from dataclasses import asdict
 
-from tagvote.io.files import write_json, write_parquet
+from tagvote.formats.files import write_json, write_parquet
 from tagvote.verdicts.names import Goal
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_collection, load_truth

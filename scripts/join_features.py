@@ -1,6 +1,6 @@
 import numpy as np
 
-from tagvote.io.files import write_rows
+from tagvote.formats.files import write_rows
 from tagvote.workflow.job import job
 
 with job(snakemake):

@@ -1,5 +1,5 @@
 from tagvote.collection.source import Source
-from tagvote.io.collection_files import write_listing
+from tagvote.formats.stage_files import write_listing
 from tagvote.readers.registry import READERS
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import folder_of

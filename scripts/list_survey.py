@@ -1,6 +1,6 @@
 import pandas as pd
 
-from tagvote.io.files import write_csv
+from tagvote.formats.files import write_csv
 from tagvote.workflow.job import job
 from tagvote.workflow.job_survey import load_survey
 

@@ -1,7 +1,7 @@
 import pandas as pd
 
-from tagvote.features.own_vectors import load_own_vectors
-from tagvote.io.files import write_rows
+from tagvote.features.grid import load_own_vectors
+from tagvote.formats.files import write_rows
 from tagvote.workflow.job import job
 
 with job(snakemake):

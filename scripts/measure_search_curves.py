@@ -1,4 +1,4 @@
-from tagvote.io.files import write_parquet
+from tagvote.formats.files import write_parquet
 from tagvote.neighbors.points import Points
 from tagvote.papers.lee_model import search_curves
 from tagvote.workflow.job import job

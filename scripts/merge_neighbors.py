@@ -1,4 +1,4 @@
-from tagvote.neighbors.store import merge_tables, write_table
+from tagvote.neighbors.shards import merge_tables, write_table
 from tagvote.workflow.job import job
 from tagvote.workflow.job_voters import owner_rules
 

@@ -1,7 +1,6 @@
-from tagvote.io.files import write_parquet
+from tagvote.formats.files import write_parquet
 from tagvote.methods.reliable_pairs import mine_pairs, rare_limit
-from tagvote.neighbors.sharding import query_rows
-from tagvote.neighbors.store import read_table
+from tagvote.neighbors.shards import query_rows, read_table
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_collection
 

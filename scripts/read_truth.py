@@ -1,8 +1,8 @@
 from tagvote.collection.listing import Truth
 from tagvote.collection.source import Source
 from tagvote.collection.truth import join_truth
-from tagvote.io.collection_files import write_truth
-from tagvote.io.judgements import read_answers
+from tagvote.formats.judgements import read_answers
+from tagvote.formats.stage_files import write_truth
 from tagvote.readers.registry import READERS
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import folder_of, load_collection

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from tagvote.evaluation.estimates import to_frame
-from tagvote.io.files import write_parquet
+from tagvote.formats.files import write_parquet
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_vectors
 from tagvote.workflow.job_survey import load_survey

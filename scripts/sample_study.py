@@ -1,6 +1,6 @@
 import pandas as pd
 
-from tagvote.io.files import write_csv, write_parquet
+from tagvote.formats.files import write_csv, write_parquet
 from tagvote.papers.study import rare_pairs, sample_study
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_collection

@@ -1,8 +1,8 @@
-from tagvote.io.score_files import method_and_k, write_scores
+from tagvote.formats.stage_files import method_and_k, write_scores
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.methods.registry import METHODS
 from tagvote.neighbors.points import Points
-from tagvote.neighbors.store import read_table
+from tagvote.neighbors.shards import read_table
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_collection, load_vectors
 from tagvote.workflow.job_voters import owner_rules

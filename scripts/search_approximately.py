@@ -1,9 +1,8 @@
 from dataclasses import asdict
 
-from tagvote.io.files import write_json
+from tagvote.formats.files import write_json
 from tagvote.neighbors.approximate import search_approximately
-from tagvote.neighbors.sharding import shard_points
-from tagvote.neighbors.store import write_table
+from tagvote.neighbors.shards import shard_points, write_table
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_vectors
 from tagvote.workflow.job_voters import notice_few_voters, owner_rules

@@ -1,4 +1,4 @@
-from tagvote.io.files import write_json, write_text
+from tagvote.formats.files import write_json, write_text
 from tagvote.papers.provenance import provenance
 from tagvote.papers.report_page import report_page
 from tagvote.workflow.job import job

@@ -1,8 +1,7 @@
 import pandas as pd
 
-from tagvote.io.judgements import read_answers
-from tagvote.neighbors.sharding import query_rows
-from tagvote.neighbors.store import read_table
+from tagvote.formats.judgements import read_answers
+from tagvote.neighbors.shards import query_rows, read_table
 from tagvote.review.duplicates import find_duplicates
 from tagvote.review.layout import THUMBNAILS
 from tagvote.review.results import About, Advice, write_results

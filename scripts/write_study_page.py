@@ -1,6 +1,6 @@
 import pandas as pd
 
-from tagvote.io.files import write_text
+from tagvote.formats.files import write_text
 from tagvote.papers.study_page import study_page
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_collection

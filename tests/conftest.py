@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from tagvote.cli.main import main
-from tagvote.io import images
+from tagvote.formats import images
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

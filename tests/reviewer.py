@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from tagvote.collection.judgements import decide
-from tagvote.io.judgements import read_answers
+from tagvote.collection.marks import decide
+from tagvote.formats.judgements import read_answers
 
 QUIET = [
     "--disable-background-networking",

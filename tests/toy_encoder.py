@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from tagvote.features.registry import Encoder, Network
-from tagvote.io.images import decode
+from tagvote.formats.images import decode
 
 TOY = Encoder(__name__, "Toy", 1, 32, 0, pretrained=Network("a/b", "0", 1), seconds_per_word=0.1)
 NAMES = {"red": 0, "reds": 0, "crimson": 0, "rojo": 0, "green": 1, "blue": 2, "navy": 2}

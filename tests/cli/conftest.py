@@ -2,11 +2,11 @@ import pandas as pd
 import pytest
 from edit_making import with_renames
 
-from tagvote.collection.assembly import assemble
+from tagvote.collection.listing import assemble
 from tagvote.edits.choosing import Chosen
 from tagvote.edits.edit_list import Edit
 from tagvote.features.inspection import inspect_photos
-from tagvote.io.files import write_parquet
+from tagvote.formats.files import write_parquet
 from tagvote.pipeline.output_folder import OutputFolder
 from tagvote.readers.detection import detect_source
 from tagvote.readers.registry import READERS
@@ -25,7 +25,7 @@ def finished_run(tmp_path, monkeypatch):
 
     `outcomes` maps (image, spelling) to (score, verdict, reason). All other tags are kept.
     """
-    monkeypatch.setattr("tagvote.collection.assembly.FEWEST_PHOTOS", 1)
+    monkeypatch.setattr("tagvote.collection.listing.FEWEST_PHOTOS", 1)
 
     def make(path, outcomes, **settings):
         source = detect_source(path, **settings)

@@ -11,9 +11,9 @@ import pytest
 from photo_making import contents, dng, jpeg, noise, xmp
 from PIL import Image
 
-from tagvote.io import exiftool
-from tagvote.io.keywords import of_packet, read_metadata
-from tagvote.io.sidecar_files import read_sidecar
+from tagvote.formats.metadata import exiftool
+from tagvote.formats.metadata.keywords import of_packet, read_metadata
+from tagvote.formats.metadata.sidecars import read_sidecar
 
 needs_exiftool = pytest.mark.skipif(not shutil.which("exiftool"), reason="needs exiftool")
 NO_CAT = [("remove", "cat", "")]

@@ -4,7 +4,7 @@ import pytest
 from photo_making import contents, dng, jpeg, xmp
 
 from tagvote.collection.source import Source
-from tagvote.io.xmp import Packet
+from tagvote.formats.metadata.xmp import Packet
 from tagvote.readers import folder
 
 NO_CAT = [("remove", "cat", "")]

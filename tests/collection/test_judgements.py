@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
-from tagvote.collection.judgements import decide, marks_on
+from tagvote.collection.marks import decide, marks_on
 from tagvote.errors import InputError
-from tagvote.io.judgements import read_answers
+from tagvote.formats.judgements import read_answers
 
 PHOTOS = pd.DataFrame({"image": ["a.jpg", "copy.jpg", "s/-b.jpg"], "digest": ["aa", "aa", "bb"]})
 

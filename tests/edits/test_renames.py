@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from tagvote.collection.judgements import Decisions
+from tagvote.collection.marks import Decisions
 from tagvote.collection.tags import as_text, normalize
 from tagvote.edits.edit_list import Action, Edit, edited
 from tagvote.edits.renames import Renames

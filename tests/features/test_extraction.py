@@ -5,11 +5,10 @@ import skimage.data
 from tagvote.collection.source import Source
 from tagvote.features import bovw
 from tagvote.features.extraction import extract, fit_model
-from tagvote.features.fusion import fuse
-from tagvote.features.grid import to_grid, unit_length
+from tagvote.features.grid import fuse, to_grid, unit_length
 from tagvote.features.inspection import inspect_photos
 from tagvote.features.registry import ENCODERS, Network
-from tagvote.io.images import StoredPhotos
+from tagvote.formats.images import StoredPhotos
 from tagvote.readers import demo
 from tagvote.readers.demo_simulation import simulate
 

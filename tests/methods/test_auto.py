@@ -5,14 +5,13 @@ import pytest
 
 import tagvote
 from tagvote.api.photo_input import as_labelled
-from tagvote.collection.judgements import NO_MARKS
+from tagvote.collection.marks import NO_MARKS
 from tagvote.collection.tags import TagIndex
 from tagvote.evaluation.recommendation import recommend
 from tagvote.features.grid import to_grid
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.model.fitted import FittedModel
-from tagvote.neighbors.copies import first_copies
-from tagvote.neighbors.points import NO_RULES, OwnerRules, Points
+from tagvote.neighbors.points import NO_RULES, OwnerRules, Points, first_copies
 from tagvote.verdicts.names import Goal
 from tagvote.verdicts.thresholds import calibrated_threshold, judgements_needed
 

@@ -16,7 +16,7 @@ from running import ROOT, snakemake
 import tagvote
 from tagvote.api.photo_input import as_labelled
 from tagvote.collection.tags import TagIndex
-from tagvote.io.bundles import read_bundle, write_bundle
+from tagvote.formats.bundles import read_bundle, write_bundle
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.methods.registry import METHODS, K
 from tagvote.methods.scorer import Scorer

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import tagvote
-from tagvote.neighbors import projection
+from tagvote.neighbors import points as projection
 from tagvote.neighbors.points import Points
 
 

@@ -10,8 +10,7 @@ from tagvote.features.grid import to_grid
 from tagvote.neighbors import keys
 from tagvote.neighbors.points import NO_RULES, OwnerRules, Points
 from tagvote.neighbors.search import search
-from tagvote.neighbors.sharding import query_rows, shard_points
-from tagvote.neighbors.store import merge_tables, read_table, write_table
+from tagvote.neighbors.shards import merge_tables, query_rows, read_table, shard_points, write_table
 
 
 def all_keys(table):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tagvote.io.files import atomic
+from tagvote.formats.files import atomic
 from tagvote.papers.tables import Table, save_table
 
 

@@ -7,7 +7,7 @@ from PIL import Image
 
 from tagvote.errors import InputError
 from tagvote.features.inspection import inspect_photos
-from tagvote.io.images import StoredPhotos, decode
+from tagvote.formats.images import StoredPhotos, decode
 from tagvote.readers import flickr
 from tagvote.readers.detection import detect_source
 

@@ -5,13 +5,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tagvote.collection.assembly import assemble
-from tagvote.collection.listing import Truth
+from tagvote.collection.listing import Truth, assemble
 from tagvote.collection.source import Source, Survey
 from tagvote.collection.truth import join_truth
 from tagvote.errors import InputError
 from tagvote.features.inspection import inspect_photos
-from tagvote.io.judgements import read_answers
+from tagvote.formats.judgements import read_answers
 from tagvote.readers import mirflickr
 
 

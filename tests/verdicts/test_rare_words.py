@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 
-from tagvote.collection.judgements import NO_MARKS
+from tagvote.collection.marks import NO_MARKS
 from tagvote.collection.tags import TagIndex, tag_table, usual_spellings
 from tagvote.features.grid import to_grid
 from tagvote.methods.folksonomy import Folksonomy, Meanings

@@ -13,7 +13,7 @@ import pytest
 from running import ROOT, command, rules_in, snakemake
 
 from tagvote.collection.tags import normalize_all
-from tagvote.io.collection_files import read_collection
+from tagvote.formats.stage_files import read_collection
 from tagvote.methods.registry import METHODS
 from tagvote.papers.catalogue import ITEMS
 

@@ -19,7 +19,7 @@ from tagvote.workflow.fingerprints import imports, module_file, reachable
 ROOMS = (
     *(
         "collection",
-        "io",
+        "formats",
         "words",
         "readers",
         "features",

@@ -7,7 +7,7 @@ from running import ROOT
 from snakemake.iocontainers import Wildcards
 
 from tagvote.errors import InputError
-from tagvote.io.stamps import files_fingerprint
+from tagvote.formats.photo_files import files_fingerprint
 from tagvote.workflow.plan import NeighborTable, Plan
 from tagvote.workflow.resources import Needs
 from tagvote.workflow.run_files import RunFiles

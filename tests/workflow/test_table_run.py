@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from running import ROOT, command, rules_in, snakemake
 
-from tagvote.io.files import read_json
+from tagvote.formats.files import read_json
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tagvote.api.arguments import as_loss, as_optional_count, as_path, as_paths, as_precision
 from tagvote.errors import InputError
-from tagvote.io.files import StrPath
+from tagvote.formats.files import StrPath
 from tagvote.pipeline.options import Options
 from tagvote.pipeline.order import Wanted
 from tagvote.pipeline.output_folder import OutputFolder

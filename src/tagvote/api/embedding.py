@@ -13,10 +13,10 @@ from tagvote.api import arguments
 from tagvote.errors import InputError
 from tagvote.features import registry
 from tagvote.features.extraction import describe_all, naming_the_unreadable
-from tagvote.features.fusion import fuse
+from tagvote.features.grid import fuse
 from tagvote.features.pretrained import find_network
-from tagvote.io.cache_folder import cache_folder
-from tagvote.io.images import as_file, read_bytes
+from tagvote.formats.cache_folder import cache_folder
+from tagvote.formats.images import as_file, read_bytes
 from tagvote.parallel import one_blas_thread
 from tagvote.progress import listener, step
 

@@ -15,7 +15,7 @@ from tagvote.evaluation.estimates import Bootstrap, Estimate
 from tagvote.evaluation.own_scores import COLUMNS, OwnScores
 from tagvote.evaluation.scores import Judged
 from tagvote.evaluation.tasks import survey_miap
-from tagvote.io.tables import header_key, parse_flags, place, read_text_columns
+from tagvote.formats.tabular.reading import header_key, parse_flags, place, read_text_columns
 
 _REPLICATES = 1000
 _METRICS = (

@@ -5,11 +5,17 @@ from typing import Any
 import pandas as pd
 
 from tagvote.api.arguments import as_paths
-from tagvote.collection.judgements import Answers
+from tagvote.collection.marks import Answers
 from tagvote.collection.tags import as_text
 from tagvote.errors import InputError
-from tagvote.io.judgements import OPTIONAL, REQUIRED, parse_answers, read_answers, with_defaults
-from tagvote.io.tables import header_key
+from tagvote.formats.judgements import (
+    OPTIONAL,
+    REQUIRED,
+    parse_answers,
+    read_answers,
+    with_defaults,
+)
+from tagvote.formats.tabular.reading import header_key
 
 
 def as_answers(judgements: Any) -> Answers | None:

@@ -11,12 +11,12 @@ from tagvote.api.judgement_input import as_answers, as_cells
 from tagvote.api.photo_input import as_labelled
 from tagvote.api.vector_input import as_points, in_order_of
 from tagvote.api.word_input import as_meanings, describe_words, require_width
-from tagvote.collection.judgements import NO_MARKS, marks_on
+from tagvote.collection.marks import NO_MARKS, marks_on
 from tagvote.collection.tags import TagIndex
 from tagvote.errors import InputError
 from tagvote.features.registry import OWN_VECTORS, part_with_words, require_known
-from tagvote.io.bundles import Bundle
-from tagvote.io.files import StrPath
+from tagvote.formats.bundles import Bundle
+from tagvote.formats.files import StrPath
 from tagvote.methods.folksonomy import Folksonomy, Queries
 from tagvote.methods.registry import AUTO, require_method
 from tagvote.model.fitted import FittedModel

@@ -9,7 +9,7 @@ from scipy import sparse
 from tagvote.api.containers import Entries, unpack, without_tensor
 from tagvote.errors import InputError
 from tagvote.features.grid import to_grid
-from tagvote.io.embeddings import check_width
+from tagvote.formats.embeddings import check_width
 from tagvote.neighbors.points import Points
 from tagvote.parallel import blocks
 from tagvote.progress import listener

@@ -8,7 +8,7 @@ from tagvote.errors import InputError
 from tagvote.features import registry
 from tagvote.features.meanings import first_column, usual_widths, word_meanings
 from tagvote.features.pretrained import find_network
-from tagvote.io.cache_folder import cache_folder
+from tagvote.formats.cache_folder import cache_folder
 from tagvote.methods.folksonomy import Meanings
 from tagvote.parallel import one_blas_thread
 from tagvote.progress import step

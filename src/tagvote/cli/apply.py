@@ -10,7 +10,7 @@ from tagvote.edits.planning import plan
 from tagvote.edits.programs import ANY, PROGRAMS
 from tagvote.edits.tally import Tally
 from tagvote.errors import InputError
-from tagvote.io.exiftool import require_exiftool
+from tagvote.formats.metadata.exiftool import require_exiftool
 from tagvote.pipeline.output_folder import OutputFolder
 
 

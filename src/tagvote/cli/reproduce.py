@@ -7,7 +7,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from tagvote.io.cache_folder import can_write
+from tagvote.formats.cache_folder import can_write
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the workflow. An editable install finds it in the checkout.

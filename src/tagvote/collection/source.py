@@ -1,5 +1,6 @@
 """Where a collection comes from, and what can be told about it before any work is done."""
 
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -35,3 +36,9 @@ class Watched:
 
     listing: tuple[Path, ...]
     truth: tuple[Path, ...] = ()
+
+
+def name_key(name: str) -> str:
+    """The form in which file names are compared, whichever system wrote them."""
+    name = unicodedata.normalize("NFC", name).replace("\xa0", " ")
+    return name.strip().replace("\\", "/").removeprefix("./")

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tagvote.collection.judgements import Answers, marks_on
 from tagvote.collection.listing import Truth
+from tagvote.collection.marks import Answers, marks_on
 from tagvote.collection.photos import Collection
 from tagvote.collection.tags import normalize_all
 

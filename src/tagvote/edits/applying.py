@@ -11,7 +11,7 @@ from tagvote.edits.journal import Entry, Journal
 from tagvote.edits.planning import Plan, below
 from tagvote.edits.staging import Ready, Staged, stage
 from tagvote.edits.tally import Tally
-from tagvote.io.stamps import stamp
+from tagvote.formats.photo_files import stamp
 from tagvote.parallel import thread_map
 
 _WAITING_FOR_THE_DISK = 8  # threads; a file system makes several files safe in the time of one

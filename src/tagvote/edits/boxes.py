@@ -8,7 +8,7 @@ import pandas as pd
 from tagvote.collection.tags import normalize
 from tagvote.edits.edit_list import Action, Edit
 from tagvote.errors import InputError
-from tagvote.io.files import write_csv
+from tagvote.formats.files import write_csv
 
 IN_A_FOLDER = "boxes-to-review.csv"
 _COLUMNS = ["image", "action", "tag", "new_tag", "decided_by", "boxes"]

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from tagvote.collection.judgements import NO_DECISIONS, Decisions, Topic, announced, decide
+from tagvote.collection.marks import NO_DECISIONS, Decisions, Topic, announced, decide
 from tagvote.collection.tags import normalize_all
 from tagvote.edits.edit_list import Action, Edit, Edits
 from tagvote.edits.preview import preview
 from tagvote.edits.removals import choose_removals
 from tagvote.edits.renames import Renames
-from tagvote.io.judgements import read_answers
+from tagvote.formats.judgements import read_answers
 from tagvote.pipeline.output_folder import OutputFolder
 from tagvote.review.ledger import Ledger
 from tagvote.review.live import grounds_of

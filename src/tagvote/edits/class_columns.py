@@ -9,9 +9,9 @@ from tagvote.collection.tags import normalize
 from tagvote.edits.edit_list import Edit, edited
 from tagvote.edits.table_changes import Changes
 from tagvote.errors import InputError
-from tagvote.io.one_hot import as_numbers
-from tagvote.io.tables import ITEM, cell_values, cells_as_text
-from tagvote.readers.table_rows import TagTable
+from tagvote.formats.tabular.columns import TagTable
+from tagvote.formats.tabular.one_hot import as_numbers
+from tagvote.formats.tabular.reading import ITEM, cell_values, cells_as_text
 
 
 def changes_to_columns(

@@ -16,9 +16,9 @@ from tagvote.edits.same_csv import write_same_csv
 from tagvote.edits.still_valid import still_valid
 from tagvote.edits.table_changes import write_changed
 from tagvote.edits.table_files import WRITERS
+from tagvote.formats.tabular.columns import TagTable, csv_layout, read_tag_table, read_whole
 from tagvote.progress import listener
 from tagvote.readers.registry import READERS
-from tagvote.readers.table_rows import TagTable, csv_layout, read_tag_table, read_whole
 
 ByImage = Mapping[str, Sequence[Edit]]
 

@@ -7,14 +7,14 @@ from PIL import ExifTags
 
 from tagvote.edits.keyword_lists import Rewriter
 from tagvote.edits.programs import Program
-from tagvote.io import iptc
-from tagvote.io.embedded import Embedded
-from tagvote.io.exiftool import Embedding
-from tagvote.io.images import UnreadablePhoto
-from tagvote.io.keyword_fields import DC, FIELDS, READ, SEEN, SUBJECT, Field
-from tagvote.io.keywords import BOOKKEEPING, CREATOR, windows_keywords
-from tagvote.io.sidecar_files import FOR_EXTENSION
-from tagvote.io.xmp import EMPTY, Name, Packet
+from tagvote.formats.images import UnreadablePhoto
+from tagvote.formats.metadata import iptc
+from tagvote.formats.metadata.embedded import Embedded
+from tagvote.formats.metadata.exiftool import Embedding
+from tagvote.formats.metadata.fields import DC, FIELDS, READ, SEEN, SUBJECT, Field
+from tagvote.formats.metadata.keywords import BOOKKEEPING, CREATOR, windows_keywords
+from tagvote.formats.metadata.sidecars import FOR_EXTENSION
+from tagvote.formats.metadata.xmp import EMPTY, Name, Packet
 
 # These tell how a file's pixels were made or are stored. In a sidecar they are applied again.
 _OF_THE_FILE = (

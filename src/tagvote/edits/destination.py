@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tagvote.edits.table_files import WRITERS
 from tagvote.errors import InputError
-from tagvote.io.tables import SUFFIXES
+from tagvote.formats.tabular.reading import SUFFIXES
 from tagvote.pipeline.output_folder import OutputFolder, is_empty_folder
 
 

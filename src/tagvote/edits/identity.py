@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tagvote.edits.edit_list import Edits
 from tagvote.errors import InputError
-from tagvote.io.images import ROTATIONS, rotation_mark
+from tagvote.formats.images import ROTATIONS, rotation_mark
 
 Origins = Callable[[str], set[str]]  # a file's digest -> those it had before `apply` changed it
 

@@ -9,9 +9,9 @@ from typing import Self
 
 from tagvote.collection import tags
 from tagvote.edits.edit_list import Action, Edit, Edits, edited
-from tagvote.io.iptc import lossy_copies
-from tagvote.io.keyword_fields import parts_of
-from tagvote.io.keywords import BOOKKEEPING
+from tagvote.formats.metadata.fields import parts_of
+from tagvote.formats.metadata.iptc import lossy_copies
+from tagvote.formats.metadata.keywords import BOOKKEEPING
 
 Levels = tuple[str, ...]
 

@@ -13,9 +13,9 @@ from tagvote.edits.edit_list import Action, Edit, edited
 from tagvote.edits.table_changes import Changes, Row
 from tagvote.edits.tag_cells import TagCells
 from tagvote.errors import InputError
-from tagvote.io.tables import ITEM, YES, cell_values, cells_as_text, header_key
+from tagvote.formats.tabular.columns import TagTable
+from tagvote.formats.tabular.reading import ITEM, YES, cell_values, cells_as_text, header_key
 from tagvote.progress import listener
-from tagvote.readers.table_rows import TagTable
 
 Items = dict[Row, list[str]]
 

@@ -12,12 +12,12 @@ from tagvote.edits.keyword_lists import Hierarchy, Rewriter
 from tagvote.edits.places import Places
 from tagvote.edits.programs import ANY, Program
 from tagvote.edits.related_files import Folders, PhotoFile
-from tagvote.io.exiftool import Embedding
-from tagvote.io.images import UnreadablePhoto
-from tagvote.io.keyword_fields import SEEN
-from tagvote.io.keywords import as_seen, embedded_since, of_packet
-from tagvote.io.sidecar_files import FOR_EXTENSION, read_sidecar
-from tagvote.io.xmp import Packet
+from tagvote.formats.images import UnreadablePhoto
+from tagvote.formats.metadata.exiftool import Embedding
+from tagvote.formats.metadata.fields import SEEN
+from tagvote.formats.metadata.keywords import as_seen, embedded_since, of_packet
+from tagvote.formats.metadata.sidecars import FOR_EXTENSION, read_sidecar
+from tagvote.formats.metadata.xmp import Packet
 
 
 @dataclass(frozen=True)

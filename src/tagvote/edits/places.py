@@ -7,10 +7,10 @@ from pathlib import Path
 from tagvote.edits.contents import Layer
 from tagvote.edits.programs import Embeds, Naming, Program
 from tagvote.edits.related_files import PhotoFile
-from tagvote.io.exiftool import can_embed
-from tagvote.io.images import UnreadablePhoto
-from tagvote.io.photo_files import is_raw
-from tagvote.io.sidecar_files import is_of_twin
+from tagvote.formats.images import UnreadablePhoto
+from tagvote.formats.metadata.exiftool import can_embed
+from tagvote.formats.metadata.sidecars import is_of_twin
+from tagvote.formats.photo_files import is_raw
 
 
 @dataclass(frozen=True)

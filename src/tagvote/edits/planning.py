@@ -14,10 +14,10 @@ from tagvote.edits.photo_changes import Change, Planner, Setting
 from tagvote.edits.programs import Program
 from tagvote.edits.related_files import Folders, PhotoFile
 from tagvote.errors import InputError
-from tagvote.io.images import UnreadablePhoto
-from tagvote.io.keywords import read_metadata
-from tagvote.io.photo_files import split_suffix
-from tagvote.io.xmp import DamagedXMP
+from tagvote.formats.images import UnreadablePhoto
+from tagvote.formats.metadata.keywords import read_metadata
+from tagvote.formats.metadata.xmp import DamagedXMP
+from tagvote.formats.photo_files import split_suffix
 
 
 @dataclass

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tagvote.edits import contents
-from tagvote.io.embedded import Embedded, read_embedded
-from tagvote.io.keywords import Metadata, combined, of_embedded, over_and_beside
-from tagvote.io.photo_files import is_raw, split_suffix
-from tagvote.io.sidecar_files import read_sidecars
-from tagvote.io.xmp import Packet
+from tagvote.formats.metadata.embedded import Embedded, read_embedded
+from tagvote.formats.metadata.keywords import Metadata, combined, of_embedded, over_and_beside
+from tagvote.formats.metadata.sidecars import read_sidecars
+from tagvote.formats.metadata.xmp import Packet
+from tagvote.formats.photo_files import is_raw, split_suffix
 
 _DUPLICATE = re.compile(r"(.*)_\d\d+(\.\w+)\.xmp")  # darktable's other versions of a photo
 

@@ -10,8 +10,8 @@ from tqdm import tqdm
 
 from tagvote.collection.tags import normalize
 from tagvote.errors import InputError
-from tagvote.io.keywords import people_in
-from tagvote.io.tables import read_text
+from tagvote.formats.metadata.keywords import people_in
+from tagvote.formats.tabular.reading import read_text
 from tagvote.progress import listener
 from tagvote.review.layout import PROTECTED
 from tagvote.verdicts.names import Reason, Verdict

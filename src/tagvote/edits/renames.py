@@ -4,7 +4,7 @@ from collections.abc import Container
 
 import pandas as pd
 
-from tagvote.collection.judgements import Decisions, Topic
+from tagvote.collection.marks import Decisions, Topic
 from tagvote.collection.tags import as_text, normalize
 from tagvote.edits.edit_list import Action, Edit
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from tagvote.edits.table_changes import Changes
-from tagvote.io.files import FORMULA, write_text
-from tagvote.io.tables import Layout
+from tagvote.formats.files import FORMULA, write_text
+from tagvote.formats.tabular.reading import Layout
 
 _BOM = "\ufeff"
 

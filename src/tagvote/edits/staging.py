@@ -14,9 +14,9 @@ from tagvote.edits.identity import digest_of
 from tagvote.edits.photo_changes import Change
 from tagvote.edits.planning import Plan
 from tagvote.edits.tally import Tally
-from tagvote.io import exiftool, jpeg
-from tagvote.io.exiftool import Embedding
-from tagvote.io.stamps import stamp
+from tagvote.formats.metadata import exiftool, jpeg
+from tagvote.formats.metadata.exiftool import Embedding
+from tagvote.formats.photo_files import stamp
 from tagvote.parallel import available_cores, thread_map
 
 _BATCH_PHOTOS = 500  # starting exiftool costs as much as some fifty small photos

@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from tagvote.edits.table_files import WRITERS, json_line
 from tagvote.errors import InputError
-from tagvote.io.files import write_text
-from tagvote.io.tables import JSON_SUFFIXES, cell_values, read_text
+from tagvote.formats.files import write_text
+from tagvote.formats.tabular.reading import JSON_SUFFIXES, cell_values, read_text
 
 Row = tuple[int, int]  # a line of the source, and 0, or n for the nth new row after it
 

@@ -8,9 +8,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tagvote.errors import InputError
-from tagvote.io.files import atomic, write_csv, write_text
-from tagvote.io.tables import cell_values, cells_as_text
-from tagvote.io.workbooks import CHARACTERS_IN_A_CELL, COLUMNS_IN_A_SHEET, ROWS_IN_A_SHEET
+from tagvote.formats.files import atomic, write_csv, write_text
+from tagvote.formats.tabular.reading import cell_values, cells_as_text
+from tagvote.formats.tabular.workbooks import (
+    CHARACTERS_IN_A_CELL,
+    COLUMNS_IN_A_SHEET,
+    ROWS_IN_A_SHEET,
+)
 
 _INSTEAD = "Give --out a .csv name."
 

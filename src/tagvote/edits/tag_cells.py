@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tagvote.errors import InputError
-from tagvote.io.printed_lists import PATTERN, is_printed, reprinted
-from tagvote.io.tables import BOX_LABELS, ITEM
-from tagvote.io.tag_lists import SEPARATORS
-from tagvote.readers.table_rows import TagTable
+from tagvote.formats.tabular.cells import PATTERN, SEPARATORS, is_printed, reprinted
+from tagvote.formats.tabular.columns import TagTable
+from tagvote.formats.tabular.reading import BOX_LABELS, ITEM
 
 
 class TagCells:

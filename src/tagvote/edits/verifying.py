@@ -6,12 +6,12 @@ import re
 from collections import Counter
 from typing import Any
 
-from tagvote.io import iptc, jpeg
-from tagvote.io.embedded import read_embedded
-from tagvote.io.exiftool import Embedding
-from tagvote.io.images import UnreadablePhoto, decode
-from tagvote.io.keyword_fields import FIELDS
-from tagvote.io.keywords import windows_keywords
+from tagvote.formats.images import UnreadablePhoto, decode
+from tagvote.formats.metadata import iptc, jpeg
+from tagvote.formats.metadata.embedded import read_embedded
+from tagvote.formats.metadata.exiftool import Embedding
+from tagvote.formats.metadata.fields import FIELDS
+from tagvote.formats.metadata.keywords import windows_keywords
 
 Tags = dict[str, Any]
 

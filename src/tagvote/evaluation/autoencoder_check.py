@@ -7,8 +7,8 @@ from tagvote.collection.truth import GroundTruth
 from tagvote.evaluation.estimates import Bootstrap, Estimate, Estimates, Key
 from tagvote.features import autoencoder
 from tagvote.features.grid import to_grid
-from tagvote.features.torch_threads import one_torch_thread
-from tagvote.io.images import StoredPhotos
+from tagvote.features.networks import one_torch_thread
+from tagvote.formats.images import StoredPhotos
 from tagvote.neighbors.points import Points
 from tagvote.neighbors.search import search
 

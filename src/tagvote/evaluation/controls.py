@@ -19,7 +19,7 @@ from tagvote.methods.folksonomy import Folksonomy
 from tagvote.methods.registry import LEE_METHODS
 from tagvote.methods.shared_tags import by_different_owners, shared_tags
 from tagvote.neighbors.points import Table
-from tagvote.neighbors.sharding import query_rows
+from tagvote.neighbors.shards import query_rows
 
 _RULES = ("shared_tag", "different_owners", "reliable")  # which the claims are about
 _RECOMMENDATION_SHUFFLES = 5

@@ -15,8 +15,8 @@ from tagvote.evaluation.names import OWN_SCORES, REFINEMENT, RETRIEVAL, TASKS
 from tagvote.evaluation.scores import evaluate_scores
 from tagvote.evaluation.survey import Survey, Trial
 from tagvote.evaluation.tasks import Entry, Exam
-from tagvote.io.files import StrPath
-from tagvote.io.tables import place, read_text_columns
+from tagvote.formats.files import StrPath
+from tagvote.formats.tabular.reading import place, read_text_columns
 
 COLUMNS = ("image", "tag", "score")
 

@@ -8,9 +8,8 @@ import numpy as np
 import torch
 from torch import nn
 
+from tagvote.features.networks import central_squares, one_torch_thread, torch_threads
 from tagvote.features.registry import Describe, Photos, Settings
-from tagvote.features.squares import central_squares
-from tagvote.features.torch_threads import one_torch_thread, torch_threads
 from tagvote.parallel import blocks, thread_map
 from tagvote.progress import with_progress
 

@@ -10,10 +10,9 @@ import cv2
 import numpy as np
 from scipy import sparse
 
-from tagvote.borrowing import Borrowed
 from tagvote.features.registry import Describe, Photos, Settings
-from tagvote.io.images import decode
-from tagvote.parallel import blocks, thread_map
+from tagvote.formats.images import decode
+from tagvote.parallel import Borrowed, blocks, thread_map
 from tagvote.progress import with_progress
 
 _PATCH = 16  # pixels a side

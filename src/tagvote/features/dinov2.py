@@ -7,11 +7,9 @@ import numpy as np
 import torch
 from transformers import Dinov2Model
 
-from tagvote.features.networks import best_device, load_network
+from tagvote.features.networks import best_device, central_squares, load_network, one_torch_thread
 from tagvote.features.registry import Describe, Settings
-from tagvote.features.squares import central_squares
-from tagvote.features.torch_threads import one_torch_thread
-from tagvote.io.files import StrPath
+from tagvote.formats.files import StrPath
 
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32)[:, None, None]
 _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)[:, None, None]

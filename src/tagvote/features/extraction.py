@@ -1,6 +1,7 @@
 """Running an encoder over photos: in batches, on threads, and only where no vector is cached."""
 
 import hashlib
+import json
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import lru_cache
@@ -11,18 +12,47 @@ import numpy as np
 import pandas as pd
 
 from tagvote.errors import InputError
-from tagvote.features.cache import FORMAT, VectorCache, recipe_key
 from tagvote.features.grid import to_grid
 from tagvote.features.registry import ENCODERS, Describe, DescribeTexts, Photos, Settings
-from tagvote.io.files import StrPath, atomic
-from tagvote.io.images import StoredPhotos, UnreadablePhoto, decode
-from tagvote.io.stamps import stamp
+from tagvote.formats.files import StrPath, atomic
+from tagvote.formats.images import StoredPhotos, UnreadablePhoto, decode
+from tagvote.formats.photo_files import stamp
 from tagvote.parallel import blocks, thread_map
 from tagvote.progress import listener, with_progress
 
+FORMAT = 1
 _BATCH = 16
 _PACK = 1024  # a killed run loses at most this many vectors
 _SINCE = "It could when the run began. Restore it and run again."
+
+
+def recipe_key(recipe: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:16]
+
+
+class VectorCache:
+    """The vectors of one feature under one `recipe`: everything but the photo that shapes them.
+
+    Its folder holds packs, which are written once and never changed, so that jobs can share it.
+    """
+
+    def __init__(self, root: StrPath, feature: str, recipe: dict[str, Any]) -> None:
+        self.folder = Path(root, f"vectors-v{FORMAT}", f"{feature}-{recipe_key(recipe)}")
+
+    def get(self, digests: Sequence[str]) -> dict[str, np.ndarray]:
+        wanted = set(digests)
+        found: dict[str, np.ndarray] = {}
+        for path in sorted(self.folder.glob("pack-*.npz")):
+            with np.load(path) as pack:
+                places = {d: i for i, d in enumerate(pack["digests"].tolist()) if d in wanted}
+                if places:
+                    found.update(zip(places, pack["vectors"][list(places.values())], strict=True))
+        return found
+
+    def put(self, vectors: dict[str, np.ndarray]) -> None:
+        name = hashlib.sha256("".join(vectors).encode()).hexdigest()[:24]
+        with atomic(self.folder / f"pack-{name}.npz") as partial:
+            np.savez(partial, digests=list(vectors), vectors=list(vectors.values()))
 
 
 def kept_model(

@@ -1,10 +1,15 @@
-"""Vectors as small integers, whose float32 products are exact in any order of summation."""
+"""Vectors as small integers, whose float32 products are exact: rounded, joined, or a user's own."""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from tagvote.formats.embeddings import open_embeddings
+from tagvote.formats.files import StrPath
 from tagvote.parallel import blocks
 
 MAX_NORM = 4096  # no partial sum of a dot product then exceeds 2**24
+_BLOCK_VALUES = 2**23
 
 
 def to_grid(vectors: np.ndarray) -> np.ndarray:
@@ -26,3 +31,42 @@ def unit_length(vectors: np.ndarray) -> np.ndarray:
     """Scale rows to length 1. Zero rows stay zero."""
     norms = np.sqrt(np.square(vectors, dtype=np.float64).sum(axis=1, keepdims=True))
     return vectors / np.where(norms > 0, norms, 1)
+
+
+class _Balance:
+    """Puts a feature in a standard form: centred on the collection, and of unit length.
+
+    A feature without negative values, such as a histogram, is replaced by its square root first,
+    so that a few large counts do not decide alone.
+    """
+
+    def __init__(self, vectors: np.ndarray) -> None:
+        self._root = bool(vectors.min() >= 0)
+        sums = (
+            self._unit(vectors[b.start : b.stop]).sum(axis=0) for b in blocks(len(vectors), 4096)
+        )
+        self._centre = sum(sums) / len(vectors)
+
+    def __call__(self, vectors: np.ndarray) -> np.ndarray:
+        present = vectors.any(axis=1, keepdims=True)
+        return unit_length((self._unit(vectors) - self._centre) * present)
+
+    def _unit(self, vectors: np.ndarray) -> np.ndarray:
+        return unit_length(np.sqrt(vectors, dtype=np.float64) if self._root else vectors)
+
+
+def fuse(features: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+    """Blocks of grid vectors whose cosine is the mean of the balanced features' cosines."""
+    balances = [(_Balance(vectors), vectors) for vectors in features]
+    for block in blocks(len(features[0]), 4096):
+        rows = slice(block.start, block.stop)
+        yield to_grid(np.hstack([balance(vectors[rows]) for balance, vectors in balances]))
+
+
+def load_own_vectors(
+    path: StrPath, listed: Sequence[str], rows: np.ndarray
+) -> Iterator[np.ndarray]:
+    """Blocks of grid vectors for these `rows` of the photos that the source `listed`."""
+    vectors = open_embeddings(path, listed)
+    step = min(_BLOCK_VALUES // vectors.shape[1], 8192)
+    return (to_grid(vectors[rows[block]]) for block in blocks(len(rows), step))

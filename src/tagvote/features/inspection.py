@@ -10,10 +10,10 @@ import pandas as pd
 import pyarrow.parquet as pq
 from PIL import Image
 
-from tagvote.collection.sketches import SKETCH_SIDE
-from tagvote.io.files import StrPath, write_parquet
-from tagvote.io.images import UnreadablePhoto, decode, places, read_photo, stored_size
-from tagvote.io.stamps import stamp
+from tagvote.collection.photos import SKETCH_SIDE
+from tagvote.formats.files import StrPath, write_parquet
+from tagvote.formats.images import UnreadablePhoto, decode, places, read_photo, stored_size
+from tagvote.formats.photo_files import stamp
 from tagvote.parallel import blocks, thread_map
 from tagvote.progress import with_progress
 

@@ -7,7 +7,7 @@ import numpy as np
 from tagvote.features.extraction import extract_texts
 from tagvote.features.grid import unit_length
 from tagvote.features.registry import ENCODERS, Settings, part_with_words, parts
-from tagvote.io.files import StrPath
+from tagvote.formats.files import StrPath
 
 # Some photos are near every text. Against the mean of these words, that drops out.
 _REFERENCE = """

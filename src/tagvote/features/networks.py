@@ -1,15 +1,42 @@
-"""Loading a pretrained network onto the best device there is."""
+"""What the neural encoders share: their device, their threads, their weights and their input."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from PIL import Image, ImageOps
 from transformers.utils import logging
 
 from tagvote.errors import InputError
-from tagvote.io.files import StrPath
+from tagvote.formats.files import StrPath
+from tagvote.formats.images import decode
+from tagvote.parallel import Borrowed
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+# Batches are spread over threads instead, which keeps the bits.
+one_torch_thread = Borrowed(partial(torch_threads, 1))
+
+
+def central_squares(photos: Sequence[bytes], side: int) -> np.ndarray:
+    """Bytes of shape photos × 3 × side × side."""
+    # Decoding at four times the side is quick for large photos and still covers a panorama.
+    images = (Image.fromarray(decode(photo, 4 * side)) for photo in photos)
+    squares = [ImageOps.fit(image, (side, side), Image.Resampling.BICUBIC) for image in images]
+    return np.stack([np.asarray(square) for square in squares]).transpose(0, 3, 1, 2)
 
 
 def best_device() -> str:

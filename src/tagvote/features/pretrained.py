@@ -8,8 +8,8 @@ from pathlib import Path
 
 from tagvote.errors import InputError
 from tagvote.features.registry import Network
-from tagvote.io.cache_folder import can_write
-from tagvote.io.files import atomic
+from tagvote.formats.cache_folder import can_write
+from tagvote.formats.files import atomic
 from tagvote.progress import listener
 
 

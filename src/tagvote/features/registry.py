@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol
 
-from tagvote.errors import InputError
-from tagvote.extras import has_extra, require_extra
+from tagvote.errors import InputError, has_extra, require_extra
 
 if TYPE_CHECKING:
     import numpy as np

@@ -9,7 +9,7 @@ import numpy as np
 
 from tagvote.compiled import kernel
 from tagvote.features.registry import Describe, Settings
-from tagvote.io.images import decode
+from tagvote.formats.images import decode
 
 _LEVEL_STARTS = np.array([0, 1, 3, 10, 22, 41, 67, 102, 145, 198, 262, 336, 422, 520, 630, 753])
 # The axis of the (value, saturation, hue) histogram that each Haar stage halves.

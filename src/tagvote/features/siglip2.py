@@ -12,11 +12,10 @@ from tokenizers import Tokenizer
 from transformers import SiglipTextModel, SiglipVisionModel
 
 from tagvote.features.int8 import int8_layer, replace_linear_layers
-from tagvote.features.networks import best_device, load_network
+from tagvote.features.networks import best_device, load_network, one_torch_thread
 from tagvote.features.registry import Describe, DescribeTexts, Settings
-from tagvote.features.torch_threads import one_torch_thread
-from tagvote.io.files import StrPath
-from tagvote.io.images import decode
+from tagvote.formats.files import StrPath
+from tagvote.formats.images import decode
 
 _SIDE = 224
 _TOKENS = 64  # as in training; with less padding the vectors are wrong

@@ -5,8 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from tagvote.collection.photos import Collection
-from tagvote.collection.sketches import are_copies
+from tagvote.collection.photos import Collection, are_copies
 from tagvote.methods.shared_tags import by_different_owners, shared_tags
 from tagvote.neighbors.points import Table
 from tagvote.parallel import blocks

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from tagvote.collection.tags import TagIndex
-from tagvote.io.bundles import Bundle
+from tagvote.formats.bundles import Bundle
 from tagvote.methods.folksonomy import Folksonomy, Queries
 from tagvote.parallel import blocks
 from tagvote.progress import listener

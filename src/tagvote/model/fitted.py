@@ -11,9 +11,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from tagvote.collection.judgements import NO_MARKS
+from tagvote.collection.marks import NO_MARKS
 from tagvote.collection.photos import Collection
-from tagvote.io.bundles import Bundle, within
+from tagvote.formats.bundles import Bundle, within
 from tagvote.methods.auto.assessment import ABLATIONS
 from tagvote.methods.auto.scorer import Auto
 from tagvote.methods.folksonomy import Folksonomy, Meanings, Queries

@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 
 from tagvote.errors import InputError
-from tagvote.io.bundles import Bundle, read_bundle, within, write_bundle
-from tagvote.io.files import StrPath
+from tagvote.formats.bundles import Bundle, read_bundle, within, write_bundle
+from tagvote.formats.files import StrPath
 from tagvote.model.labelled import Labelled
 from tagvote.neighbors.points import Points
 

@@ -1,14 +1,23 @@
 """What a search takes and gives: photos as points, the rules on who may vote, and neighbours."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
+from tagvote.features.grid import to_grid
 from tagvote.neighbors import keys as key_loops
 from tagvote.parallel import blocks
+
+_GLANCE = 16  # columns, which with the length tell nearly all photos apart
+WIDEST = 3072
+NARROW = 2048
+_SEED = b"tagvote projection 1"  # saved models depend on it
+_BLOCK_VALUES = 2**22
 
 
 @dataclass(frozen=True)
@@ -144,3 +153,43 @@ def part_of(table: Table, queries: range) -> Table:
 def block_size(k: int) -> int:
     """How many queries make a block whose keys stay in the processor's cache."""
     return min(max(2**18 // k, 16), 4096)
+
+
+def first_copies(points: Points) -> np.ndarray:
+    """For each point, the place of the first with its vector. Zero vectors are not copies."""
+    first, seen = np.arange(len(points)), dict[bytes, int]()
+    glance = pd.DataFrame(points.vectors[:, :_GLANCE]).assign(norm=points.norms)
+    for place in np.flatnonzero(glance.duplicated(keep=False) & (points.norms > 0)):
+        digest = hashlib.sha256(points.vectors[place].tobytes()).digest()
+        first[place] = seen.setdefault(digest, int(place))
+    return first
+
+
+def narrowed(points: Points, width: int) -> Points:
+    """Each column is added, with a random sign, to one of `width` columns: a count sketch.
+
+    Cosines are kept to about 1 / √width. The sums are of integers, and depend on no other photo.
+    """
+    columns = points.vectors.shape[1]
+    if columns == width:
+        return points
+    order, signs = _sketch(columns)
+    grid = np.empty((len(points), width), np.int16)
+    for block in blocks(len(points), max(_BLOCK_VALUES // columns, 1)):
+        rows = slice(block.start, block.stop)
+        signed = points.vectors[rows].take(order, axis=1) * signs
+        padded = np.pad(signed, ((0, 0), (0, -columns % width)))
+        grid[rows] = to_grid(padded.reshape(len(block), -1, width).sum(axis=1))
+    return Points(grid, Points.of(grid).norms, points.rows)
+
+
+def usable_width(points: Points) -> int:
+    columns = points.vectors.shape[1]
+    return columns if columns <= WIDEST else NARROW
+
+
+@cache
+def _sketch(columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """From a hash, since NumPy does not promise the same random numbers in every version."""
+    draws = np.frombuffer(hashlib.shake_128(_SEED).digest(8 * columns), "<u8")
+    return np.argsort(draws, kind="stable"), np.where(draws % 2, 1, -1).astype(np.int16)

@@ -9,7 +9,7 @@ from tagvote.evaluation import recommendation
 from tagvote.evaluation.estimates import Estimate
 from tagvote.evaluation.names import OWN_SCORES, on_leaderboard
 from tagvote.features.registry import label
-from tagvote.io.files import read_json
+from tagvote.formats.files import read_json
 from tagvote.methods.registry import AUTO
 from tagvote.papers.labels import absent_scores, like_with_like, method_label
 from tagvote.papers.results import Results

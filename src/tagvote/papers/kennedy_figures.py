@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from tagvote.evaluation.names import QUERIES
 from tagvote.evaluation.reliability import Judgements, precision_by_query, under_rule
 from tagvote.features.registry import label
-from tagvote.neighbors.sharding import query_rows
+from tagvote.neighbors.shards import query_rows
 from tagvote.papers import style
 from tagvote.papers.gallery import shortened
 from tagvote.papers.results import Results

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tagvote.io.files import read_json
+from tagvote.formats.files import read_json
 from tagvote.papers.terms import Glossary
 
 SECTIONS = {

@@ -8,7 +8,7 @@ from PIL import Image
 
 from tagvote.collection.photos import Collection
 from tagvote.errors import InputError
-from tagvote.io.images import UnreadablePhoto, decode, read_photo
+from tagvote.formats.images import UnreadablePhoto, decode, read_photo
 
 
 def pixels_of(collection: Collection, row: int, side: int) -> np.ndarray:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tagvote.collection.photos import Collection
-from tagvote.io.files import read_json
+from tagvote.formats.files import read_json
 from tagvote.parallel import blocks
 
 _PACKAGES = (

@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from tagvote.io.files import atomic, write_text
+from tagvote.formats.files import atomic, write_text
 from tagvote.papers.outline import SECTIONS, VERDICTS, Outline, outline
 from tagvote.papers.results import stamp
 

@@ -10,7 +10,7 @@ from typing import Any
 from markupsafe import Markup, escape
 
 from tagvote.collection.photos import Collection
-from tagvote.io.pages import render
+from tagvote.formats.pages import render
 from tagvote.papers.outline import SECTIONS, VERDICTS, outline
 
 _MOST_SKIPPED = 200

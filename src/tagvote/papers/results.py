@@ -12,8 +12,8 @@ import pandas as pd
 from tagvote.collection.photos import Collection
 from tagvote.collection.truth import GroundTruth
 from tagvote.evaluation.estimates import Estimate, Estimates, Key, read_estimates
-from tagvote.io.collection_files import read_collection, read_truth
-from tagvote.io.files import read_json, write_json
+from tagvote.formats.files import read_json, write_json
+from tagvote.formats.stage_files import read_collection, read_truth
 from tagvote.papers.tables import save_table
 
 MISSING = Estimate.exact(np.nan)

@@ -10,7 +10,7 @@ from tagvote.collection.photos import Collection
 from tagvote.collection.tags import normalize, normalize_all
 from tagvote.errors import InputError
 from tagvote.evaluation.estimates import Bootstrap, Estimate, Estimates, Key
-from tagvote.io.tables import read_text_columns
+from tagvote.formats.tabular.reading import read_text_columns
 from tagvote.methods.reliable_pairs import rarest_first
 from tagvote.papers.printed_values import KENNEDY_CATEGORY_SHARES
 from tagvote.progress import listener

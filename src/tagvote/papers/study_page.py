@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from tagvote.collection.photos import Collection
-from tagvote.io.pages import render
+from tagvote.formats.pages import render
 from tagvote.papers.photos import jpeg_address, pixels_of
 from tagvote.papers.study import FORMAT, study_id
 

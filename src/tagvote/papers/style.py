@@ -9,7 +9,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tagvote.io.files import atomic
+from tagvote.formats.files import atomic
 from tagvote.papers.layout import SteadyLayout
 
 _PALETTE = sns.color_palette("colorblind")

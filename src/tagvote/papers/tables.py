@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from tagvote.evaluation.estimates import Estimate
-from tagvote.io.files import write_csv, write_json, write_text
+from tagvote.formats.files import write_csv, write_json, write_text
 
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from tagvote.collection.judgements import UnusableJudgements
+from tagvote.collection.marks import UnusableJudgements
 from tagvote.errors import InputError
-from tagvote.io.judgements import read_answers
-from tagvote.io.stamps import files_fingerprint
+from tagvote.formats.judgements import read_answers
+from tagvote.formats.photo_files import files_fingerprint
 from tagvote.parallel import available_cores
 from tagvote.pipeline.choosing import checked_survey
 from tagvote.pipeline.forecast import forecast

@@ -8,7 +8,7 @@ from tagvote.errors import InputError
 from tagvote.features import registry
 from tagvote.features.pretrained import given_network
 from tagvote.features.registry import OWN_VECTORS
-from tagvote.io.files import StrPath
+from tagvote.formats.files import StrPath
 from tagvote.methods.registry import AUTO, require_method
 from tagvote.pipeline.memory import Memory
 from tagvote.pipeline.options import Options, Recipe

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tagvote.collection.source import Source
-from tagvote.io.stamps import files_fingerprint, files_within
+from tagvote.formats.photo_files import files_fingerprint, files_within
 from tagvote.readers.registry import READERS
 
 _PACKAGE = Path(__file__).parents[1]

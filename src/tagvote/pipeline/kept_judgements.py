@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from tagvote.collection.judgements import UNNAMED
-from tagvote.collection.names import name_key
+from tagvote.collection.marks import UNNAMED
+from tagvote.collection.source import name_key
 from tagvote.collection.tags import normalize_all
 from tagvote.errors import InputError
-from tagvote.io.files import atomic, write_csv
-from tagvote.io.judgements import answered, parse_answers, read_rows
-from tagvote.io.tables import place
+from tagvote.formats.files import atomic, write_csv
+from tagvote.formats.judgements import answered, parse_answers, read_rows
+from tagvote.formats.tabular.reading import place
 from tagvote.pipeline.memory import Copies
 from tagvote.progress import listener
 

@@ -9,7 +9,7 @@ import pandas as pd
 from tagvote.collection.source import Source
 from tagvote.errors import InputError
 from tagvote.features.registry import OWN_VECTORS
-from tagvote.io.files import read_json, write_json
+from tagvote.formats.files import read_json, write_json
 from tagvote.pipeline.freshness import Snapshot
 from tagvote.pipeline.options import Recipe
 from tagvote.pipeline.relocation import Move, files_in

@@ -9,8 +9,8 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from tagvote.errors import InputError
-from tagvote.io.files import write_text
-from tagvote.io.photo_files import WORK_FOLDER
+from tagvote.formats.files import write_text
+from tagvote.formats.photo_files import WORK_FOLDER
 from tagvote.pipeline import memory
 from tagvote.pipeline.relocation import relocated
 from tagvote.review.layout import (

@@ -9,14 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tagvote.collection.assembly import assemble
-from tagvote.collection.listing import Listing
+from tagvote.collection.listing import Listing, assemble
 from tagvote.collection.photos import Collection
 from tagvote.features.extraction import extract, fit_model, kept_model
-from tagvote.features.fusion import fuse
+from tagvote.features.grid import fuse, load_own_vectors
 from tagvote.features.inspection import inspect_photos
 from tagvote.features.meanings import first_column, usual_widths, word_meanings
-from tagvote.features.own_vectors import load_own_vectors
 from tagvote.features.registry import ENCODERS, OWN_VECTORS, part_with_words, parts
 from tagvote.methods.folksonomy import Meanings
 from tagvote.methods.reliable_pairs import NEIGHBORS, RARE_SHARE, mine_pairs, rare_limit
@@ -24,8 +22,7 @@ from tagvote.methods.sizing import default_k
 from tagvote.model.fitted import FittedModel
 from tagvote.neighbors.points import NO_RULES, OwnerRules, Table
 from tagvote.neighbors.search import search
-from tagvote.neighbors.sharding import shard_points
-from tagvote.neighbors.store import read_table, write_table
+from tagvote.neighbors.shards import read_table, shard_points, write_table
 from tagvote.pipeline.networks import network_for
 from tagvote.pipeline.options import Recipe
 from tagvote.pipeline.output_folder import OutputFolder

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from tagvote.collection.judgements import Answers, announced, decide
+from tagvote.collection.marks import Answers, announced, decide
 from tagvote.collection.photos import Collection
 from tagvote.collection.source import Survey
-from tagvote.io.stamps import files_fingerprint
+from tagvote.formats.photo_files import files_fingerprint
 from tagvote.model.fitted import Checked
 from tagvote.parallel import one_blas_thread
 from tagvote.pipeline.forecast import forecast_words

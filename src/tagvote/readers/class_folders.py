@@ -9,7 +9,7 @@ from pathlib import Path
 from tagvote.collection.listing import Listing
 from tagvote.collection.source import Source, Survey, Watched
 from tagvote.errors import InputError
-from tagvote.io.photo_files import list_files
+from tagvote.formats.photo_files import list_files
 from tagvote.readers.training_sets import Skipped, listing_of, photos_among, survey_of
 
 _SPLIT = re.compile(

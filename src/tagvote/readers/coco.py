@@ -6,8 +6,8 @@ from pathlib import Path
 
 from tagvote.collection.listing import Listing
 from tagvote.collection.source import Source, Survey, Watched
-from tagvote.io.coco import Coco, is_box
-from tagvote.io.photo_files import locate
+from tagvote.formats.coco import Coco, is_box
+from tagvote.formats.photo_files import locate
 from tagvote.readers.training_sets import listing_of, survey_of
 
 _SAMPLE = 50

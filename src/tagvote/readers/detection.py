@@ -6,8 +6,8 @@ from typing import Any
 
 from tagvote.collection.source import Source
 from tagvote.errors import InputError
-from tagvote.io.files import StrPath
-from tagvote.io.tables import SUFFIXES
+from tagvote.formats.files import StrPath
+from tagvote.formats.tabular.reading import SUFFIXES
 from tagvote.readers.registry import READERS
 
 _KEYWORDS = f" --tags also takes {', '.join(r.keyword for r in READERS.values() if r.keyword)}."

@@ -11,9 +11,9 @@ from tagvote.collection.listing import Listing
 from tagvote.collection.owners import Basis, choose_owners, days
 from tagvote.collection.source import Source, Survey, Watched
 from tagvote.errors import InputError
-from tagvote.io.embeddings import check_row_count
-from tagvote.io.images import ROTATIONS
-from tagvote.io.photo_files import (
+from tagvote.formats.embeddings import check_row_count
+from tagvote.formats.images import ROTATIONS
+from tagvote.formats.photo_files import (
     PHOTO_SUFFIXES,
     READ_SUFFIXES,
     list_files,

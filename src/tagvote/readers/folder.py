@@ -10,10 +10,11 @@ from tagvote.collection.listing import Listing
 from tagvote.collection.owners import Basis, choose_owners, days, folder_basis, one_spelling
 from tagvote.collection.source import Source, Survey, Watched
 from tagvote.errors import InputError
-from tagvote.io.embeddings import check_row_count
-from tagvote.io.images import UnreadablePhoto
-from tagvote.io.keywords import Doubt, read_metadata
-from tagvote.io.photo_files import (
+from tagvote.formats.embeddings import check_row_count
+from tagvote.formats.images import UnreadablePhoto
+from tagvote.formats.metadata.keywords import Doubt, read_metadata
+from tagvote.formats.metadata.sidecars import read_sidecars
+from tagvote.formats.photo_files import (
     READ_SUFFIXES,
     is_raw,
     list_files,
@@ -23,7 +24,6 @@ from tagvote.io.photo_files import (
     unreachable,
     without_twins,
 )
-from tagvote.io.sidecar_files import read_sidecars
 from tagvote.progress import with_progress
 
 

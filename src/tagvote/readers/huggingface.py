@@ -6,10 +6,10 @@ from pathlib import Path
 from tagvote.collection.listing import Listing
 from tagvote.collection.source import Source, Survey, Watched
 from tagvote.errors import InputError
-from tagvote.io.photo_files import list_files
-from tagvote.io.tables import MissingColumn
+from tagvote.formats.photo_files import list_files
+from tagvote.formats.tabular.columns import TagTable, read_tag_table
+from tagvote.formats.tabular.reading import MissingColumn
 from tagvote.readers.table import listing_of_tables
-from tagvote.readers.table_rows import TagTable, read_tag_table
 from tagvote.readers.training_sets import survey_of
 
 _METADATA = ("metadata.jsonl", "metadata.csv", "metadata.parquet")

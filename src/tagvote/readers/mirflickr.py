@@ -11,7 +11,7 @@ import pandas as pd
 from tagvote.collection.listing import Listing, Truth
 from tagvote.collection.source import Source, Survey, Watched
 from tagvote.errors import InputError
-from tagvote.io.images import UnreadablePhoto, open_archive, read_bytes
+from tagvote.formats.images import UnreadablePhoto, open_archive, read_bytes
 
 PHOTO_ARCHIVE = "mirflickr25k.zip"
 ANNOTATION_ARCHIVE = "mirflickr25k_annotations_v080.zip"

@@ -9,9 +9,9 @@ from tagvote.collection.owners import choose_owners
 from tagvote.collection.source import Source, Survey, Watched
 from tagvote.collection.tags import normalize
 from tagvote.errors import InputError
-from tagvote.io.embeddings import check_row_count
-from tagvote.io.photo_files import existing_folder
-from tagvote.io.tables import place, read_text
+from tagvote.formats.embeddings import check_row_count
+from tagvote.formats.photo_files import existing_folder
+from tagvote.formats.tabular.reading import place, read_text
 
 IMAGE_LIST, TAGS, WORDS = "Imagelist.txt", "All_Tags.txt", "BoW_int.dat"
 TRUTH_NAME = "labelled"

@@ -13,12 +13,12 @@ from tagvote.collection.owners import Basis, Owners, choose_owners, days, folder
 from tagvote.collection.source import Source, Survey, Watched
 from tagvote.collection.tags import normalize_all
 from tagvote.errors import InputError
-from tagvote.io import tables
-from tagvote.io.embeddings import check_row_count, embedding_shape
-from tagvote.io.photo_files import locate
-from tagvote.io.tables import MissingColumn, place
-from tagvote.io.tag_lists import split_tags
-from tagvote.readers.table_rows import TagTable, read_tag_table, roles_of
+from tagvote.formats.embeddings import check_row_count, embedding_shape
+from tagvote.formats.photo_files import locate
+from tagvote.formats.tabular import reading
+from tagvote.formats.tabular.cells import split_tags
+from tagvote.formats.tabular.columns import TagTable, read_tag_table, roles_of
+from tagvote.formats.tabular.reading import MissingColumn, place
 
 TRUTH_NAME = "labelled"
 
@@ -83,7 +83,7 @@ def read_truth(source: Source) -> Truth:
         parts["concepts"] = shown[["truth", "image", "tag"]].drop_duplicates(ignore_index=True)
     if "query" in rows:
         judged = rows[["image", "query"]].assign(
-            relevant=tables.parse_flags(partial(place, path), rows["relevant"])
+            relevant=reading.parse_flags(partial(place, path), rows["relevant"])
         )
         judged = judged[judged["query"] != ""].sort_values(
             "relevant", ascending=False, kind="stable"
@@ -95,9 +95,9 @@ def read_truth(source: Source) -> Truth:
 
 def _parquet_headers(source: Source) -> dict[str, str]:
     """From the footer, if the table is Parquet and has a column of tags."""
-    if Path(str(source.path)).suffix.lower() in tables.PARQUET_SUFFIXES:
+    if Path(str(source.path)).suffix.lower() in reading.PARQUET_SUFFIXES:
         with suppress(MissingColumn):
-            return tables.parquet_outline(str(source.path), *roles_of(source))[0]
+            return reading.parquet_outline(str(source.path), *roles_of(source))[0]
     return {}
 
 
@@ -160,6 +160,6 @@ def _owners(source: Source, table: pd.DataFrame, tags: pd.DataFrame | None) -> O
 
 
 def days_in_photos(paths: pd.Series) -> pd.Series:
-    from tagvote.io.keywords import time_taken  # here, as only this needs Pillow
+    from tagvote.formats.metadata.keywords import time_taken  # here, as only this needs Pillow
 
     return days(pd.Series([time_taken(Path(path)) for path in paths], dtype="str"))

@@ -10,8 +10,8 @@ from tagvote.collection.listing import Listing
 from tagvote.collection.owners import Basis, choose_owners, folder_basis
 from tagvote.collection.source import Source, Survey
 from tagvote.errors import InputError
-from tagvote.io.embeddings import check_row_count
-from tagvote.io.photo_files import PHOTO_SUFFIXES, printable, skip_reason, split_suffix
+from tagvote.formats.embeddings import check_row_count
+from tagvote.formats.photo_files import PHOTO_SUFFIXES, printable, skip_reason, split_suffix
 from tagvote.readers.table import days_in_photos
 
 Skipped = list[tuple[str, str]]

@@ -11,8 +11,8 @@ from pathlib import Path
 from tagvote.collection.listing import Listing
 from tagvote.collection.source import Source, Survey, Watched
 from tagvote.errors import InputError
-from tagvote.io.photo_files import list_files
-from tagvote.io.yolo import YAML_SUFFIXES, ClassNames, read_classes
+from tagvote.formats.photo_files import list_files
+from tagvote.formats.yolo import YAML_SUFFIXES, ClassNames, read_classes
 from tagvote.readers.training_sets import Skipped, listing_of, photos_among, survey_of
 
 _LISTS_OF_NAMES = ("classes.txt", "labels.txt", "_darknet.labels")

@@ -5,8 +5,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from tagvote.collection.photos import Collection
-from tagvote.collection.sketches import are_copies, likeness
+from tagvote.collection.photos import Collection, are_copies, likeness
 from tagvote.neighbors.points import Block, Table
 
 _NEIGHBORS = 5  # a larger group still joins, through its first members

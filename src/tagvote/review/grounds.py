@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tagvote.collection.judgements import Answers, Decisions, decide
+from tagvote.collection.marks import Answers, Decisions, decide
 from tagvote.collection.tags import TagIndex
 from tagvote.errors import InputError
-from tagvote.io.bundles import read_bundle, write_bundle
+from tagvote.formats.bundles import read_bundle, write_bundle
 from tagvote.parallel import one_blas_thread
 from tagvote.review.ledger import Ledger
 from tagvote.verdicts.deciding import Decider, learn_mixture

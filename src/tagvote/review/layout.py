@@ -1,6 +1,6 @@
 """The names in an output folder."""
 
-from tagvote.io.photo_files import WORK_FOLDER
+from tagvote.formats.photo_files import WORK_FOLDER
 
 TABLES_AND_PAGE = (
     "tags.csv",

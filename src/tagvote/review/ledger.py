@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from tagvote.collection.judgements import ON_WORDS, Answers
+from tagvote.collection.marks import ON_WORDS, Answers
 from tagvote.collection.tags import normalize
 from tagvote.errors import InputError
-from tagvote.io.judgements import FORMAT as FILE_FORMAT
-from tagvote.io.judgements import parse_answers
+from tagvote.formats.judgements import FORMAT as FILE_FORMAT
+from tagvote.formats.judgements import parse_answers
 from tagvote.review.layout import LEDGER
 
 FORMAT = 1

@@ -8,7 +8,7 @@ from typing import Protocol
 import pandas as pd
 
 from tagvote.errors import InputError
-from tagvote.io.stamps import stamp
+from tagvote.formats.photo_files import stamp
 from tagvote.review.grounds import Grounds, read_grounds
 from tagvote.review.layout import GROUNDS, RECORD
 from tagvote.review.ledger import Ledger

@@ -4,9 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 
-from tagvote.collection.judgements import ON_WORDS, Topic
+from tagvote.collection.marks import ON_WORDS, Topic
 from tagvote.collection.tags import normalize
-from tagvote.io.judgements import TIME
+from tagvote.formats.judgements import TIME
 from tagvote.review.ledger import Mark
 
 Text = Annotated[str, Field(max_length=4096)]

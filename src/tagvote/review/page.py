@@ -9,12 +9,11 @@ from typing import Any
 
 import pandas as pd
 
-from tagvote.collection.judgements import Answers
-from tagvote.collection.matching import identities
+from tagvote.collection.marks import Answers, identities
 from tagvote.collection.photos import Collection
-from tagvote.io.files import write_text
-from tagvote.io.judgements import FORMAT
-from tagvote.io.pages import render
+from tagvote.formats.files import write_text
+from tagvote.formats.judgements import FORMAT
+from tagvote.formats.pages import render
 from tagvote.review.findings import Findings
 from tagvote.review.layout import COLLECTION_ID, THUMBNAILS
 from tagvote.review.page_data import REASONS, SCALE, page_data

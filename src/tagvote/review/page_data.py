@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tagvote.collection.judgements import Answers, latest_answers
+from tagvote.collection.marks import Answers, latest_answers
 from tagvote.collection.photos import Collection
 from tagvote.methods.auto.votes import SUPPORTERS
 from tagvote.methods.reliable_pairs import rarest_first

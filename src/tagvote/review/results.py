@@ -6,11 +6,10 @@ from typing import Any, Self
 
 import pandas as pd
 
-from tagvote.collection.judgements import Answers
-from tagvote.collection.matching import identities
+from tagvote.collection.marks import Answers, identities
 from tagvote.collection.photos import Collection
 from tagvote.features.registry import label, part_with_words
-from tagvote.io.files import write_csv, write_parquet
+from tagvote.formats.files import write_csv, write_parquet
 from tagvote.model.fitted import Checked, FittedModel
 from tagvote.progress import step
 from tagvote.review import tables

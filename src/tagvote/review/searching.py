@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tagvote.features.grid import unit_length
-from tagvote.io.bundles import read_bundle, write_bundle
+from tagvote.formats.bundles import read_bundle, write_bundle
 from tagvote.neighbors.points import Points
 from tagvote.parallel import blocks
 

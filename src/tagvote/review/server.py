@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
 from tagvote.errors import InputError
-from tagvote.io.images import ROTATIONS, UnreadablePhoto, decode, read_bytes, rotation_mark
+from tagvote.formats.images import ROTATIONS, UnreadablePhoto, decode, read_bytes, rotation_mark
 from tagvote.review.layout import PAGE_FILES
 from tagvote.review.ledger import Overtaken
 from tagvote.review.live import Folder, Live

@@ -6,8 +6,8 @@ import pandas as pd
 from PIL import Image
 
 from tagvote.errors import InputError
-from tagvote.io.files import StrPath, atomic
-from tagvote.io.images import UnreadablePhoto, decode, read_photo
+from tagvote.formats.files import StrPath, atomic
+from tagvote.formats.images import UnreadablePhoto, decode, read_photo
 from tagvote.parallel import thread_map
 from tagvote.progress import with_progress
 

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from tagvote.collection.tags import normalize
-from tagvote.io.tables import read_text
+from tagvote.formats.tabular.reading import read_text
 from tagvote.progress import listener
 
 TEMPLATE = """\

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from tagvote.errors import InputError
-from tagvote.io.files import read_json, write_json
+from tagvote.formats.files import read_json, write_json
 from tagvote.workflow.located_source import existing
 from tagvote.workflow.settings import Settings
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from tagvote.collection.photos import Collection
 from tagvote.collection.truth import GroundTruth
-from tagvote.io.collection_files import read_collection, read_truth
+from tagvote.formats.stage_files import read_collection, read_truth
 
 
 def folder_of(files: Sequence[str]) -> Path:

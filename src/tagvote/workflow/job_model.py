@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from tagvote.collection.photos import Collection
-from tagvote.io.bundles import read_bundle
+from tagvote.formats.bundles import read_bundle
 from tagvote.methods.folksonomy import Meanings
 from tagvote.model.fitted import FittedModel
-from tagvote.neighbors.store import read_table
+from tagvote.neighbors.shards import read_table
 from tagvote.words.protection import read_protected
 from tagvote.workflow.job_inputs import load_vectors
 

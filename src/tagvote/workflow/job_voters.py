@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tagvote.io.collection_files import read_owners
+from tagvote.formats.stage_files import read_owners
 from tagvote.neighbors.points import NO_RULES, OwnerRules, Points
 from tagvote.progress import listener
 from tagvote.workflow.job_inputs import folder_of

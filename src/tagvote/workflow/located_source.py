@@ -6,8 +6,8 @@ from typing import Any
 
 from tagvote.collection.source import Source, Survey
 from tagvote.errors import InputError
-from tagvote.io.files import read_json, write_json
-from tagvote.io.stamps import files_fingerprint
+from tagvote.formats.files import read_json, write_json
+from tagvote.formats.photo_files import files_fingerprint
 from tagvote.readers.registry import READERS
 from tagvote.workflow.fingerprints import code_fingerprint, module_file
 from tagvote.workflow.settings import CollectionSettings, Settings

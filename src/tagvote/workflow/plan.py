@@ -5,8 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from tagvote.errors import InputError
-from tagvote.extras import require_extra
+from tagvote.errors import InputError, require_extra
 from tagvote.features.registry import (
     ENCODERS,
     PRETRAINED,
@@ -15,7 +14,7 @@ from tagvote.features.registry import (
     require_installed,
     require_known,
 )
-from tagvote.io.stamps import files_fingerprint
+from tagvote.formats.photo_files import files_fingerprint
 from tagvote.methods.registry import AUTO, METHODS, VOTING, K, families, require_method
 from tagvote.methods.sizing import default_k, default_sweep
 from tagvote.readers.registry import READERS

@@ -96,7 +96,7 @@ class Needs:
 @cache
 def _width(path: str) -> int:
     from tagvote.errors import InputError
-    from tagvote.io.embeddings import embedding_shape
+    from tagvote.formats.embeddings import embedding_shape
 
     try:
         return embedding_shape(path)[1]

@@ -14,7 +14,7 @@ from tagvote.edits.edit_list import Action, Edit, Edits, edited
 from tagvote.edits.new_folder import new_folder, require_outside, within
 from tagvote.edits.still_valid import still_valid
 from tagvote.errors import InputError
-from tagvote.io.photo_files import split_suffix
+from tagvote.formats.photo_files import split_suffix
 from tagvote.readers.class_folders import ClassFolders, scan
 
 _LONGEST_NAME = 255  # bytes

@@ -12,8 +12,8 @@ from tagvote.edits import boxes
 from tagvote.edits.edit_list import Action, Edit, Edits
 from tagvote.edits.still_valid import still_valid
 from tagvote.edits.training_sets.categories import after_renames
-from tagvote.io.coco import Coco, Entry, is_box, key
-from tagvote.io.files import write_text
+from tagvote.formats.coco import Coco, Entry, is_box, key
+from tagvote.formats.files import write_text
 
 _LISTS_OF_CATEGORIES = ("neg_category_ids", "not_exhaustive_category_ids")  # on LVIS's images
 

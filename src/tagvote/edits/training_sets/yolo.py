@@ -12,7 +12,7 @@ from tagvote.edits.new_folder import new_folder, within
 from tagvote.edits.still_valid import still_valid
 from tagvote.edits.training_sets.categories import after_renames
 from tagvote.errors import InputError
-from tagvote.io.yolo import renumbered
+from tagvote.formats.yolo import renumbered
 from tagvote.readers.yolo import scan
 
 

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from tagvote.methods.auto.probe import FOLDS, Probe
 from tagvote.methods.folksonomy import Folksonomy
-from tagvote.neighbors.copies import first_copies
+from tagvote.neighbors.points import first_copies
 from tagvote.parallel import one_blas_thread, thread_map
 from tagvote.progress import with_progress
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, sparse
 
-from tagvote.neighbors.points import Points
-from tagvote.neighbors.projection import narrowed, usable_width
+from tagvote.neighbors.points import Points, narrowed, usable_width
 from tagvote.parallel import blocks, one_blas_thread, thread_map
 
 FOLDS = 10

@@ -6,7 +6,7 @@ import numpy as np
 
 from tagvote.collection.tags import TagIndex
 from tagvote.methods.folksonomy import Folksonomy, Queries
-from tagvote.neighbors.copies import first_copies
+from tagvote.neighbors.points import first_copies
 
 FOLDS = 3
 UNSEEN = FOLDS  # in place of a fold, for a photo that no model has seen

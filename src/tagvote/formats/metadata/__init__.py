@@ -1,0 +1,1 @@
+"""The keywords inside photos and in their sidecars."""

@@ -1,0 +1,1 @@
+"""Tables of tags: CSV, xlsx, JSON Lines and Parquet."""

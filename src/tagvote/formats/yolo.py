@@ -1,0 +1,118 @@
+"""YOLO's files: the names of the classes, and a text file of boxes for each photo."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from tagvote.errors import InputError
+from tagvote.formats.json_text import DEEPEST, TooDeep
+from tagvote.formats.tabular.reading import place, read_text
+
+YAML_SUFFIXES = (".yaml", ".yml")
+_BOX = re.compile(r"\s*(\d{1,9})(?:\.0*)?(?:\s+[-+]?[\d.][\d.,eE+-]*){4,}\s*")
+_FIRST_NUMBER = re.compile(rb"(?:(?<=[\r\n])|\A)((?:\xef\xbb\xbf)?[ \t]*)(\d+)")
+
+
+@dataclass(frozen=True)
+class ClassNames:
+    """A data.yaml, classes.txt or obj.names. `spans` has the place of each name in `text`."""
+
+    path: Path
+    text: str
+    names: dict[int, str]
+    spans: dict[int, tuple[int, int]]
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """A YAML file without `names` has none."""
+        read_text(path)  # refuses what is not UTF-8
+        text = path.read_bytes().decode()  # with its own line ends
+        found = (_in_yaml if path.suffix.lower() in YAML_SUFFIXES else _in_lines)(path, text)
+        names = {number: name.strip() for number, (name, _) in found.items()}
+        return cls(path, text, names, {number: span for number, (_, span) in found.items()})
+
+    def renamed(self, names: Mapping[int, str]) -> str:
+        """The text, in which comments and all else stay."""
+        text = self.text
+        for number in sorted(names, key=self.spans.__getitem__, reverse=True):
+            (start, end), name = self.spans[number], " ".join(names[number].splitlines())
+            if name != self.names[number]:
+                quoted = self.path.suffix.lower() in YAML_SUFFIXES
+                name = json.dumps(name, ensure_ascii=False) if quoted else name
+                text = text[:start] + name + text[end:]
+        return text
+
+
+def read_classes(path: Path, shown: str) -> dict[int, int]:
+    """The class of each box, by line."""
+    classes = {}
+    for line, text in enumerate(read_text(path).rstrip("\x1a").split("\n"), 1):
+        if box := _BOX.fullmatch(text):
+            classes[line] = int(box[1])
+        elif text.strip():
+            raise InputError(
+                f"{shown}, line {line}: {text[:60]!r} is not a YOLO label, which is a class's "
+                "number and at least four coordinates, with spaces between."
+            )
+    return classes
+
+
+def renumbered(labels: bytes, into: Mapping[int, int]) -> bytes:
+    def number(match: re.Match[bytes]) -> bytes:
+        return match[1] + b"%d" % into[old] if (old := int(match[2])) in into else match[0]
+
+    return _FIRST_NUMBER.sub(number, labels)
+
+
+_Found = dict[int, tuple[str, tuple[int, int]]]
+
+
+def _in_lines(path: Path, text: str) -> _Found:
+    found: _Found = {}
+    lines = re.finditer(r"\ufeff?([^\r\n]*)(?:\r\n?|\n|\Z)", text.rstrip("\x1a").rstrip())
+    for number, line in enumerate(line for line in lines if line[0]):
+        if not line[1].strip():
+            raise InputError(
+                f"{place(path, number + 1)} is empty, which leaves the numbers of the classes "
+                "below it in doubt. Remove the line, or name its class."
+            )
+        found[number] = line[1], line.span(1)
+    return found
+
+
+def _in_yaml(path: Path, text: str) -> _Found:
+    """From the nodes, in which `no` and `007` are still text, and no alias is expanded."""
+    import yaml  # here, as it is slow to load
+
+    try:
+        depth = 0
+        for event in yaml.parse(text, yaml.SafeLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > DEEPEST:
+                raise TooDeep(path.name)
+        top: Any = yaml.compose(text, yaml.SafeLoader)
+    except yaml.YAMLError as error:
+        raise InputError(
+            f"{path.name} is not valid YAML: {' '.join(str(error).split())}"
+        ) from error
+    settings = top.value if isinstance(top, yaml.MappingNode) else []
+    names = next((value for key, value in settings if key.value == "names"), None)
+    if isinstance(names, yaml.MappingNode):
+        numbered = [(str(key.value), value) for key, value in names.value]
+    elif isinstance(names, yaml.SequenceNode):
+        numbered = [(str(number), value) for number, value in enumerate(names.value)]
+    else:
+        return {}
+    found: _Found = {}
+    for number, node in numbered:
+        is_name = isinstance(node, yaml.ScalarNode) and node.value.strip()
+        if not (is_name and number.isdecimal()) or int(number) in found:
+            raise InputError(
+                f"{place(path, node.start_mark.line + 1)}: `names` needs one name for each number."
+            )
+        found[int(number)] = node.value, (node.start_mark.index, node.end_mark.index)
+    return found

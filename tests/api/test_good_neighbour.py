@@ -115,7 +115,7 @@ def test_neither_the_home_folder_nor_the_package_need_be_writable(tmp_path):
     kept = {name: value for name, value in os.environ.items() if "CACHE" not in name}
     env = kept | {"HOME": str(tmp_path / "file/home"), "PYTHONPATH": str(tmp_path / "src")}
     code = """
-import tagvote, tagvote.cli.main, tagvote.formats.files as folders, PIL.Image
+import tagvote, tagvote.cli.main, tagvote.formats.cache_folder as folders, PIL.Image
 vectors = tagvote.embed([PIL.Image.new("RGB", (8, 8))], feature="scd")
 print(vectors.shape, folders.cache_folder().is_dir(), flush=True)
 tagvote.cli.main.main(["reproduce", "-n", "kennedy_fig5"])

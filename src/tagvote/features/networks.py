@@ -1,4 +1,4 @@
-"""What the neural encoders share: their device, their threads, their weights and their input."""
+"""What the neural encoders share: their threads, their weights and their input."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -39,13 +39,7 @@ def central_squares(photos: Sequence[bytes], side: int) -> np.ndarray:
     return np.stack([np.asarray(square) for square in squares]).transpose(0, 3, 1, 2)
 
 
-def best_device() -> str:
-    if torch.cuda.is_available():
-        return "cuda"
-    return "mps" if torch.backends.mps.is_available() else "cpu"
-
-
-def load_network(kind: Any, folder: StrPath) -> torch.nn.Module:
+def load_network(kind: Any, folder: StrPath, device: str) -> torch.nn.Module:
     """`kind` is a class of transformers, which may use only a part of the stored weights."""
     try:
         with _quietly():
@@ -56,7 +50,7 @@ def load_network(kind: Any, folder: StrPath) -> torch.nn.Module:
         raise InputError(_not_the_network(kind, folder)) from error
     if report["missing_keys"]:  # they would be random
         raise InputError(_not_the_network(kind, folder))
-    return network.to(best_device()).eval()
+    return network.to(device).eval()
 
 
 def _not_the_network(kind: Any, folder: StrPath) -> str:

@@ -1,7 +1,8 @@
 """SigLIP 2, a pretrained pair of networks that give a photo and its description like vectors."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,9 @@ from PIL import Image
 from tokenizers import Tokenizer
 from transformers import SiglipTextModel, SiglipVisionModel
 
+from tagvote.features.devices import Forward, on_device
 from tagvote.features.int8 import int8_layer, replace_linear_layers
-from tagvote.features.networks import best_device, load_network, one_torch_thread
+from tagvote.features.networks import load_network, one_torch_thread
 from tagvote.features.registry import Describe, DescribeTexts, Settings
 from tagvote.formats.files import StrPath
 from tagvote.formats.images import decode
@@ -25,8 +27,8 @@ _TEXTS_AT_ONCE = 8
 @contextmanager
 def describer(settings: Settings, model: StrPath) -> Iterator[Describe]:
     """`model` is a folder with the networks' configuration, weights and tokenizer."""
-    with one_torch_thread:
-        encode = _tower(SiglipVisionModel, model, 1)
+    load, trial = partial(_tower, SiglipVisionModel, model, 1), np.zeros((1, 3, _SIDE, _SIDE), "f4")
+    with one_torch_thread, on_device(load, trial) as encode:
         yield lambda photos: encode(np.stack([_pixels(photo) for photo in photos]))
 
 
@@ -39,14 +41,14 @@ def text_describer(settings: Settings, model: StrPath) -> Iterator[DescribeTexts
     def describe(texts: Sequence[str]) -> np.ndarray:
         return encode(np.array([tokenizer.encode(text.lower()).ids for text in texts]))
 
-    with one_torch_thread:
-        encode = _tower(SiglipTextModel, model, _TEXTS_AT_ONCE)
+    load = partial(_tower, SiglipTextModel, model, _TEXTS_AT_ONCE)
+    with one_torch_thread, on_device(load, np.zeros((1, _TOKENS), int)) as encode:
         yield describe
 
 
-def _tower(kind: Any, folder: StrPath, at_once: int) -> Callable[[np.ndarray], np.ndarray]:
+def _tower(kind: Any, folder: StrPath, at_once: int, device: str) -> Forward:
     """In integers, `at_once` inputs are as many tokens as stay in the processor's cache."""
-    network, device = load_network(kind, folder), best_device()
+    network = load_network(kind, folder, device)
     rounded = int8_layer() if device == "cpu" else None
     if rounded:
         replace_linear_layers(network.encoder, rounded)

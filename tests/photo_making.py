@@ -72,7 +72,7 @@ def jpeg(path, packet=b"", iptc=(), in_step=None, caption=None, extension=None, 
     return path
 
 
-def dng(path, packet=b"", preview=None, orientation=1):
+def dng(path, packet=b"", preview=None, orientation=1, is_dng=True):
     """A red scene as a sensor sees it. The `preview` may show anything else."""
     mosaic = np.full((64, 96), 2000, np.uint16)
     mosaic[::2, ::2] = 40_000
@@ -82,7 +82,7 @@ def dng(path, packet=b"", preview=None, orientation=1):
         (271, "s", 0, "Example"),
         (272, "s", 0, "One"),
         (274, "H", 1, orientation),
-        (50706, "B", 4, (1, 4, 0, 0)),
+        *[(50706, "B", 4, (1, 4, 0, 0))] * is_dng,
         (50708, "s", 0, "Example One"),
         (50721, "2i", 9, identity),
         (50728, "2I", 3, (1, 1) * 3),

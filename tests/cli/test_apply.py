@@ -2,16 +2,16 @@ import errno
 import io
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from photo_making import contents, dng, jpeg, noise, xmp
 from PIL import Image
 
-from tagvote.formats.metadata import exiftool
+from tagvote.edits import replacing
 from tagvote.formats.metadata.keywords import of_packet, read_metadata
 from tagvote.formats.metadata.sidecars import read_sidecar
 
@@ -92,28 +92,9 @@ def test_only_keywords_change_and_undo_gives_the_bytes_back(root, with_edits, ta
 
 
 @needs_exiftool
-@pytest.mark.parametrize(
-    ("harm", "said"),
-    [(b"Mine", "its keywords as asked"), (b"Note", "File:Comment"), (None, "(?i)image ?data")],
-)
-def test_a_file_that_exiftool_would_harm_stays(root, with_edits, tagvote, monkeypatch, harm, said):
-    def harming(scratch, commands, write=exiftool.write):
-        errors, (new,) = write(scratch, commands), scratch.glob("*.jpg")
-        data = new.read_bytes()
-        new.write_bytes(data.replace(harm or data[-20:-16], b"Gone"))
-        return errors
-
-    jpeg(root / "a.jpg", xmp("cat", "dog"), caption=b"Mine", comment=b"Note")
-    before = contents(root)
-    monkeypatch.setattr(exiftool, "write", harming)
-    assert re.search(said, apply(tagvote, with_edits(root, {"a.jpg": NO_CAT}), None, status=1))
-    assert contents(root) == before
-
-
-@needs_exiftool
 def test_lightroom_gets_a_jpeg_and_its_raw_files_in_step(root, with_edits, tagvote):
     jpeg(root / "a.jpg", iptc=["cat", "dog"])
-    dng(root / "a.NEF")
+    dng(root / "a.NEF", xmp("cat", "own"), is_dng=False)
     jpeg(root / "b.jpg", xmp("cat", "dog"))
     dng(root / "b.dng", xmp("cat", "own"))
     before, out = contents(root), with_edits(root, {"a.jpg": NO_CAT, "b.jpg": NO_CAT})
@@ -123,7 +104,8 @@ def test_lightroom_gets_a_jpeg_and_its_raw_files_in_step(root, with_edits, tagvo
     written = {name: data for name, data in contents(root).items() if data != before.get(name)}
     assert written == contents(root.parent / "new")
     assert list(written) == ["a.jpg", "a.xmp", "b.dng", "b.jpg"]
-    assert b">NEF<" in written["a.xmp"] and b">dog<" in written["a.xmp"]
+    assert b">NEF<" in written["a.xmp"] and b">own<" in written["a.xmp"]
+    assert b">dog<" not in written["a.xmp"]
     found = [read_metadata(root / name).keywords for name in ("a.jpg", "b.jpg", "b.dng")]
     assert found == [("dog",), ("dog",), ("own",)]
 
@@ -152,9 +134,12 @@ def test_it_asks_first(root, three, tagvote, monkeypatch):
     assert "Wrote 3 sidecars" in tagvote("apply", three, "--for", "darktable")
 
 
-def test_without_exiftool_it_says_how_to_get_it(three, tagvote, monkeypatch):
+def test_only_heic_needs_exiftool(root, with_edits, tagvote, monkeypatch):
     monkeypatch.setenv("PATH", "")
-    assert "apt install" in apply(tagvote, three, "lightroom", status=1)
+    jpeg(root / "a.jpg", xmp("cat"))
+    assert "Wrote 1 photo" in apply(tagvote, with_edits(root, {"a.jpg": NO_CAT}), None)
+    Image.fromarray(noise("b")).save(root / "b.heic", xmp=xmp("cat"))
+    assert "apt install" in apply(tagvote, with_edits(root, {"b.heic": NO_CAT}), None, status=1)
 
 
 def test_photos_that_swapped_names_are_refused(root, three, tagvote, tmp_path):
@@ -293,3 +278,69 @@ def test_a_tables_tags_reach_the_photos_only_for_a_program(root, with_edits, tag
     assert "tagvote export" in apply(tagvote, out, None, status=1)
     apply(tagvote, out)
     assert of_packet(read_sidecar(root / "a.jpg.xmp")).keywords == ("own", "lake", "sun")
+
+
+def test_a_photo_without_a_date_keeps_its_files(root, with_edits, tagvote):
+    jpeg(root / "a.jpg", xmp("cat"))
+    jpeg(root / "b.jpg", xmp("cat", photoshop_DateCreated="2001-02-03"))
+    for path in root.iterdir():
+        os.utime(path, (1e9, 1e9))
+    out = with_edits(root, {"a.jpg": NO_CAT, "b.jpg": NO_CAT})
+    tagvote("export", out, "--for", "lightroom", "--out", new := root.with_name("new"))
+    apply(tagvote, out, None)
+    for folder in (root, new):
+        assert (
+            (folder / "a.jpg").stat().st_mtime == 1e9 + 2 < (folder / "b.jpg").stat().st_mtime - 9
+        )
+    tagvote("undo", out)
+    assert (root / "a.jpg").stat().st_mtime == 1e9
+
+
+def test_on_macos_extended_attributes_are_copied(root, three, tagvote, monkeypatch):
+    calls = []
+    system = SimpleNamespace(copyfile=lambda old, new, _, flags: calls.append((old, flags)))
+    monkeypatch.setattr(replacing, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(replacing, "ctypes", SimpleNamespace(CDLL=lambda _: system))
+    apply(tagvote, three)
+    assert sorted(calls) == [(bytes(root / f"{name}.jpg.xmp"), 5) for name in "ab"]
+
+
+def test_nothing_is_written_inside_a_photo_with_content_credentials(root, with_edits, tagvote):
+    data = jpeg(root / "a.jpg", xmp("cat", "dog")).read_bytes()
+    box = b"JP\0\1\0\0\0\1\0\0\0\x26jumb\0\0\0\x1ejumdc2pa" + bytes(20)
+    signed = data[:2] + b"\xff\xeb" + (len(box) + 2).to_bytes(2) + box + data[2:]
+    (root / "a.jpg").write_bytes(signed)
+    out = with_edits(root, {"a.jpg": NO_CAT})
+    assert "a.jpg: it has Content Credentials" in apply(tagvote, out, "lightroom", status=1)
+    assert "Wrote 1 sidecar" in apply(tagvote, out, None)
+    assert (root / "a.jpg").read_bytes() == signed
+
+
+def test_plain_apply_reaches_a_dng_twin_and_joined_paths(root, with_edits, tagvote):
+    jpeg(root / "a.jpg", iptc=["things|boat,plants|cat,plants"])
+    dng(root / "a.dng", xmp("cat", "own"))
+    assert "Wrote 2 photos" in apply(tagvote, with_edits(root, {"a.jpg": NO_CAT}), None)
+    assert not any(b"cat<" in data or b"|cat" in data for data in contents(root).values())
+    assert read_metadata(root / "a.jpg").keywords == ("boat", "plants")
+    assert read_metadata(root / "a.dng").keywords == ("own",)
+
+
+def test_the_longest_name_stops_no_other_photo(root, with_edits, tagvote):
+    names = ["x" * 251 + ".jpg", "b.jpg"]
+    for name in names:
+        jpeg(root / name, xmp("cat"))
+    out = with_edits(root, dict.fromkeys(names, NO_CAT))
+    assert "name would be too long" in apply(tagvote, out, status=1)
+    assert (root / "b.jpg.xmp").exists()
+    apply(tagvote, out, "immich")
+    assert (root / ("x" * 251 + ".xmp")).exists()
+
+
+@needs_exiftool
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.tif"])
+def test_photoprism_gets_the_iptc_list_that_it_reads(root, with_edits, tagvote, name):
+    Image.fromarray(noise(name)).save(root / name)
+    subprocess.run(["exiftool", "-q", "-overwrite_original", "-subject=cat", root], check=True)
+    said = apply(tagvote, with_edits(root, {name: [("add", "", "東京")]}), "photoprism")
+    assert "never drops a keyword" in said
+    assert {n: tags["IPTC:Keywords"] for n, tags in dump(root).items()} == {name: ["cat", "東京"]}

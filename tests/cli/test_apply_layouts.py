@@ -1,7 +1,6 @@
 """Random layouts of photos, twins and sidecars, against the plain edit of a list of tags."""
 
 import random
-import shutil
 
 import pytest
 from photo_making import contents, jpeg, xmp
@@ -10,8 +9,6 @@ from tagvote.collection.source import Source
 from tagvote.edits.edit_list import Edit, edited
 from tagvote.edits.programs import PROGRAMS
 from tagvote.readers import folder
-
-pytestmark = pytest.mark.skipif(not shutil.which("exiftool"), reason="needs exiftool")
 
 WORDS = ["cat", "dog", "sea", "café", "B&W", "sky"]
 
@@ -40,7 +37,7 @@ def tags_in(root):
 def test_photos_read_back_with_their_edited_tags(tmp_path, with_edits, tagvote, program):
     rng, root = random.Random(str(program)), tmp_path / "photos"
     for stem in range(30):
-        for suffix in rng.choice([["jpg"], ["jpg"], ["jpg", "jpeg"]]):
+        for suffix in rng.choice([["jpg"], ["jpg"], ["jpg", *["jpeg"] * (program != "immich")]]):
             in_step = rng.choice([None, True, False])
             # IPTC that is newer than XMP gives way to it again once it is empty.
             iptc = some_words(rng) + ["unedited"] * (in_step is False)

@@ -4,6 +4,7 @@ import pytest
 from photo_making import contents, dng, jpeg, xmp
 
 from tagvote.collection.source import Source
+from tagvote.formats.metadata.fields import FIELDS
 from tagvote.formats.metadata.xmp import Packet
 from tagvote.readers import folder
 
@@ -174,13 +175,60 @@ def test_no_sidecar_is_made_from_xmp_that_was_partly_read(root, export):
     assert "inside b.jpg is damaged" in export.said and "inside c.jpg" in export.said
 
 
-@pytest.mark.skipif(not shutil.which("exiftool"), reason="needs exiftool")
-def test_immich_skips_an_empty_list_so_the_last_keyword_leaves_the_photo_too(
-    root, with_edits, tagvote
-):
+def test_immich_needs_no_change_to_an_original_that_loses_its_last_keyword(root, export):
     jpeg(root / "a.jpg", iptc=["cat"])
-    tagvote("apply", with_edits(root, {"a.jpg": NO_CAT}), "--for", "immich", "--yes")
-    assert {name: b"cat" in data for name, data in contents(root).items()} == {
-        "a.jpg": False,
-        "a.jpg.xmp": False,
+    assert {n: own["TagsList"] for n, own in export({"a.jpg": NO_CAT}, "immich").items()} == {
+        "a.jpg.xmp": []
     }
+
+
+def test_immich_would_not_switch_from_a_shared_sidecar(root, export):
+    for name in ("a.jpg", "a.png", "b.jpg"):
+        jpeg(root / name, xmp("cat"))
+    (root / "a.xmp").write_bytes(xmp("cat", "dog"))
+    assert list(export({"a.jpg": NO_CAT, "b.jpg": NO_CAT}, "immich", status=1)) == ["b.jpg.xmp"]
+    assert "a.jpg: Immich keeps to a.xmp" in export.said
+
+
+def test_a_twin_gets_the_edits_and_no_other_keyword(root, export):
+    for stem, own in {"a": ["cat", "own"], "b": ["own"]}.items():
+        jpeg(root / f"{stem}.jpg", xmp("cat", "dog"))
+        dng(root / f"{stem}.dng", xmp(*own))
+    written = export({"a.jpg": NO_CAT, "b.jpg": NO_CAT}, "darktable")
+    assert {name: own["subject"] for name, own in written.items()} == {
+        "a.dng.xmp": ["own"],
+        "a.jpg.xmp": ["dog"],
+        "b.jpg.xmp": ["dog"],
+    }
+
+
+def test_the_working_groups_tree_and_face_regions_follow(root, export):
+    tree = (
+        '<k:Keywords xmlns:k="http://www.metadataworkinggroup.com/schemas/keywords/">'
+        "<rdf:Description>"
+        '<k:Hierarchy><rdf:Bag><rdf:li k:Keyword="cat"/><rdf:li rdf:parseType="Resource">'
+        "<k:Keyword>People</k:Keyword><k:Children><rdf:Bag><rdf:li>"
+        '<rdf:Description k:Keyword="Ann"/>'
+        "</rdf:li></rdf:Bag></k:Children></rdf:li></rdf:Bag></k:Hierarchy></rdf:Description></k:Keywords>"
+    )
+    faces = (
+        '<r:Regions xmlns:r="urn:r" rdf:parseType="Resource"><r:RegionList><rdf:Bag>'
+        '<rdf:li r:Name="{0}" r:Type="Ann"/><rdf:li rdf:parseType="Resource"><r:Name>{0}</r:Name>'
+        "</rdf:li></rdf:Bag></r:RegionList></r:Regions>"
+    )
+    jpeg(root / "a.jpg")
+    more = f"{tree}{faces.format('Ann')}</rdf:Description></rdf:RDF>".encode()
+    (root / "a.xmp").write_bytes(xmp("cat", "Ann").replace(b"</rdf:Description></rdf:RDF>", more))
+    export({"a.jpg": [*NO_CAT, ("rename", "Ann", "Ann & Bo")]})
+    data = (root / "a.xmp").read_bytes()
+    assert faces.format("Ann &amp; Bo").encode() in data and b"cat" not in data
+    (field,) = (field for field in FIELDS if field.name.prefix == "mwg-kw")
+    assert field.read(Packet(data)) == ["People|Ann & Bo"]
+
+
+def test_a_word_that_would_stay_in_a_damaged_list_is_named(root, export):
+    for name in "ab":
+        jpeg(root / f"{name}.jpg", xmp("cat"))
+    (root / "a.xmp").write_bytes(xmp("cat", acdsee_categories="<Categories><Category>cat"))
+    assert list(export({"a.jpg": NO_CAT, "b.jpg": NO_CAT}, status=1)) == ["b.jpg.xmp"]
+    assert "'cat' would stay in its damaged categories" in export.said

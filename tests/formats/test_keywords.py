@@ -101,3 +101,25 @@ def test_hierarchies_give_their_last_level(tmp_path):
         *("-TagsList=Animals/cat", "-TagsList=Music/AC/DC"),
     )
     assert data.keywords == ("AC/DC", "Rome", "cat")
+
+
+@pytest.mark.parametrize(
+    ("packet", "copies", "expected"),
+    [
+        (xmp(lr_hierarchicalSubject=["things|boat,plants|reed,plants"]), [], "boat/reed/plants"),
+        (xmp("boat;reed"), ["boat", "reed"], "boat/reed"),
+        (xmp("boat; reed", "pier"), [], "boat/reed/pier"),
+        (xmp("boat, reed, pier, lake"), [], "boat/reed/pier/lake"),
+        (xmp("boat, reed"), ["boat", "reed"], "boat/reed"),
+        (xmp("boat\nreed\tpier"), [], "boat/reed/pier"),
+        (xmp("船、葦"), [], "船/葦"),
+        (xmp("Paris, France"), [], "Paris, France"),
+        (xmp("10,000 feet"), [], "10,000 feet"),
+        (xmp("Crosby, Stills, Nash", "band"), [], "Crosby, Stills, Nash/band"),
+        (xmp("A, B, C", lr_hierarchicalSubject=["Bands|A, B, C"]), [], "A, B, C"),
+    ],
+)
+def test_several_keywords_in_one_xmp_entry(tmp_path, packet, copies, expected):
+    found = read_metadata(jpeg(tmp_path / "a.jpg", packet, copies))
+    assert "/".join(found.keywords) == expected
+    assert (Doubt.JOINED in found.doubts) == (expected.count("/") > 0 and "band" not in expected)

@@ -10,7 +10,6 @@ from tagvote.edits.planning import plan
 from tagvote.edits.programs import ANY, PROGRAMS
 from tagvote.edits.tally import Tally
 from tagvote.errors import InputError
-from tagvote.formats.metadata.exiftool import require_exiftool
 from tagvote.pipeline.output_folder import OutputFolder
 
 
@@ -37,13 +36,11 @@ def main(arguments: Namespace) -> None:
             print("No file needs a change." if not coming.skipped else "No file was changed.")
             coming.raise_if_incomplete()
             return
-        if coming.photos:
-            require_exiftool()
         print(f"This writes {coming} in {planned.root}.", program.before)
         if not arguments.yes and not _agrees(coming):
             print("Nothing was changed.")
             return
-        done = applying.apply(planned, journal, folder.work / "scratch")
+        done = applying.apply(planned, journal)
     print(f"Wrote {done}. `tagvote undo {folder.shown}` takes that back.")
     if done and program.reload:
         print(f"In {program.title}, {program.reload}")

@@ -2,6 +2,7 @@
 
 import argparse
 import errno
+import io
 import os
 import signal
 import sys
@@ -25,6 +26,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments = argparse.Namespace(command="reproduce", snakemake=words[1:])
     else:
         arguments = _parser().parse_args(words)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(
+            stream, io.TextIOWrapper
+        ):  # on Windows, a file or pipe would lack most letters
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with listening(Terminal()):
@@ -34,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(str(error))
     except BrokenPipeError:  # as with `| head`. Python would try the pipe again when it exits
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
+        return 141  # as a shell reports SIGPIPE, which Windows lacks
     except MemoryError:
         return _fail("Memory ran out. Try fewer --cores: the same command goes on from here.")
     except OSError as error:

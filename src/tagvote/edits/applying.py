@@ -1,6 +1,5 @@
 """Making a plan's changes in the user's own files. Each is in the journal before it is made."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -36,7 +35,7 @@ def tidy_up(journal: Journal) -> None:
             replacing.remove_partial(last.root / name)
 
 
-def apply(plan: Plan, journal: Journal, scratch: Path) -> Tally:
+def apply(plan: Plan, journal: Journal) -> Tally:
     number = journal.begin(plan.root)
 
     def place(ready: Ready, tally: Tally) -> None:
@@ -44,9 +43,7 @@ def apply(plan: Plan, journal: Journal, scratch: Path) -> Tally:
         for each in thread_map(_replace, ready.items(), _WAITING_FOR_THE_DISK):
             tally.add(each)
 
-    shutil.rmtree(scratch, ignore_errors=True)
-    scratch.mkdir(exist_ok=True)
-    tally = stage(plan, scratch, place)
+    tally = stage(plan, place)
     journal.end()
     return tally
 
@@ -65,7 +62,7 @@ def _replace(photo: tuple[str, Sequence[Staged]]) -> Tally:
             )
     try:
         for file in files:
-            replacing.replace(file.change.path, file.new)
+            replacing.replace(file.change.path, file.new, file.modified)
             tally.count(file.change.path)
     except OSError as error:
         if not replacing.is_about_one_file(error):

@@ -10,9 +10,17 @@ from tagvote.edits.programs import Program
 from tagvote.formats.images import UnreadablePhoto
 from tagvote.formats.metadata import iptc
 from tagvote.formats.metadata.embedded import Embedded
-from tagvote.formats.metadata.exiftool import Embedding
-from tagvote.formats.metadata.fields import DC, FIELDS, READ, SEEN, SUBJECT, Field
-from tagvote.formats.metadata.keywords import BOOKKEEPING, CREATOR, windows_keywords
+from tagvote.formats.metadata.embedding import WITH_IPTC, Embedding
+from tagvote.formats.metadata.fields import (
+    DC,
+    FIELDS,
+    READ,
+    SEEN,
+    SUBJECT,
+    Field,
+    with_people_renamed,
+)
+from tagvote.formats.metadata.keywords import BOOKKEEPING, CREATOR
 from tagvote.formats.metadata.sidecars import FOR_EXTENSION
 from tagvote.formats.metadata.xmp import EMPTY, Name, Packet
 
@@ -57,6 +65,8 @@ def rewritten(
     lists: dict[Field, list[str]] = {}
     for field in FIELDS:
         own = field.read(packet)
+        if own is None and (word := rewriter.removed_in(packet.values(field.name) or [])):
+            raise UnreadablePhoto(f"{word!r} would stay in its damaged {field.name.local}")
         if own is None and source is packet and field not in needed:
             continue
         before = field.read(source) if own is None and source is not packet else own
@@ -71,7 +81,7 @@ def rewritten(
             after = rewriter.completed(after, field.separator, field.has_paths)
         if after is not None and (after != own or field.read(packet) is None):
             changes[field.name] = field.written(after, source)
-    return packet.changed(changes)
+    return with_people_renamed(packet.changed(changes), rewriter.renamed)
 
 
 def states_keywords(packet: Packet) -> bool:
@@ -105,24 +115,30 @@ def with_credits(packet: Packet, embedded: Embedded) -> Packet:
 
 
 def embedding(
-    found: Embedded, rewriter: Rewriter, needed: Sequence[Field], sources: Sequence[Packet]
+    found: Embedded,
+    rewriter: Rewriter,
+    needed: Sequence[Field],
+    sources: Sequence[Packet],
+    needs_iptc: bool,
 ) -> Embedding | None:
     """None if nothing would change."""
-    packet = rewritten(found.xmp, rewriter, needed, sources)
-    entries, windows = found.iptc.texts(iptc.KEYWORDS), windows_keywords(found)
-    new_entries, new_windows = (old and rewriter.entries(old) for old in (entries, windows))
-    # XMP has these words, and "??" would be one more keyword.
-    foreign = [e for e in new_entries if e not in entries and not found.iptc.can_spell(e)]
-    if foreign and needed and found.iptc_is_current is False:
-        raise UnreadablePhoto(f"its IPTC overrules its XMP, and has no letters for {foreign[0]!r}")
-    new_entries = [each for each in new_entries if each not in foreign]
-    change = Embedding(
-        found,
-        packet if packet.data != found.xmp.data else None,
-        found.iptc.with_keywords(new_entries) if new_entries != entries else None,
-        new_windows if new_windows != windows else None,
-    )
-    return None if (change.xmp, change.iptc, change.windows) == (None, None, None) else change
+    blocks = []
+    for block in found.iptcs or [iptc.NEW] * (needs_iptc and found.format in WITH_IPTC):
+        entries = block.texts(iptc.KEYWORDS)
+        new = entries and rewriter.entries(entries)
+        new = rewriter.completed(new, "|", False) if needs_iptc else new
+        # XMP has these words, and "??" would be one more keyword.
+        foreign = [entry for entry in new if entry not in entries and not block.can_spell(entry)]
+        if foreign and needed and found.iptc_is_current is False:
+            raise UnreadablePhoto(
+                f"its IPTC overrules its XMP, and has no letters for {foreign[0]!r}"
+            )
+        new = [entry for entry in new if entry not in foreign]
+        if new or block is not iptc.NEW:
+            blocks.append(block if new == entries else block.with_keywords(new))
+    windows = found.windows_keywords and rewriter.entries(found.windows_keywords)
+    change = Embedding(found, rewritten(found.xmp, rewriter, needed, sources), blocks, windows)
+    return None if change.is_shown_by(found) else change
 
 
 def _may_repeat(name: Name, keeps_dates: bool) -> bool:

@@ -76,7 +76,7 @@ class Rewriter:
         self, before: Sequence[str], separator: str = "|", paths: bool = False
     ) -> list[str]:
         """A list afterwards. What no edit names stays as it is, and no edit makes a repeat."""
-        entries = before if paths else [part for entry in before for part in self._parts(entry)]
+        entries = [part for entry in before for part in self._parts(entry, separator)]
         parsed = [(entry, *self._parse(entry, separator)) for entry in entries]
         present = {tag for _, _, tag in parsed if tag not in self._changes}
         after: list[str] = []
@@ -121,6 +121,14 @@ class Rewriter:
         missing = {normalize(w): w for w in self.keywords if normalize(w) not in stated}
         return [*entries, *missing.values()]
 
+    def renamed(self, word: str) -> str:
+        edit = self._changes.get(normalize(word))
+        return edit.new if edit and edit.action == Action.RENAME else word
+
+    def removed_in(self, texts: Sequence[str]) -> str:
+        """A word that is to go and occurs in these texts, or ""."""
+        return next((self._known[t] for t in self._changes if t in normalize("".join(texts))), "")
+
     def has(self, word: str) -> bool:
         return normalize(word) in map(normalize, self.keywords)
 
@@ -147,18 +155,22 @@ class Rewriter:
         word = separator.join(levels[last:])
         return (*levels[:last], word), normalize(word)
 
-    def _parts(self, entry: str) -> list[str]:
+    def _parts(self, entry: str, separator: str) -> list[str]:
         """Several keywords in one entry, perhaps cut short, become entries if an edit needs it."""
         if normalize(self._whole.get(entry, entry)) in self._known:
+            return [entry]
+        leaf = self._parse(entry, separator)[0][-1]
+        if normalize(leaf) in self._known and len(parts_of(leaf)[0]) > 1:
             return [entry]
         if len(parts := self.regrouped(parts_of(entry)[0])) < 2:
             return [entry]
         if len(entry.encode()) >= _CUT_FROM and (cut := normalize(parts[-1])) not in self._known:
             unnamed = (w for w in self._known.values() if w not in parts)
             parts[-1] = next((w for w in unnamed if normalize(w).startswith(cut)), parts[-1])
-        named = set(map(normalize, parts))
+        named = {self._parse(part, separator)[1] for part in parts}
         touched = named & self._changes.keys() or (self._additions and named <= self._known.keys())
-        return parts if touched else [entry]
+        is_one_path = separator in entry and not any(separator in part for part in parts[:-1])
+        return parts if touched and not (is_one_path and named - self._known.keys()) else [entry]
 
 
 def _pending(edits: Sequence[Edit], present: set[str]) -> list[Edit]:

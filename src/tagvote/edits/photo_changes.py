@@ -13,10 +13,11 @@ from tagvote.edits.places import Places
 from tagvote.edits.programs import ANY, Program
 from tagvote.edits.related_files import Folders, PhotoFile
 from tagvote.formats.images import UnreadablePhoto
-from tagvote.formats.metadata.exiftool import Embedding
+from tagvote.formats.metadata import heif
+from tagvote.formats.metadata.embedding import Embedding
 from tagvote.formats.metadata.fields import SEEN
 from tagvote.formats.metadata.keywords import as_seen, embedded_since, of_packet
-from tagvote.formats.metadata.sidecars import FOR_EXTENSION, read_sidecar
+from tagvote.formats.metadata.sidecars import FOR_EXTENSION, is_of_twin, read_sidecar
 from tagvote.formats.metadata.xmp import Packet
 
 
@@ -25,6 +26,7 @@ class Change:
     path: Path
     digest: str | None  # of the file as it was planned for; None for a new one
     content: bytes | Embedding
+    keeps_time: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Planner:
         differs = self._after != list(self._keywords) or self._tree.renames(metadata.branches)
         # A named program may lack a list even where tagvote reads the right keywords.
         self._makes_lists = differs or self._program != ANY
-        self._places = Places(self._program, setting.in_place, self._shared)
+        self._places = Places(self._program, setting.in_place, self._shared, bool(namesakes))
 
     def changes(self) -> Iterator[Change]:
         """Photos come before sidecars, so that a stop between the two hides nothing."""
@@ -100,30 +102,42 @@ class Planner:
 
     def _sources_inside(self, file: PhotoFile) -> list[Packet]:
         """Where a file without keywords of its own gets its lists from."""
-        return [] if file.own.keywords or self._only_mends(file) else self._file.sources
+        borrows = file is self._file and not file.own.keywords and not self._only_mends(file)
+        return self._file.sources if borrows else []
 
     def _rewriter_inside(self, file: PhotoFile) -> Rewriter:
         borrowed = self._keywords if self._sources_inside(file) else ()
         return self._rewriter(file.own.keywords or borrowed)
+
+    def _concerns(self, file: PhotoFile) -> bool:
+        """A twin gets the edits, and none of the photo's other keywords."""
+        keywords = list(file.keywords_without_twin)
+        return file is self._file or self._rewriter(keywords).keywords != keywords
 
     def _only_mends(self, file: PhotoFile) -> bool:
         """Under a sidecar, the lists inside a photo are edited, but none is added."""
         return self._program == ANY and file.stating is not None
 
     def _embedding(self, file: PhotoFile) -> Change | None:
-        if not self._embeds(file) or (file.embedded.damaged and self._only_mends(file)):
+        if not self._embeds(file):
             return None
         if file.embedded.damaged:
             raise UnreadablePhoto(f"the XMP or IPTC inside {file.path.name} is damaged")
-        makes_lists = self._makes_lists and not self._only_mends(file)
+        makes_lists = self._makes_lists and not self._only_mends(file) and self._concerns(file)
         needed = contents.required(self._program) if makes_lists else []
         rewriter, sources = self._rewriter_inside(file), self._sources_inside(file)
-        if not (change := contents.embedding(file.embedded, rewriter, needed, sources)):
+        needs_iptc = makes_lists and self._program.reads_iptc
+        if not (change := contents.embedding(file.embedded, rewriter, needed, sources, needs_iptc)):
             return None
-        return Change(file.path, file.digest or digest_of(file.path.read_bytes()), change)
+        if file.embedded.format in heif.FORMATS:
+            heif.require_exiftool()
+        digest = file.digest or digest_of(file.path.read_bytes())
+        return Change(file.path, digest, change, keeps_time=not file.own.taken)
 
     def _needs_sidecar(self, file: PhotoFile) -> bool:
-        if not self._makes_lists or (file is not self._file and self._program == ANY):
+        if not self._makes_lists or not self._concerns(file):
+            return False
+        if file is not self._file and self._program == ANY and not file.own.keywords:
             return False
         in_force = [file.stating] if file.stating else file.beside
         is_overruled = self._common != self._edits and not self._shared.isdisjoint(in_force)
@@ -133,6 +147,9 @@ class Planner:
         keywords = of_packet(packet).keywords or ()
         if path in self._shared:
             return contents.rewritten(packet, self._rewriter(keywords, self._common))
+        if path not in self._file.all_sidecars or is_of_twin(path, packet, self._file.path.name):
+            needed = contents.required(self._program) if is_target else []
+            return contents.rewritten(packet, self._rewriter(keywords), needed)
         later = [word for word in embedded_since(packet, self._file.own) if word in self._after]
         needed = contents.required(self._program) if is_target else []
         sources = self._file.sources if contents.states_keywords(packet) else []
@@ -141,24 +158,24 @@ class Planner:
 
     def _filled(self, path: Path, packet: Packet | None, file: PhotoFile) -> Packet:
         """A sidecar that is new, or has stated no keywords so far."""
-        for each in (self._file, file):
-            if each.embedded.damaged and not each.stating:
-                raise UnreadablePhoto(
-                    f"the XMP or IPTC inside {each.path.name} is damaged, and a sidecar would hide "
-                    "the keywords that could not be read"
-                )
+        if file.embedded.damaged and not file.stating:
+            raise UnreadablePhoto(
+                f"the XMP or IPTC inside {file.path.name} is damaged, and a sidecar would hide the "
+                "keywords that could not be read"
+            )
         if packet is None:
             packet = contents.new_sidecar(self._places.hidden_by_sidecar(file))
             if self._program.carries:
                 packet = contents.with_credits(packet, file.embedded)
             if path.stem == file.path.stem:
                 packet = packet.changed({FOR_EXTENSION: [file.path.suffix[1:].upper()]})
-        keywords = [
-            *dict.fromkeys([*file.keywords_without_twin, *self._file.keywords_without_twin])
-        ]
+        keywords = file.keywords_without_twin
+        if file is not self._file:
+            needed = contents.required(self._program)
+            return contents.rewritten(packet, self._rewriter(keywords), needed, file.sources)
         own = self._rewriter(keywords)
         rewriter = self._gaining(keywords, [word for word in self._after if not own.has(word)])
-        sources = [*file.sources, *self._file.sources]
+        sources = file.sources
         return self._noted(
             contents.rewritten(packet, rewriter, contents.required(self._program), sources)
         )

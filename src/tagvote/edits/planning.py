@@ -58,6 +58,9 @@ def plan(edits: Edits, program: Program, in_place: bool, origins: Origins) -> Pl
         except (UnreadablePhoto, DamagedXMP) as reason:
             result.skipped[image] = str(reason)
             continue
+        except OSError as error:
+            result.skipped[image] = f"{error.filename} cannot be read: {error.strerror}"
+            continue
         if changes := [change for change in changes if change.path not in planned]:
             result.by_image[image] = changes
             planned.update(change.path for change in changes)

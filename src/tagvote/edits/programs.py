@@ -10,7 +10,6 @@ class Embeds(Enum):
     NEVER = auto()
     IN_PLACE = auto()  # `apply` embeds them, and `export` writes a sidecar
     ALWAYS = auto()
-    AS_WELL = auto()  # it merges the photo's with the sidecar's
 
 
 class Naming(Enum):
@@ -31,11 +30,13 @@ class Program:
     reads_stem: bool = True  # a.xmp, which a new a.jpg.xmp would then hide
     skips_empty: bool = False  # an empty list in a sidecar does not overrule the photo's
     in_dng: bool = False
+    reads_iptc: bool = False  # and no other list inside a photo
+    ignores_beside_photos: bool = False  # it takes keywords from the sidecars of RAW files alone
     before: str = ""
     reload: str = ""
 
 
-ANY = Program("", Embeds.IN_PLACE, Naming.FOUND, carries=True)
+ANY = Program("", Embeds.IN_PLACE, Naming.FOUND, carries=True, in_dng=True)
 PROGRAMS = {
     "lightroom": Program(
         "Lightroom Classic",
@@ -44,6 +45,7 @@ PROGRAMS = {
         carries=True,
         keeps_dates=True,
         in_dng=True,
+        ignores_beside_photos=True,
         before="The files must hold all that Lightroom knows: Metadata > Save Metadata to Files, "
         "then `tagvote update`. Reading them back replaces what is only in its catalogue.",
         reload="select the photos, and choose Metadata > Read Metadata from Files.",
@@ -67,6 +69,9 @@ PROGRAMS = {
         carries=True,
         keeps_dates=True,
         skips_empty=True,
+        before="The files must hold all that digiKam knows: turn on saving tags, captions and "
+        "ratings under Settings > Metadata, choose Item > Write Metadata to File, then `tagvote "
+        "update`. Rereading erases what is only in its database.",
         reload='turn on "Read from sidecar files" under Settings > Metadata > Sidecars if there '
         "are sidecars, select the photos, and choose Item > Reread Metadata.",
     ),
@@ -75,14 +80,17 @@ PROGRAMS = {
         Embeds.NEVER,
         Naming.EITHER,
         "TagsList",
-        skips_empty=True,
         reload="open Administration > Jobs, and under Sidecar Metadata run Discover, then Sync.",
     ),
     "photoprism": Program(
         "PhotoPrism",
-        Embeds.AS_WELL,
+        Embeds.ALWAYS,
         Naming.EITHER,
-        reload="run Library > Index with Complete Rescan. It may keep keywords that it read "
-        "earlier, which then have to be removed there too.",
+        in_dng=True,
+        reads_iptc=True,
+        ignores_beside_photos=True,
+        before="PhotoPrism never drops a keyword that it has indexed. Removals and old names leave "
+        "the files, but stay in PhotoPrism until you delete them there too.",
+        reload="run Library > Index with Complete Rescan.",
     ),
 }

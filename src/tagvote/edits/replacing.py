@@ -1,11 +1,15 @@
 """Putting new bytes in the place of a user's file, so that it is always whole: old or new."""
 
+import ctypes
 import errno
 import hashlib
 import os
 import shutil
+import sys
 from contextlib import suppress
 from pathlib import Path
+
+_ACL_AND_ATTRIBUTES = 0b101  # flags of copyfile(3)
 
 
 def real(path: Path) -> Path:
@@ -61,6 +65,8 @@ def _take_over(old: Path, new: Path) -> None:
             break
     with suppress(OSError):  # memory cards and some shares have no permissions
         shutil.copystat(old, new)
+    if sys.platform == "darwin":  # where copystat leaves extended attributes, such as Finder's tags
+        ctypes.CDLL(None).copyfile(os.fsencode(old), os.fsencode(new), None, _ACL_AND_ATTRIBUTES)
 
 
 def _partial(path: Path) -> Path:

@@ -1,6 +1,6 @@
 """Exporting the changed sidecars and photos into a new folder that mirrors the photos' own."""
 
-import tempfile
+import os
 from pathlib import Path
 
 from tagvote.edits.new_folder import new_folder, within
@@ -10,11 +10,13 @@ from tagvote.edits.tally import Tally
 
 
 def write(out: Path, plan: Plan) -> Tally:
-    with new_folder(out) as folder, tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+    with new_folder(out) as folder:
 
         def place(ready: Ready, tally: Tally) -> None:
             for file in (file for own in ready.values() for file in own):
-                within(folder, below(plan.root, file.change.path)).write_bytes(file.new)
+                (path := within(folder, below(plan.root, file.change.path))).write_bytes(file.new)
+                if file.modified:
+                    os.utime(path, ns=(file.modified, file.modified))
                 tally.count(file.change.path)
 
-        return stage(plan, Path(scratch), place)
+        return stage(plan, place)

@@ -28,6 +28,7 @@ READ_SUFFIXES = PHOTO_SUFFIXES | RAW_SUFFIXES
 MEDIA_SUFFIXES = READ_SUFFIXES | VIDEO_SUFFIXES | OTHER_PICTURE_SUFFIXES
 # Thumbnails and deleted files, kept by storage boxes and by Windows.
 _SYSTEM_FOLDERS = ("@eaDir", "#recycle", "$RECYCLE.BIN")
+LONGEST_NAME = 255  # bytes
 WORK_FOLDER = ".tagvote"  # marks the output folder of a run, whose thumbnails are not photos
 
 

@@ -14,10 +14,8 @@ from tagvote.edits.edit_list import Action, Edit, Edits, edited
 from tagvote.edits.new_folder import new_folder, require_outside, within
 from tagvote.edits.still_valid import still_valid
 from tagvote.errors import InputError
-from tagvote.formats.photo_files import split_suffix
+from tagvote.formats.photo_files import LONGEST_NAME, split_suffix
 from tagvote.readers.class_folders import ClassFolders, scan
-
-_LONGEST_NAME = 255  # bytes
 
 
 def fits_in_a_file(source: Source, suffix: str) -> bool:
@@ -75,7 +73,7 @@ def _classes(
 
 
 def _as_folder(label: str) -> str:
-    if label[0] == "." or set(label) & set("/\\\0") or len(label.encode()) > _LONGEST_NAME:
+    if label[0] == "." or set(label) & set("/\\\0") or len(label.encode()) > LONGEST_NAME:
         raise InputError(f"The class {label!r} cannot be a folder's name. Give it another.")
     return label
 

@@ -1,22 +1,34 @@
-"""Finding the XMP, IPTC and EXIF inside a photo's file, without decoding its pixels."""
+"""The XMP, IPTC and EXIF inside a photo's file, read without decoding its pixels."""
 
-import hashlib
+import io
 import re
 import struct
+import zlib
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
-from PIL import ExifTags, Image, PngImagePlugin, TiffImagePlugin
+from PIL import ExifTags, TiffImagePlugin
 
 from tagvote.formats import tiff
 from tagvote.formats.images import UnreadablePhoto, open_image, pillow_settings
-from tagvote.formats.metadata import iptc, jpeg
+from tagvote.formats.metadata import containers, heif, iptc
+from tagvote.formats.metadata.containers import Block, Role
+from tagvote.formats.metadata.directories import Directory
 from tagvote.formats.metadata.iptc import Iptc
 from tagvote.formats.metadata.xmp import EMPTY, DamagedXMP, Name, Packet
 
-HAS_EXTENSION = Name("http://ns.adobe.com/xmp/note/", "HasExtendedXMP")
+HAS_EXTENSION = Name("http://ns.adobe.com/xmp/note/", "HasExtendedXMP", "xmpNote", "")
+TIFF_TAGS = {Role.XMP: 700, Role.IPTC: 33723, Role.RESOURCES: 34377, Role.SIGNATURE: 52545}
+_PROVENANCE = Name("http://purl.org/dc/terms/", "provenance")  # leads to credentials elsewhere
+_CONTAINERS = {
+    "JPEG": (rb"\xff\xd8\xff", containers.jpeg_blocks),
+    "PNG": (rb"\x89PNG", containers.png_blocks),
+    "WEBP": (rb"RIFF....WEBP", containers.webp_blocks),
+    "GIF": (rb"GIF8", containers.gif_blocks),
+    "JPEG2000": (rb"....jP  ", containers.box_blocks),
+}
 _PACKET = re.compile(rb"<x:xmpmeta.*?</x:xmpmeta>", re.DOTALL)
 _TIME = re.compile(rb"[12]\d{3}:\d\d:\d\d \d\d:\d\d:\d\d")
 _RAW_HEAD = 1 << 20
@@ -26,143 +38,107 @@ _EXIF_TEXTS = (_Tag.Artist, _Tag.Copyright, _Tag.ImageDescription)
 
 @dataclass
 class Embedded:
-    format: str = ""  # as Pillow names it, or RAW; "" if the file cannot be opened
-    xmp: Packet = EMPTY
-    iptc: Iptc = field(default_factory=Iptc)
+    format: str = ""  # as Pillow names it, DNG or RAW; "" for one that holds no metadata
+    xmp: Packet = EMPTY  # with its extension
+    iptcs: list[Iptc] = field(default_factory=list)  # the first counts; any others are copies
     iptc_is_current: bool | None = None  # by the digest noted when XMP was last written, if any
     exif: dict[int, str] = field(default_factory=dict)
-    extended: bool = False  # the XMP was in several parts
     damaged: bool = False  # some XMP or IPTC could not be read
+    is_signed: bool = False  # with Content Credentials, which any change makes invalid
 
+    @property
+    def iptc(self) -> Iptc:
+        return self.iptcs[0] if self.iptcs else Iptc()
 
-@dataclass
-class _Blocks:
-    format: str
-    xmp: bytes = b""
-    extension: bytes = b""
-    iptc: bytes = b""
-    resources: bytes = b""
-    exif: dict[int, str] = field(default_factory=dict)
-    incomplete: bool = False
+    @property
+    def windows_keywords(self) -> list[str]:
+        entries = self.exif.get(_Tag.XPKeywords, "").split(";")
+        return [entry.strip() for entry in entries if entry.strip()]
+
+    @property
+    def is_writable(self) -> bool:
+        return self.format not in ("", "RAW") and not self.is_signed
 
 
 def read_embedded(file: BinaryIO, is_raw: bool = False) -> Embedded:
     try:
-        is_jpeg = file.read(3) == jpeg.START
-        blocks = _jpeg(file) if is_jpeg else _blocks(file, is_raw)
+        kind, blocks = find_blocks(file, is_raw)
     except UnreadablePhoto:  # whoever decodes the photo gives the reason
         return Embedded()
-    found = Embedded(blocks.format, exif=blocks.exif, damaged=blocks.incomplete)
+    except (ValueError, LookupError, struct.error, zlib.error):
+        return Embedded(damaged=True)
+    contents: dict[Role, list[bytes]] = defaultdict(list)
+    for block in blocks:
+        contents[block.role] += [block.content] * bool(block.content)
+    found = Embedded(kind, exif=_exif_texts(file, kind, contents[Role.EXIF]))
+    found.damaged = len(set(contents[Role.XMP])) > 1
     try:
-        found.xmp = Packet(blocks.xmp) if blocks.xmp else EMPTY
-        if blocks.extension:
-            found.xmp, found.extended = found.xmp.joined(Packet(blocks.extension)), True
-        elif blocks.format == "JPEG" and found.xmp.values(HAS_EXTENSION):
+        found.xmp = Packet(contents[Role.XMP][-1]) if contents[Role.XMP] else EMPTY
+        if extension := extension_of(found.xmp, blocks):
+            found.xmp = found.xmp.joined(Packet(extension))
+        elif kind == "JPEG" and found.xmp.values(HAS_EXTENSION):
             found.damaged = True
     except DamagedXMP:
         found.damaged = True
-    resources = dict(iptc.resources(blocks.resources))
-    block = blocks.iptc or resources.get(iptc.IPTC_RESOURCE, b"")
+    found.is_signed = Role.SIGNATURE in contents or bool(found.xmp.values(_PROVENANCE))
+    resources = [each for block in contents[Role.RESOURCES] for each in iptc.resources(block)]
+    raw = contents[Role.IPTC] + [each.content for each in resources if each.number == iptc.BLOCK]
     try:
-        found.iptc = Iptc.parse(block)
+        found.iptcs = [Iptc.parse(block) for block in raw]
     except ValueError:
         found.damaged = True
-    if block and (noted := resources.get(iptc.DIGEST_RESOURCE)):
-        forms = (block, b"".join(whole for _, _, whole in found.iptc.fields))  # padded or not
-        digests = [hashlib.md5(form, usedforsecurity=False).digest() for form in forms]
-        found.iptc_is_current = noted in digests
+    if found.iptcs and (noted := [r.content for r in resources if r.number == iptc.DIGEST]):
+        found.iptc_is_current = noted[-1] in map(iptc.digest, (raw[0], found.iptc.data))
     return found
 
 
+def find_blocks(file: BinaryIO, is_raw: bool) -> tuple[str, list[Block]]:
+    file.seek(0)
+    head = file.read(12)
+    for kind, (start, blocks_of) in _CONTAINERS.items():
+        if re.match(start, head, re.DOTALL):
+            return kind, blocks_of(file)
+    with pillow_settings:
+        if tiff.first_directory(file):
+            first = Directory(file)
+            kind = "DNG" if _Tag.DNGVersion in first.entries else "RAW" if is_raw else "TIFF"
+            tags = ((r, t) for r, t in TIFF_TAGS.items() if t in first.entries or r == Role.XMP)
+            return kind, [Block(role, 0, 0, first.value(tag)) for role, tag in tags]
+        if is_raw:  # such as CR3 and RAF, which have it near their start
+            packet = _PACKET.search(file.read(_RAW_HEAD))
+            return "RAW", [Block(Role.XMP, 0, 0, packet[0] if packet else b"")]
+        if (image := open_image(file)).format not in heif.FORMATS:
+            return "", []
+    signatures = [block for block in containers.box_blocks(file) if block.role == Role.SIGNATURE]
+    return image.format, heif.blocks_in(image.info) + signatures  # type: ignore[arg-type]
+
+
+def extension_of(main: Packet, blocks: list[Block]) -> bytes:
+    """A JPEG's extended XMP, if it is whole. A part starts with its name, length and offset."""
+    name = "".join(main.values(HAS_EXTENSION) or ["none"]).encode()
+    own = (b.content for b in blocks if b.role == Role.EXTENSION and b.content.startswith(name))
+    parts = sorted(set(own), key=lambda part: part[36:40])
+    whole = b"".join(part[40:] for part in parts)
+    return whole if parts and len(whole) == int.from_bytes(parts[0][32:36]) else b""
+
+
 @pillow_settings
-def _blocks(file: BinaryIO, is_raw: bool) -> _Blocks:
-    if first := tiff.first_directory(file):
-        return _tiff(file, first, "RAW" if is_raw else "TIFF")
-    if is_raw:  # such as CR3 and RAF, which have both near their start
-        head = file.read(_RAW_HEAD)
-        packet, time = _PACKET.search(head), _TIME.search(head)
-        taken = {int(_Tag.DateTimeOriginal): time[0].decode()} if time else {}
-        return _Blocks("RAW", packet[0] if packet else b"", exif=taken)
-    image = open_image(file)
-    blocks = _png(image, file) if image.format == "PNG" else _Blocks(str(image.format))
-    stated = image.info.get("xmp") or image.info.get("XML:com.adobe.xmp") or blocks.xmp
-    if image.format in ("GIF", "JPEG2000"):  # Pillow does not look for it in these
-        file.seek(0)
-        stated = (found := _PACKET.search(file.read())) and found[0]
-    blocks.xmp = stated.encode() if isinstance(stated, str) else bytes(stated or b"")
-    blocks.exif = _exif(image)
-    return blocks
-
-
-def _jpeg(file: BinaryIO) -> _Blocks:
-    blocks, packets = _Blocks("JPEG"), []
-    parts: dict[bytes, dict[int, bytes]] = defaultdict(dict)
-    for _, segment in jpeg.segments(file):
-        if segment.startswith(jpeg.XMP):
-            packets.append(segment.removeprefix(jpeg.XMP))
-        elif segment.startswith(jpeg.RESOURCES):
-            blocks.resources += segment.removeprefix(jpeg.RESOURCES)
-        elif segment.startswith(jpeg.EXTENSION):
-            part = segment.removeprefix(jpeg.EXTENSION)  # its name, total length and offset
-            parts[part[:36]][int.from_bytes(part[36:40])] = part[40:]
-        elif segment.startswith(jpeg.EXIF) and not blocks.exif:
-            with suppress(Exception), pillow_settings:  # as in _exif
-                (exif := Image.Exif()).load(segment)
-                blocks.exif = _texts(exif, exif.get_ifd(ExifTags.IFD.Exif))
-    blocks.xmp, blocks.incomplete = (packets or [b""])[-1], len(set(packets)) > 1
-    for key, pieces in parts.items():
-        whole = b"".join(piece for _, piece in sorted(pieces.items()))
-        if key[:32] in blocks.xmp and len(whole) == int.from_bytes(key[32:]):
-            blocks.extension = whole
-    return blocks
-
-
-def _png(image: Any, file: BinaryIO) -> _Blocks:
-    chunks, blocks = PngImagePlugin.PngStream(file), _Blocks("PNG")
-    file.seek(8)  # Pillow would decode the pixels to reach what follows them
-    with suppress(OSError, SyntaxError, ValueError, struct.error):
-        while (chunk := chunks.read())[0] != b"IEND":
-            kind, start, length = chunk
-            if kind in (b"iTXt", b"zTXt", b"tEXt", b"eXIf"):
-                chunks.call(kind, start, length)
-            file.seek(start + length + 4)
-    image.info.update(chunks.im_info)
-    try:
-        blocks.xmp, block = (_profile(image.info, kind) for kind in ("xmp", "iptc"))
-    except (ValueError, IndexError):
-        blocks.incomplete = True
-    else:
-        blocks.resources, blocks.iptc = (block, b"") if block.startswith(b"8BIM") else (b"", block)
-    return blocks
-
-
-def _profile(info: dict[str, Any], kind: str) -> bytes:
-    """As ImageMagick keeps it in a PNG: a name, a length, and hexadecimal."""
-    profile = info.get(f"Raw profile type {kind}")
-    return bytes.fromhex(profile.strip().split("\n", 2)[2]) if profile else b""
-
-
-def _tiff(file: BinaryIO, first: TiffImagePlugin.ImageFileDirectory_v2, kind: str) -> _Blocks:
-    stored = TiffImagePlugin.ImageFileDirectory_v1.from_v2(first).tagdata
-    xmp, block, resources = (
-        stored.get(tag, b"") for tag in (_Tag.XMLPacket, _Tag.IPTCNAA, _Tag.ImageResources)
-    )
-    blocks = _Blocks(kind, xmp, iptc=block, resources=resources)
+def _exif_texts(file: BinaryIO, kind: str, blocks: list[bytes]) -> dict[int, str]:
+    texts: dict[int, str] = {}
     with suppress(Exception):  # Pillow raises all kinds on broken EXIF
-        blocks.exif = _texts(first, {})
+        if blocks:
+            file = io.BytesIO(blocks[0].removeprefix(b"Exif\0\0"))
+        elif kind not in ("TIFF", "DNG", "RAW"):
+            return {}
+        if not (first := tiff.first_directory(file)):
+            time = kind == "RAW" and _TIME.search(file.read(_RAW_HEAD))
+            return {_Tag.DateTimeOriginal: time[0].decode()} if time else {}
+        texts = _texts(first, {})
         details = TiffImagePlugin.ImageFileDirectory_v2(prefix=first.prefix)
         file.seek(first[ExifTags.IFD.Exif])
         details.load(file)
-        blocks.exif = _texts(first, details)
-    return blocks
-
-
-def _exif(image: Image.Image) -> dict[int, str]:
-    try:
-        exif = Image.Image.getexif(image)  # the PNG plugin's own would decode the pixels
-        return _texts(exif, exif.get_ifd(ExifTags.IFD.Exif))
-    except Exception:  # Pillow raises all kinds on broken EXIF
-        return {}
+        texts = _texts(first, details)
+    return texts
 
 
 def _texts(main: Any, details: Any) -> dict[int, str]:

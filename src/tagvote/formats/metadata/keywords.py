@@ -16,7 +16,7 @@ from tagvote.collection.tags import normalize
 from tagvote.formats.images import UnreadablePhoto
 from tagvote.formats.metadata import iptc
 from tagvote.formats.metadata.embedded import Embedded, read_embedded
-from tagvote.formats.metadata.fields import DC, FIELDS, READ, SEEN, SUBJECT, parts_of
+from tagvote.formats.metadata.fields import DC, FIELDS, READ, SEEN, SUBJECT, Field, unjoined
 from tagvote.formats.metadata.sidecars import is_of_twin, read_sidecars
 from tagvote.formats.metadata.xmp import Name, Packet
 from tagvote.formats.photo_files import is_raw
@@ -35,7 +35,7 @@ Branches = tuple[tuple[str, ...], ...]
 
 class Doubt(Enum):
     DAMAGED = "Keywords may be missing where the embedded XMP or IPTC is damaged"
-    JOINED = "One IPTC entry was read as several keywords"
+    JOINED = "An entry that joins several keywords was split"
     STALE = "Keywords that only an older list has, IPTC's or Windows', are left out"
     HIDDEN = "A sidecar hides keywords in a photo that was saved after it"
 
@@ -112,7 +112,9 @@ def combined(own: Metadata, sidecars: Sequence[Packet], beside: Sequence[Packet]
         keywords=_distinct([*(stated.keywords or ()), *later]),
         creator=next((layer.creator for layer in layers if layer.creator), ""),
         taken=next((layer.taken for layer in layers if layer.taken), ""),
-        doubts=own.doubts if stated is own else own.doubts - {Doubt.JOINED, Doubt.STALE},
+        doubts=own.doubts
+        if stated is own
+        else stated.doubts | own.doubts - {Doubt.JOINED, Doubt.STALE},
         branches=stated.branches + tuple(each for each in own.branches if each[-1] in later),
     )
 
@@ -128,22 +130,35 @@ def as_seen(keywords: Iterable[str]) -> list[str]:
     return [" ".join(sorted(set(map(_hash, keywords))))]
 
 
-def of_packet(packet: Packet) -> Metadata:
+def of_packet(packet: Packet, known: Sequence[str] = ()) -> Metadata:
+    """`known` keywords help to tell whether an entry holds one or several."""
     times = [time for name in _TIMES for time in packet.values(name) or []]
-    branches = tuple(
-        branch for field in READ for branch in _branches(field.read(packet) or [], field.separator)
+    stated = {field: entries for field in READ if (entries := field.read(packet)) is not None}
+    lists = {}
+    for field, entries in stated.items():
+        others = [_leaf(e, f.separator) for f in stated.keys() - {field} for e in stated[f]]
+        words = {*known, *others} if len(known) > 1 else set(others)
+        # A catalogue program that repeats a word in its hierarchy means it as one.
+        leaves = [_leaf(entry, field.separator) for entry in entries]
+        is_repeated = words.issuperset(leaves) and not any(";" in leaf for leaf in leaves)
+        lists[field] = entries if is_repeated else unjoined(entries, words)
+    return Metadata(
+        _xmp_keywords(lists) if stated else None,
+        "; ".join(packet.values(CREATOR) or []),
+        times[0] if times else "",
+        frozenset([Doubt.JOINED] * (lists != stated)),
+        tuple(each for field in lists for each in _branches(lists[field], field.separator)),
     )
-    creator = "; ".join(packet.values(CREATOR) or [])
-    return Metadata(_xmp_keywords(packet), creator, times[0] if times else "", branches=branches)
 
 
 def of_embedded(found: Embedded) -> Metadata:
     """By the Metadata Working Group's rule: XMP wins, unless IPTC was changed after it."""
-    xmp, doubts = of_packet(found.xmp), {Doubt.DAMAGED} if found.damaged else set()
+    xmp = of_packet(found.xmp, found.iptc.texts(iptc.KEYWORDS))
+    doubts = {*xmp.doubts, *[Doubt.DAMAGED] * found.damaged}
     keywords, branches = xmp.keywords or (), xmp.branches
     entries = found.iptc.texts(iptc.KEYWORDS)
-    if joined := len(entries) == 1 and _is_joined(entries[0], keywords):
-        entries = parts_of(entries[0])[0]
+    split = unjoined(entries, {*keywords} - {*entries[: len(entries) == len(keywords) == 1]})
+    entries, joined = split, split != entries
     whole = {copy: word for word in keywords for copy in iptc.lossy_copies(word)}
     words = [whole.get(entry) or _leaf(entry) for entry in entries]
     if iptc_wins(found):
@@ -151,8 +166,8 @@ def of_embedded(found: Embedded) -> Metadata:
         keywords = _distinct([*(() if found.iptc_is_current is False else keywords), *words])
         branches = (*(each for each in branches if each[-1] in keywords), *_branches(entries, "|"))
     elif xmp.keywords is None:
-        keywords = _distinct(windows_keywords(found))
-    copies = [*words, *windows_keywords(found)]
+        keywords = _distinct(found.windows_keywords)
+    copies = [*words, *found.windows_keywords]
     if copies and not _are_among(copies, keywords, branches):
         doubts.add(Doubt.STALE)
     byline, date = ((found.iptc.texts(key) or [""])[0] for key in (iptc.BYLINE, iptc.DATE))
@@ -170,11 +185,6 @@ def of_embedded(found: Embedded) -> Metadata:
 def iptc_wins(found: Embedded) -> bool:
     is_newer = found.iptc_is_current is False or SUBJECT.read(found.xmp) is None
     return is_newer and bool(found.iptc.texts(iptc.KEYWORDS))
-
-
-def windows_keywords(found: Embedded) -> list[str]:
-    entries = found.exif.get(ExifTags.Base.XPKeywords, "").split(";")
-    return [entry.strip() for entry in entries if entry.strip()]
 
 
 def _joined(own: Metadata, twin: Metadata) -> Metadata:
@@ -195,25 +205,14 @@ def _are_among(words: Iterable[str], keywords: Iterable[str], branches: Branches
     return known.issuperset(map(normalize, words))
 
 
-def _is_joined(entry: str, known: Sequence[str]) -> bool:
-    """A single comma and space may belong to a keyword, such as Paris, France."""
-    parts, joint = parts_of(entry)
-    if entry in known or len(parts) < 2:
-        return False
-    listed = len(parts) > 2 or joint != ", " or parts[0] in known
-    return listed and not re.search(r"\d,\d", entry)
-
-
-def _xmp_keywords(packet: Packet) -> tuple[str, ...] | None:
-    stated = {field: field.read(packet) for field in READ}
-    if all(values is None for values in stated.values()):
-        return None
-    flat = stated.pop(SUBJECT) or []
+def _xmp_keywords(lists: dict[Field, list[str]]) -> tuple[str, ...]:
+    stated = dict(lists)
+    flat = stated.pop(SUBJECT, [])
     keywords = [_leaf(keyword) for keyword in flat if not keyword.startswith(BOOKKEEPING)]
     internal, meant = set(), set()
     for field, paths in stated.items():
         separator = field.separator
-        for path in paths or []:
+        for path in paths:
             levels = path.split(separator)
             if path.startswith(BOOKKEEPING):
                 internal.update(levels)

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from xml.parsers import expat
@@ -16,6 +16,10 @@ _BLANK = (
 ).encode()
 _ATTRIBUTE = re.compile(rb"""\s+([^\s=]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
 _OPENING = re.compile(rb"<([^\s>/]+)(?:%s)*\s*/?>" % _ATTRIBUTE.pattern)
+_EMPTY_DESCRIPTION = re.compile(
+    rb"""<rdf:Description(?:\s+(?:xmlns:[\w.-]+|rdf:about)=(?:"[^"]*"|'[^']*'))*\s*"""
+    rb"(?:/>|>\s*</rdf:Description>)\s*"
+)
 _TRAILER = re.compile(rb"\s*(?:<\?xpacket end[^>]*>\s*)?")
 _DECLARATION = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)[^>]*>""")
 _WIDE = {
@@ -34,7 +38,7 @@ class Name:
     namespace: str
     local: str
     prefix: str = field(default="", compare=False)  # the usual one, for writing it anew
-    container: str = field(default="Bag", compare=False)  # "" for plain text
+    container: str = field(default="Bag", compare=False)  # "" for text, XML for a whole element
 
 
 @dataclass
@@ -80,7 +84,9 @@ class Packet:
             if each.name not in changes:
                 continue
             start, end, text = *self._span(each), b""
-            if each.end and each.name in new:
+            if each.name in new and usual[each.name] == "XML":
+                text = "".join(new.pop(each.name)).encode()
+            elif each.end and each.name in new:
                 tag = self._opening(start)
                 container = each.container or usual[each.name]
                 inside = _content(new.pop(each.name), container, "rdf" not in self._namespaces)
@@ -89,7 +95,19 @@ class Packet:
         return self._spliced(cuts, _description(new, self._about).encode() if new else b"")
 
     def without(self, unwanted: Callable[[Name], bool]) -> "Packet":
-        return self.changed({each.name: None for each in self.properties if unwanted(each.name)})
+        rest = self.changed({each.name: None for each in self.properties if unwanted(each.name)})
+        return self if rest is self else Packet(_EMPTY_DESCRIPTION.sub(b"", rest.data))
+
+    def substituted(self, holders: Collection[str], edit: Callable[[bytes], bytes]) -> "Packet":
+        """With the bytes of the elements of these local names put through `edit`."""
+        spans = [(p.start, p.end) for p in self.properties if p.end and p.name.local in holders]
+        return self._spliced([(a, b, edit(self.data[a:b])) for a, b in spans], b"")
+
+    def padded_to(self, length: int) -> bytes:
+        """Its bytes, with as much white space before their end as comes nearest to that length."""
+        body, mark, end = self.data.rpartition(b"<?xpacket end")
+        body, end = (body, mark + end) if mark else (end, b"")
+        return body.rstrip().ljust(length - len(end)) + end
 
     def joined(self, extension: "Packet") -> "Packet":
         """With the properties of a JPEG's extended XMP."""
@@ -98,7 +116,7 @@ class Packet:
         inside = extension.data[extension._rdf.stop : extension._closing]
         return self._spliced([], inside, extension._namespaces)
 
-    def others(self, apart_from: Iterable[Name]) -> list[bytes]:
+    def others(self, apart_from: Iterable[Name] = ()) -> list[bytes]:
         """The bytes of all other properties."""
         skipped = set(apart_from)
         spans = [self._span(each) for each in self.properties if each.name not in skipped]

@@ -10,7 +10,7 @@ import pandas as pd
 from measuring import CORES
 
 import tagvote
-from tagvote.api.photo_input import as_labelled
+from tagvote.api.vector_input import as_labelled
 from tagvote.collection.listing import assemble
 from tagvote.collection.marks import NO_MARKS
 from tagvote.collection.source import Source

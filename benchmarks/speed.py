@@ -19,7 +19,7 @@ from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 
 import tagvote
-from tagvote.api.photo_input import as_labelled
+from tagvote.api.vector_input import as_labelled
 from tagvote.collection.tags import TagIndex
 from tagvote.features import scd
 from tagvote.features.extraction import extract, fit_model

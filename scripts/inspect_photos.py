@@ -3,7 +3,7 @@ import pandas as pd
 from tagvote.features.inspection import inspect_photos
 from tagvote.formats.files import write_parquet
 from tagvote.parallel import shard
-from tagvote.review.thumbnails import make_thumbnails
+from tagvote.review.page import make_thumbnails
 from tagvote.workflow.job import job
 
 with job(snakemake):

@@ -1,11 +1,11 @@
 import pandas as pd
+from tagvote.review.layout import THUMBNAILS
 
 from tagvote.formats.judgements import read_answers
 from tagvote.neighbors.shards import query_rows, read_table
-from tagvote.review.duplicates import find_duplicates
-from tagvote.review.layout import THUMBNAILS
-from tagvote.review.results import About, Advice, write_results
-from tagvote.review.thumbnails import make_thumbnails
+from tagvote.review.page import make_thumbnails
+from tagvote.run.outputs import About, Advice, write_results
+from tagvote.verdicts.duplicates import find_duplicates
 from tagvote.verdicts.names import Goal
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import folder_of, load_collection, load_truth

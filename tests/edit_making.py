@@ -1,8 +1,9 @@
 """Edits that are built directly, from a short notation."""
 
-from tagvote.collection.tags import normalize
 from tagvote.edits.edit_list import Action, Edit, Edits
-from tagvote.pipeline.output_folder import OutputFolder
+
+from tagvote.collection.tags import normalize
+from tagvote.store.folder import OutputFolder
 
 
 def edit(text):

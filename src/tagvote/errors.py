@@ -19,3 +19,8 @@ def require_extra(extra: str | None, needed_by: str) -> None:
             f"{needed_by} needs the extra `{extra}`. Install tagvote again with [{extra}] after "
             f"its folder or wheel, as in: pip install '.[{extra}]'"
         )
+
+
+def require_known_format(version: int, known: int, path: object) -> None:
+    if version > known:
+        raise InputError(f"{path} was written by a newer tagvote. Upgrade to use it.")

@@ -45,6 +45,11 @@ class Listener:
             bar.update(done - bar.n)
 
 
+class Silent(Listener):
+    def notice(self, text: str) -> None:
+        """Whoever asks has another way to learn of it."""
+
+
 _listener = ContextVar("listener", default=Listener())  # noqa: B039 (it has no state)
 _bar: ContextVar["tqdm | None"] = ContextVar("bar", default=None)
 

@@ -1,17 +1,17 @@
 import pandas as pd
 import pytest
 from edit_making import with_renames
-
-from tagvote.collection.listing import assemble
 from tagvote.edits.choosing import Chosen
 from tagvote.edits.edit_list import Edit
+from tagvote.review.layout import RECORD
+
+from tagvote.collection.listing import assemble
 from tagvote.features.inspection import inspect_photos
 from tagvote.formats.files import write_parquet
-from tagvote.pipeline.output_folder import OutputFolder
 from tagvote.readers.detection import detect_source
 from tagvote.readers.registry import READERS
-from tagvote.review.layout import RECORD
-from tagvote.review.tables import record
+from tagvote.store.folder import OutputFolder
+from tagvote.store.tables import record
 
 
 @pytest.fixture

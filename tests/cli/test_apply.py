@@ -11,7 +11,6 @@ import pytest
 from photo_making import contents, dng, jpeg, noise, xmp
 from PIL import Image
 
-from tagvote.edits import replacing
 from tagvote.formats.metadata.keywords import of_packet, read_metadata
 from tagvote.formats.metadata.sidecars import read_sidecar
 

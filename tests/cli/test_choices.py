@@ -6,10 +6,10 @@ import pytest
 
 import tagvote
 from tagvote.cli.main import main
-from tagvote.pipeline.choosing import choose_feature
-from tagvote.pipeline.memory import Memory
-from tagvote.pipeline.summary import threshold_note, unknown_note
-from tagvote.verdicts.thresholds import Thresholds
+from tagvote.run.options import choose_feature
+from tagvote.run.summary import threshold_note, unknown_note
+from tagvote.store.history import Memory
+from tagvote.verdicts.deciding import Thresholds
 
 
 @pytest.mark.parametrize(

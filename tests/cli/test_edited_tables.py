@@ -10,12 +10,12 @@ import pyarrow.parquet as pq
 import pytest
 from edit_making import edit, edits_of
 from PIL import Image
+from tagvote.edits.edit_list import edited
 
 from tagvote.edits import cleaned_table
-from tagvote.edits.edit_list import edited
-from tagvote.edits.listed_tags import in_place
 from tagvote.errors import InputError
-from tagvote.pipeline.output_folder import OutputFolder
+from tagvote.formats.tabular.editing import in_place
+from tagvote.store.folder import OutputFolder
 
 
 @pytest.fixture

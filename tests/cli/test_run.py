@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tagvote.pipeline.output_folder import OutputFolder
+from tagvote.store.folder import OutputFolder
 
 COMMAND = [sys.executable, "-c", "from tagvote.cli.main import main; raise SystemExit(main())"]
 COLOURS = {"Deep Red": (200, 30, 30), "東京": (30, 200, 30), "=1+1": (30, 30, 200)}

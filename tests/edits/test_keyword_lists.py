@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
-from tagvote.edits.deltas import delta, restored
 from tagvote.edits.edit_list import Action, Edit, edited
-from tagvote.edits.keyword_lists import Hierarchy, Rewriter
+
+from tagvote.formats.metadata.rewriting import Hierarchy, Rewriter
+from tagvote.store.journal import delta, restored
 
 TREE = Hierarchy({"dog": ("Animals", "Pets")}, {"animals": "Fauna", "birds": "Bird"})
 

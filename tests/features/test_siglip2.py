@@ -66,7 +66,7 @@ def test_the_vectors_are_those_of_transformers(network, photos):
 
 
 def test_a_run_from_a_folder_and_the_workflow(network, photos, command, monkeypatch, tmp_path):
-    monkeypatch.setattr("tagvote.pipeline.networks.find_network", None)  # so, without the hub
+    monkeypatch.setattr("tagvote.run.stages.find_network", None)  # so, without the hub
     command("run", "tags.csv", "--model", network, "--out", "out")
     verdicts = pd.read_csv("out/tags.csv").set_index("tag")["verdict"]
     kept = {"cat", "Katze", "猫", "espresso", "taza de café", "space suit"}

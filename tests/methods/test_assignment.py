@@ -6,7 +6,7 @@ import naive
 import numpy as np
 import pytest
 
-from tagvote.api.photo_input import as_labelled
+from tagvote.api.vector_input import as_labelled
 from tagvote.collection.tags import TagIndex
 from tagvote.methods.auto.assignment import AutoAssign, AutoRefine
 from tagvote.methods.auto.scorer import Auto

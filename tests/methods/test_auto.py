@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import tagvote
-from tagvote.api.photo_input import as_labelled
+from tagvote.api.vector_input import as_labelled
 from tagvote.collection.marks import NO_MARKS
 from tagvote.collection.tags import TagIndex
 from tagvote.evaluation.recommendation import recommend
@@ -12,8 +12,8 @@ from tagvote.features.grid import to_grid
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.model.fitted import FittedModel
 from tagvote.neighbors.points import NO_RULES, OwnerRules, Points, first_copies
+from tagvote.verdicts.deciding import calibrated_threshold, judgements_needed
 from tagvote.verdicts.names import Goal
-from tagvote.verdicts.thresholds import calibrated_threshold, judgements_needed
 
 
 def fitted(vectors, tags, owners=None):

@@ -14,7 +14,7 @@ import pytest
 from running import ROOT, snakemake
 
 import tagvote
-from tagvote.api.photo_input import as_labelled
+from tagvote.api.vector_input import as_labelled
 from tagvote.collection.tags import TagIndex
 from tagvote.formats.bundles import read_bundle, write_bundle
 from tagvote.methods.folksonomy import Folksonomy

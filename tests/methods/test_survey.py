@@ -9,7 +9,7 @@ import pytest
 from scipy import optimize, special
 from sklearn.svm import LinearSVC
 
-from tagvote.api.photo_input import as_labelled
+from tagvote.api.vector_input import as_labelled
 from tagvote.collection.tags import TagIndex
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.methods.registry import METHODS

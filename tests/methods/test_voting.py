@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import tagvote
-from tagvote.api.photo_input import as_labelled
+from tagvote.api.vector_input import as_labelled
 from tagvote.collection.tags import TagIndex
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.methods.registry import LEE_METHODS, METHODS

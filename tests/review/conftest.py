@@ -9,8 +9,8 @@ from reviewer import browsers
 from werkzeug.serving import make_server
 
 from tagvote.cli.main import main
-from tagvote.pipeline.output_folder import OutputFolder
 from tagvote.review.server import HOST, create_app
+from tagvote.store.folder import OutputFolder
 
 
 @pytest.fixture(scope="module")

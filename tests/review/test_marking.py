@@ -4,9 +4,9 @@ import json
 
 import pandas as pd
 import pytest
-
 from tagvote.edits.choosing import choose_edits
-from tagvote.pipeline.output_folder import OutputFolder
+
+from tagvote.store.folder import OutputFolder
 
 BROWSERS, MODES = ("chromium", "firefox"), ("served", "offline")
 everywhere = pytest.mark.parametrize(

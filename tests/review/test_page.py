@@ -10,15 +10,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from tagvote.review.findings import Findings
 
 from tagvote.collection.photos import Collection
 from tagvote.collection.tags import normalize, tag_table
 from tagvote.errors import InputError
 from tagvote.methods.auto.votes import SUPPORTERS
-from tagvote.review.findings import Findings
-from tagvote.review.page import write_review_page
-from tagvote.review.thumbnails import make_thumbnails
-from tagvote.verdicts.thresholds import Thresholds
+from tagvote.review.page import make_thumbnails, write_review_page
+from tagvote.verdicts.deciding import Thresholds
 
 PHOTOS = 60  # more than a data file holds
 AWKWARD = [

@@ -10,12 +10,12 @@ from contextlib import suppress
 import pytest
 from colours import paint
 from PIL import Image
-
-from tagvote.pipeline.output_folder import OutputFolder
 from tagvote.review.grounds import read_grounds
 from tagvote.review.layout import GROUNDS
-from tagvote.review.ledger import Ledger
+
 from tagvote.review.server import create_app
+from tagvote.store.folder import OutputFolder
+from tagvote.store.marks import Ledger
 
 
 def mark(image="b/01.png", tag="green", relevant="0", **others):

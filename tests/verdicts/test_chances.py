@@ -5,10 +5,9 @@ import pytest
 from scipy import special
 
 import tagvote
-from tagvote.verdicts.correction import Correction
+from tagvote.verdicts.deciding import Correction, by_precision
+from tagvote.verdicts.evidence import standings
 from tagvote.verdicts.mixture import KEYWORDS, fit_mixture
-from tagvote.verdicts.standing import standings
-from tagvote.verdicts.thresholds import by_precision
 
 
 @pytest.mark.filterwarnings("error")

@@ -3,16 +3,16 @@
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
 
 from tagvote.api.arguments import as_loss, as_optional_count, as_path, as_paths, as_precision
 from tagvote.errors import InputError
 from tagvote.formats.files import StrPath
-from tagvote.pipeline.options import Options
-from tagvote.pipeline.order import Wanted
-from tagvote.pipeline.output_folder import OutputFolder
-from tagvote.pipeline.runs import run
+from tagvote.run.options import Effort, Options
+from tagvote.run.runs import run
+from tagvote.store.folder import OutputFolder
 
 
 def check(
@@ -33,6 +33,7 @@ def check(
     tag_separator: str | None = None,
     refit: bool = False,
     cores: int | None = None,
+    device: str | None = None,
 ) -> pd.DataFrame:
     """Judge every tag in a folder of photos, a table or a Flickr export, as `tagvote run` does.
 
@@ -72,11 +73,9 @@ def check(
         loss=as_loss(loss),
         model=None if model is None else as_path("model", model),
         columns=dict(column or {}),
-        refit=bool(refit),
-        cores=as_optional_count("cores", cores),
         **texts,
     )
-    if out is not None:
-        return run(OutputFolder(as_path("out", out)), options, Wanted.FOLDER | Wanted.TABLE).table
+    effort = Effort(as_optional_count("cores", cores), device, bool(refit), True, out is not None)
     with tempfile.TemporaryDirectory(prefix="tagvote-") as scratch:
-        return run(OutputFolder(Path(scratch)), options, Wanted.TABLE).table
+        folder = OutputFolder(Path(scratch) if out is None else as_path("out", out))
+        return cast(pd.DataFrame, run(folder, options, effort).table)

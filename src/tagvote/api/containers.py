@@ -67,15 +67,12 @@ def line_up(
         )
     borrowed = leader is not vectors and not _numbers_rows(labels)
     if borrowed and labels.dtype.kind in "iu" and _numbers_rows(labels.sort_values()):
-        doubt = (
+        raise InputError(
             f"The index of {leader.name} numbers the rows in another order, and vectors has no "
             "index. Use sort_index() if it refers to the rows of vectors, or "
             "reset_index(drop=True) if both are in this order."
         )
-        if labels_are_shown:
-            raise InputError(doubt)
-        listener().notice(f"{doubt} They are taken in this order.")
-    elif borrowed and labels_are_shown and leader is not others[0]:
+    if borrowed and labels_are_shown and leader is not others[0]:
         listener().notice(
             f"Only {leader.name} has an index, so it is taken in the order of vectors, and names "
             "the photos. If that order differs, pass vectors as a DataFrame with the photos' index."

@@ -1,8 +1,8 @@
-"""From photos in any form to vectors."""
+"""From photos in any form, and from words, to vectors."""
 
 import os
 import threading
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,11 @@ from tagvote.errors import InputError
 from tagvote.features import registry
 from tagvote.features.extraction import describe_all, naming_the_unreadable
 from tagvote.features.grid import fuse
+from tagvote.features.meanings import first_column, usual_widths, word_meanings
 from tagvote.features.pretrained import find_network
 from tagvote.formats.cache_folder import cache_folder
 from tagvote.formats.images import as_file, read_bytes
+from tagvote.methods.folksonomy import Meanings
 from tagvote.parallel import one_blas_thread
 from tagvote.progress import listener, step
 
@@ -103,3 +105,27 @@ class _GivenPhotos:
         if isinstance(photo, bytes | bytearray):
             return bytes(photo)
         return read_bytes("", str(arguments.as_path("photos", photo)))
+
+
+def as_meanings(feature: str, columns: int, vectors: np.ndarray) -> Meanings:
+    return Meanings(vectors, first_column(feature, usual_widths(feature, columns)))
+
+
+def require_width(feature: str, columns: int) -> None:
+    widths = usual_widths(feature, columns).values()
+    if sum(widths) != columns or min(widths) < 1:
+        raise InputError(
+            f"vectors has {columns} columns, so the feature {feature} did not make it. Use "
+            f"embed(photos, feature={feature!r}), or leave the feature out."
+        )
+
+
+@one_blas_thread
+def describe_words(feature: str, spellings: Sequence[str], threads: int) -> np.ndarray:
+    name = str(registry.part_with_words(feature))
+    registry.require_installed(name)
+    encoder, cache = registry.ENCODERS[name], cache_folder()
+    assert encoder.pretrained
+    network = find_network(encoder.pretrained, cache / name)
+    with step("Describing words"):
+        return word_meanings(name, spellings, encoder.settings, network, cache, threads)

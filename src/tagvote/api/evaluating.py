@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tagvote.api.arguments import as_path
-from tagvote.api.judgement_input import as_cells
+from tagvote.api.arguments import as_cells, as_path
 from tagvote.collection.tags import normalize_all
 from tagvote.errors import InputError
 from tagvote.evaluation.estimates import Bootstrap, Estimate

@@ -6,13 +6,12 @@ from typing import Any
 import pandas as pd
 
 from tagvote.api import arguments
-from tagvote.api.photo_input import as_labelled
 from tagvote.api.tag_model import TagModel, unseen_queries
-from tagvote.api.vector_input import as_points
+from tagvote.api.vector_input import as_labelled, as_points
 from tagvote.errors import InputError
 from tagvote.methods.registry import AUTO, METHODS, K
 from tagvote.model.fitted import FittedModel
-from tagvote.model.labelled import Labelled
+from tagvote.model.saving import Labelled
 from tagvote.progress import listener
 
 

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from tagvote.api import arguments
-from tagvote.api.judgement_input import as_answers, as_cells
-from tagvote.api.photo_input import as_labelled
-from tagvote.api.vector_input import as_points, in_order_of
-from tagvote.api.word_input import as_meanings, describe_words, require_width
+from tagvote.api.arguments import as_answers, as_cells
+from tagvote.api.embedding import as_meanings, describe_words, require_width
+from tagvote.api.vector_input import as_labelled, as_points, in_order_of
 from tagvote.collection.marks import NO_MARKS, marks_on
 from tagvote.collection.tags import TagIndex
 from tagvote.errors import InputError
@@ -20,8 +19,7 @@ from tagvote.formats.files import StrPath
 from tagvote.methods.folksonomy import Folksonomy, Queries
 from tagvote.methods.registry import AUTO, require_method
 from tagvote.model.fitted import FittedModel
-from tagvote.model.labelled import Labelled
-from tagvote.model.saving import SavedModel, read_model, write_model
+from tagvote.model.saving import Labelled, SavedModel, read_model, write_model
 from tagvote.neighbors.points import OwnerRules, Points
 from tagvote.verdicts.names import Goal
 from tagvote.verdicts.vocabulary import Vocabulary

@@ -14,6 +14,7 @@ from tagvote import __version__
 from tagvote.cli.terminal import Terminal
 from tagvote.edits.programs import PROGRAMS
 from tagvote.errors import InputError
+from tagvote.features.devices import DEVICES
 from tagvote.features.registry import ENCODERS
 from tagvote.methods.registry import AUTO, METHODS
 from tagvote.progress import listening
@@ -34,7 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with listening(Terminal()):
-            import_module(f"tagvote.cli.{arguments.command}").main(arguments)
+            module = "editing" if arguments.command in ("export", "apply", "undo") else "commands"
+            getattr(import_module(f"tagvote.cli.{module}"), arguments.command)(arguments)
         sys.stdout.flush()
     except InputError as error:
         return _fail(str(error))
@@ -98,7 +100,8 @@ def _run(parser: argparse.ArgumentParser) -> None:
         metavar="LABELS",
         type=_path,
         help="take the tags not from the photos but from a table, COCO's .json or YOLO's .yaml; "
-        "or say `folders` for a folder per class, `yolo` or `huggingface`",
+        "or say `folders` for a folder per class, `coco`, `yolo`, `huggingface`, or `keywords` for "
+        "the photos' own (default: as in the last run)",
     )
     add("--embeddings", metavar="FILE", type=_path, help="your own vectors, a row for each photo")
     _add_judgements(
@@ -111,11 +114,11 @@ def _run(parser: argparse.ArgumentParser) -> None:
     )
     add("--method", metavar="NAME", help=f"{', '.join(METHODS)} (default: {AUTO})")
     add("-k", metavar="N", type=_count, help="the most neighbours to ask (default: 4%% of photos)")
-    add("--cores", metavar="N", type=_count, help="(default: all)")
+    _add_machine(parser)
     add(
         "--owner",
         metavar="NAME",
-        help="who has one vote each: a column, creator, day, folder, album or none",
+        help="who has one vote each: a column, creator, day, folder, album, none or auto",
     )
     add(
         "--column",
@@ -135,14 +138,18 @@ def _run(parser: argparse.ArgumentParser) -> None:
     )
     promise("--loss", metavar="SHARE", type=_share, help="instead: of good tags that may be lost")
     _add_model(parser)
-    add("--refit", action="store_true", help="learn the BoVW vocabulary or the autoencoder anew")
+    add(
+        "--refit",
+        action="store_true",
+        help="learn the BoVW vocabulary or autoencoder anew, and take embeddings in today's order",
+    )
 
 
 def _update(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", metavar="DIR", type=_path, help="the output folder of a run")
     _add_judgements(parser, "files saved from the review page; they join the earlier ones", "+")
-    add("--cores", metavar="N", type=_count, help="(default: all)")
+    _add_machine(parser)
 
 
 def _review(parser: argparse.ArgumentParser) -> None:
@@ -221,6 +228,16 @@ def _add_judgements(parser: argparse.ArgumentParser, purpose: str, count: str = 
     )
 
 
+def _add_machine(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--cores", metavar="N", type=_count, help="(default: all)")
+    parser.add_argument(
+        "--device",
+        type=str.lower,
+        choices=DEVICES,
+        help="for the networks (default: the best found)",
+    )
+
+
 def _add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model",
@@ -263,7 +280,7 @@ def _precision(text: str) -> float:
 
 
 def _role_and_header(text: str) -> tuple[str, str]:
-    role, _, header = text.partition("=")
-    if not header:
+    role, equals, header = text.partition("=")
+    if not equals:
         raise argparse.ArgumentTypeError(f"write ROLE=HEADER, like image=Datei, not {text!r}")
     return role, header

@@ -1,8 +1,6 @@
 """What the command prints while it works."""
 
-import shlex
 import sys
-from pathlib import Path
 
 from tqdm import tqdm
 
@@ -22,7 +20,3 @@ class Terminal(Listener):
 
     def finish(self, title: str) -> None:
         tqdm.write(f"{title:<23} done", sys.stderr)
-
-
-def print_outcome(summary: str, folder: Path) -> None:
-    print(f"\n{summary}\nTo review the tags: tagvote review {shlex.quote(str(folder))}")

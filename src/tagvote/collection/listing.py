@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tagvote.collection.photos import Collection
-from tagvote.collection.tags import tag_table
+from tagvote.collection.tags import normalize_all, tag_table
 from tagvote.errors import InputError
 
 FEWEST_PHOTOS = 20
@@ -25,7 +25,8 @@ class Listing:
 
     photos: `image` (a unique id), `archive` (a zip file, or ""), `path` (a member of the
         archive, else a file, else ""), `owner`, `credit` (who to name, and the licence).
-        A reader may add `rotation`: "90", "180" or "270" clockwise, overruling the file's own.
+        A reader may add `rotation`: "90", "180" or "270" clockwise, overruling the file's own,
+        and `private`: True for a photo that must stay out of whatever is sent to others.
         Row i belongs to row i of any embeddings.
     tags: `image`, `spelling` (as the user wrote it; repeats are allowed).
     skipped: `image`, `reason`, for files that were found but are not among the photos.
@@ -79,7 +80,7 @@ def assemble(
         "listed": len(listed),
         "skipped": len(skipped),
         "owner_basis": listing.owner_basis,
-        "notes": list(listing.notes),
+        "notes": [*listing.notes, *_joined_keywords(tags)],
         "branches": list(map(list, listing.branches)),
         "caveat": caveat(facts),
     }
@@ -114,3 +115,24 @@ def _facts(photos: pd.DataFrame, tags: pd.DataFrame) -> dict[str, Any]:
         "tagged_photos": tags["row"].nunique(),
         "owners": photos.loc[photos["owner"] != "", "owner"].nunique(),
     }
+
+
+def _joined_keywords(tags: pd.DataFrame) -> list[str]:
+    """A note if tags look like lists that no reader dared to split, such as `boat/reed`."""
+    spellings, words = tags["spelling"].drop_duplicates(), set(tags["tag"])
+    lone = tags["spelling"][~tags["row"].duplicated(keep=False)].drop_duplicates()
+    for joint in (r"[,;|/\\+&#·•]", r"[\s_-]"):
+        parts = normalize_all(spellings[spellings.str.contains(joint)].str.split(joint).explode())
+        parts = parts[parts != ""]
+        several = parts.groupby(level=0).size() > 1
+        # Either the parts are tags too, or few parts make up nearly every photo's only tag.
+        joined = several & parts.isin(words).groupby(level=0).all() & ("," in joint)
+        if several[several.index.isin(lone.index)].sum() > max(len(spellings) / 2, parts.nunique()):
+            joined = several
+        if joined.any():
+            return [
+                f"{joined.sum():,} different tags may each be several keywords, such as "
+                f"{spellings[joined.idxmax()]!r}, and are taken as one. If they are several, split "
+                "them in your program, or name a table's separator with --tag-separator."
+            ]
+    return []

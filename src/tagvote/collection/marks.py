@@ -1,11 +1,12 @@
-"""People's marks, matched to a collection's photos and combined by majority."""
+"""People's answers, matched to a collection's photos and combined into the marks that stand."""
 
 import glob
 import hashlib
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import product
+from itertools import takewhile
 
 import pandas as pd
 
@@ -16,56 +17,10 @@ from tagvote.progress import listener
 
 _COMBINED = {"row": "int64", "tag": "str", "relevant": bool, "blind": bool, "contested": bool}
 NO_MARKS = pd.DataFrame(columns=["pair", *_COMBINED]).astype({"pair": "int64", **_COMBINED})
-UNNAMED = "(no name)"  # the judge of a file that release 0.1 saved without one
+IDENTITY = ["image", "digest", "picture"]
+UNNAMED = "(no name)"  # the judge of a file that a page saved without a name or an id
 NO_PHOTO = -1  # the row of a mark on a word
-
-
-def identities(photos: pd.DataFrame) -> pd.DataFrame:
-    """`image`, `digest`, and `picture`, which stays when only a file's metadata changes."""
-    if "picture" in photos or "sketch" not in photos:
-        return photos.reindex(columns=["image", "digest", "picture"], fill_value="")
-    pictures = [
-        hashlib.sha256(b"%d %d " % (width, height) + sketch).hexdigest()[:16] if sketch else ""
-        for width, height, sketch in photos[["width", "height", "sketch"]].to_numpy()
-    ]
-    return photos[["image", "digest"]].assign(picture=as_text(pictures).array)
-
-
-def photo_rows(marks: pd.DataFrame, photos: pd.DataFrame) -> tuple[pd.Series, int]:
-    """By content, else by picture, else by name if no picture tells against it. NaN if not found.
-
-    Also how many were found by name although the file's content differs.
-    """
-    rows, photos = pd.Series(float("nan"), marks.index), identities(photos).reset_index(drop=True)
-
-    def find(asked: pd.Series, content: str | None, spell: Callable[[str], str] | None) -> int:
-        def keys(table: pd.DataFrame) -> pd.Series:
-            if not spell:
-                return table[content]
-            return table["image"].map(spell) + ("\n" + table[content] if content else "")
-
-        if (wanted := marks[asked & rows.isna()]).empty:
-            return 0
-        known = pd.Series(photos.index, pd.Index(keys(photos)))
-        # Identical files are one photo, but two files with one picture need not be.
-        known = known[~known.index.duplicated(False if content == "picture" else "first")]
-        rows[wanted.index] = keys(wanted).map(known)
-        return int(rows[wanted.index].notna().sum())
-
-    # A file whose keywords were edited keeps its marks, though a copy still has its old bytes.
-    of_copies = marks["digest"].map(photos.drop_duplicates("digest").set_index("digest")["picture"])
-    marks = marks.assign(
-        picture=marks["picture"].mask(marks["picture"] == "", of_copies.fillna(""))
-    )
-    for spells in ((str, name_key), (None,)):
-        for content, spell in product(("digest", "picture"), spells):
-            find(marks[content] != "", content, spell)
-    unsure = (marks["picture"] == "") | (photos["picture"] == "").all()
-    differs = unsure & (marks["digest"] != "") & (photos["digest"] != "").any()
-    changed = sum(find(differs, None, spell) for spell in (str, name_key))
-    for spell in (str, name_key):
-        find(unsure, None, spell)
-    return rows, changed
+Copies = Sequence[Sequence[str]]  # the names of files that have shown one picture at one time
 
 
 class Topic(StrEnum):
@@ -86,7 +41,7 @@ class UnusableJudgements(InputError):
 
 @dataclass(frozen=True)
 class Answers:
-    """What each judge said, as `io.judgements.parse_answers` gives it.
+    """What each judge said, as `formats.judgements.parse_answers` gives it.
 
     Rows that are not `from_file` come from `tagvote review`, and their judge has the last word.
     """
@@ -100,15 +55,12 @@ class Answers:
                 f"{self.origin}: nothing is judged. Fill in the column 'relevant' with 1 or 0."
             )
 
-    def from_files(self) -> "Answers | None":
-        rows = self.rows[self.rows["from_file"]]
-        return Answers(rows.reset_index(drop=True), self.origin) if len(rows) else None
-
 
 @dataclass(frozen=True)
-class Decisions:
-    """`table` has `row`, `tag`, `spelling`, `topic`, `to`, `relevant`, `blind` and `contested` for
-    each thing that was marked, the most recent last.
+class Marks:
+    """`table` has `row`, `tag`, `spelling`, `topic`, `to`, `relevant`, `blind`, `contested` and
+    `time` for each thing that was marked, the most recent last. Those that are not `lasting` were
+    given to one command alone.
     """
 
     table: pd.DataFrame
@@ -116,57 +68,118 @@ class Decisions:
 
     def on(self, tags: pd.DataFrame) -> pd.DataFrame:
         """Those about tags that the photos carry, sorted, each with its `pair` in `tags`."""
-        given = self.table.loc[self.table["row"] != NO_PHOTO, list(_COMBINED)]
+        table = self.table  # to reject a suggestion says nothing against the owner's adding it
+        given = table.loc[(table["topic"] == Topic.TAG) | table["relevant"], list(_COMBINED)]
         near = tags.loc[tags["row"].isin(given["row"]), ["row", "tag"]]
         return near.reset_index(names="pair").merge(given, on=["row", "tag"])
 
-    def overruled_by(self, later: "Decisions") -> "Decisions":
-        table = pd.concat([self.table, later.table], ignore_index=True)
-        return Decisions(
-            table[~_subjects(table).duplicated(keep="last")], self.notices + later.notices
-        )
+    def overruled_by(self, later: "Marks") -> "Marks":
+        table = pd.concat([self.table, later.table.assign(lasting=False)], ignore_index=True)
+        return Marks(table[~_subjects(table).duplicated(keep="last")], self.notices + later.notices)
 
-    def accepted(self, topic: Topic) -> pd.DataFrame:
-        return self.table[(self.table["topic"] == topic) & self.table["relevant"]]
+    def announced(self) -> "Marks":
+        for notice in self.notices:
+            listener().notice(notice)
+        return self
 
     @property
     def protected(self) -> list[str]:
         """As lines of the owner's list."""
-        return [glob.escape(tag) for tag in self.accepted(Topic.PROTECTION)["tag"]]
+        table = self.table[(self.table["topic"] == Topic.PROTECTION) & self.table["relevant"]]
+        return [glob.escape(tag) for tag in table["tag"]]
 
 
-NO_DECISIONS = Decisions(NO_MARKS.drop(columns="pair").assign(spelling="", topic="", to=""))
+_NONE = NO_MARKS.drop(columns="pair").assign(spelling="", topic="", to="", time="", lasting=True)
+
+
+def identities(photos: pd.DataFrame) -> pd.DataFrame:
+    """`image`, `digest`, and `picture`, which stays when only a file's metadata changes."""
+    if "picture" in photos or "sketch" not in photos:
+        return photos.reindex(columns=IDENTITY, fill_value="")
+    pictures = [
+        hashlib.sha256(b"%d %d " % (width, height) + sketch).hexdigest()[:16] if sketch else ""
+        for width, height, sketch in photos[["width", "height", "sketch"]].to_numpy()
+    ]
+    return photos[["image", "digest"]].assign(picture=as_text(pictures).array)
+
+
+class PhotoFinder:
+    """Finds the photo that a mark is about. The page, when it has no server, does the same."""
+
+    def __init__(self, photos: pd.DataFrame, copies: Copies = ()) -> None:
+        self.photos = identities(photos).reset_index(drop=True)
+        self._names, self._digests, self._pictures = (self.photos[n].tolist() for n in IDENTITY)
+        self._indexes: dict[str, dict[str, list[int]]] = {}
+        self._copies = copies
+        self._others: dict[str, list[Sequence[str]]] = defaultdict(list)
+        for names in copies:
+            for name in names:
+                self._others[name].append(names)
+
+    def row(self, image: str, digest: str, picture: str) -> int | None:
+        """By content, and by name only where no picture tells against it."""
+        named = sorted(self._rows("image", name_key(image)), key=lambda n: self._names[n] != image)
+        for row in named:
+            if digest == self._digests[row] or (picture and picture == self._pictures[row]):
+                return row
+        identical = self._rows("digest", digest)
+        picture = picture or next((self._pictures[row] for row in identical), "")
+        alike = self._rows("picture", picture)
+        for rows in (identical, alike):
+            # A file that lay beside this one is another photo, and not this one under a new name.
+            others = {name for names in self._others.get(image, ()) for name in names} - {image}
+            if rows := [row for row in rows if self._names[row] not in others]:
+                return next((row for row in named if row in alike), self._likest(image, rows))
+        is_unsure = not identical and (not picture or not any(self._pictures[n] for n in named))
+        return named[0] if named and is_unsure else None
+
+    def rows(self, marks: pd.DataFrame) -> pd.Series:
+        """NaN where there is none."""
+        found = [self.row(*identity) for identity in marks[IDENTITY].to_numpy().tolist()]
+        return pd.Series(found, marks.index, float)
+
+    def copies(self) -> list[list[str]]:
+        """Those among these photos, and the earlier ones."""
+        same = self.photos[self.photos["picture"].duplicated(keep=False)].query("picture != ''")
+        groups: Iterable[Sequence[str]] = [
+            *self._copies,
+            *same.groupby("picture")["image"].agg(list),
+        ]
+        return list(map(list, dict.fromkeys(map(tuple, groups))))
+
+    def _likest(self, image: str, rows: list[int]) -> int | None:
+        """Whose name ends most like it, as after a folder was renamed. None on a tie."""
+        ends = (zip(image[::-1], self._names[row][::-1], strict=False) for row in rows)
+        lengths = [len(list(takewhile(lambda pair: pair[0] == pair[1], end))) for end in ends]
+        return rows[lengths.index(max(lengths))] if lengths.count(max(lengths)) == 1 else None
+
+    def _rows(self, column: str, value: str) -> list[int]:
+        if value and column not in self._indexes:
+            index, values = defaultdict(list), self.photos[column].tolist()
+            for row, own in enumerate(map(name_key, values) if column == "image" else values):
+                index[own].append(row)
+            self._indexes[column] = index
+        return self._indexes[column].get(value, []) if value else []
 
 
 def marks_on(tags: pd.DataFrame, photos: pd.DataFrame, answers: Answers | None) -> pd.DataFrame:
-    """`Decisions.on`, after telling the listener what was left out."""
-    return announced(decide(answers, photos), tags).on(tags) if answers else NO_MARKS
+    """`Marks.on`, after telling the listener what was left out."""
+    return majority(answers, PhotoFinder(photos)).announced().on(tags) if answers else NO_MARKS
 
 
-def announced(decisions: Decisions, tags: pd.DataFrame) -> Decisions:
-    for notice in decisions.notices:
-        listener().notice(notice)
-    given = decisions.table[decisions.table["topic"] == Topic.TAG]
-    if absent := len(given) - len(Decisions(given).on(tags)):
-        listener().notice(f"{absent:,} judged tags are not on their photos, or no longer.")
-    return decisions
-
-
-def decide(answers: Answers | None, photos: pd.DataFrame) -> Decisions:
+def majority(answers: Answers | None, finder: PhotoFinder) -> Marks:
     """A yes needs a strict majority of the judges' last answers. A tie is `contested`."""
     if answers is None:
-        return NO_DECISIONS
-    votes, notices = latest_answers(answers, photos)
-    votes = votes[~votes["withdrawn"]]
-    if votes.empty:
-        return Decisions(NO_DECISIONS.table, tuple(notices))
+        return Marks(_NONE)
+    votes, notices = latest_answers(answers, finder)
+    if (votes := votes[~votes["withdrawn"]]).empty:
+        return Marks(_NONE, tuple(notices))
     votes = votes[votes["final"] | ~votes["subject"].isin(votes["subject"][votes["final"]])]
     share = votes.groupby("subject")["relevant"].transform("mean")
-    votes = votes.assign(contested=share == 0.5)[
-        (votes["relevant"] == (share > 0.5)) | (share == 0.5)
-    ]
+    agrees = (votes["relevant"] == (share > 0.5)) | (share == 0.5)
     # Of those who agree, one who names a class says more than one who only says no.
-    table = votes.sort_values("to", key=lambda to: to != "", kind="stable")
+    table = votes.assign(contested=share == 0.5, lasting=True)[agrees]
+    table = table.sort_values("to", key=lambda to: to != "", kind="stable")
     table = table.drop_duplicates("subject", keep="last").sort_index()
     table = table.assign(
         relevant=table["relevant"] & ~table["contested"],
@@ -174,21 +187,23 @@ def decide(answers: Answers | None, photos: pd.DataFrame) -> Decisions:
     )
     if ties := int(table["contested"].sum()):
         notices.append(f"The judges are tied on {ties:,} of {len(table):,} tags.")
-    return Decisions(table[NO_DECISIONS.table.columns].reset_index(drop=True), tuple(notices))
+    return Marks(table[_NONE.columns].reset_index(drop=True), tuple(notices))
 
 
-def latest_answers(answers: Answers, photos: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def latest_answers(answers: Answers, finder: PhotoFinder) -> tuple[pd.DataFrame, list[str]]:
     """Each judge's last answer on each `subject`, with its `row`, by time. And notices."""
-    votes, notices = _matched(answers, photos)
+    votes, notices = _matched(answers, finder)
     # An answer without a time is later than all above it.
     votes["turn"] = pd.Series(pd.factorize(votes["time"], sort=True)[0], votes.index)
     votes["turn"] = votes["turn"].mask(votes["time"] == "", votes["turn"].cummax())
     votes = votes.sort_values("turn", kind="stable", ignore_index=True)
-    person = _persons(votes)
     owner = votes["judge_id"].isin(votes["judge_id"][~votes["from_file"]])
-    votes = votes.assign(person=person, final=owner, subject=_subjects(votes))
+    votes = votes.assign(person=_persons(votes), final=owner, subject=_subjects(votes))
     votes["blind"] = votes.groupby("subject")["blind"].transform("any")
-    return votes.drop_duplicates(["subject", "person"], keep="last"), notices
+    # An answer under the photo's own name outweighs one that may have been about a copy.
+    is_own = votes["image"] == finder.photos["image"].reindex(votes["row"], fill_value="").array
+    latest = votes.loc[is_own.sort_values(kind="stable").index]
+    return latest.drop_duplicates(["subject", "person"], keep="last").sort_index(), notices
 
 
 def _subjects(table: pd.DataFrame) -> pd.Series:
@@ -208,26 +223,21 @@ def _persons(votes: pd.DataFrame) -> pd.Series:
     return ids.where(ids != "", by_name)
 
 
-def _matched(answers: Answers, photos: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def _matched(answers: Answers, finder: PhotoFinder) -> tuple[pd.DataFrame, list[str]]:
     votes, notices = answers.rows.reset_index(drop=True), []
     on_photos = votes[~votes["topic"].isin(ON_WORDS)]
-    rows, by_name_alone = photo_rows(on_photos, photos)
+    rows = finder.rows(on_photos)
     lost = on_photos[rows.isna()]
-    if 0 < lost["from_file"].sum() == on_photos["from_file"].sum():
+    if answers.origin and 0 < lost["from_file"].sum() == on_photos["from_file"].sum():
         raise UnusableJudgements(
             f"{answers.origin}: no judgement matches a photo. The first is of "
             f"{lost['image'][lost['from_file']].iloc[0]!r}, and the photos here are others, with "
-            f"names like {photos['image'].iloc[0]!r}. Check that it is for this collection."
+            f"names like {finder.photos['image'].iloc[0]!r}. Check that it is for this collection."
         )
     if len(lost):
         notices.append(
             f"{len(lost):,} of {len(on_photos):,} judgements matched no photo and were left out; "
             f"the first names {lost['image'].iloc[0]!r}."
-        )
-    if by_name_alone:
-        notices.append(
-            f"{by_name_alone:,} judgements were matched by name alone, as the files have changed. "
-            "Check that they are for this collection."
         )
     votes = votes.assign(row=rows.reindex(votes.index, fill_value=NO_PHOTO))
     # Whoever marked only other photos was speaking of another collection's words too.

@@ -18,6 +18,11 @@ class Source:
     tag_separator: str | None = None
     ignore: str | None = None  # a folder inside the source that is not part of it: our output
 
+    @property
+    def root(self) -> str:
+        """The folder of its photos, or the file that lists them."""
+        return self.images or str(self.path)
+
 
 @dataclass(frozen=True)
 class Survey:

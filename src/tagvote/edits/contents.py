@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from PIL import ExifTags
 
-from tagvote.edits.keyword_lists import Rewriter
 from tagvote.edits.programs import Program
 from tagvote.formats.images import UnreadablePhoto
 from tagvote.formats.metadata import iptc
@@ -14,6 +13,7 @@ from tagvote.formats.metadata.embedding import WITH_IPTC, Embedding
 from tagvote.formats.metadata.fields import (
     DC,
     FIELDS,
+    HIERARCHICAL,
     READ,
     SEEN,
     SUBJECT,
@@ -21,6 +21,7 @@ from tagvote.formats.metadata.fields import (
     with_people_renamed,
 )
 from tagvote.formats.metadata.keywords import BOOKKEEPING, CREATOR
+from tagvote.formats.metadata.rewriting import Rewriter
 from tagvote.formats.metadata.sidecars import FOR_EXTENSION
 from tagvote.formats.metadata.xmp import EMPTY, Name, Packet
 
@@ -61,6 +62,8 @@ def rewritten(
     source = next((each for each in (packet, *sources) if states_keywords(each)), packet)
     if states_keywords(packet) and rewriter.keywords and not any(f.read(packet) for f in READ):
         needed = [SUBJECT, *needed]  # or an addition would find no list to join
+    if needed and rewriter.needs_hierarchy and not any(f.read(source) for f in READ if f.has_paths):
+        needed = [*needed, HIERARCHICAL]
     changes: dict[Name, list[str] | None] = {}
     lists: dict[Field, list[str]] = {}
     for field in FIELDS:

@@ -1,9 +1,9 @@
-"""The edits in a few lines, for a person to check before anything is written."""
+"""A plan in a few lines, for a person to check before anything is written."""
 
 import pandas as pd
 
-from tagvote.edits.edit_list import Action
-from tagvote.verdicts.names import Verdict
+from tagvote.collection.edits import Action, Asker
+from tagvote.edits.plan import Plan
 
 _TAGS_SHOWN = 20
 _PHOTOS_SHOWN = 3
@@ -14,34 +14,50 @@ _HEADINGS = {
 }
 
 
-def preview(tags: pd.DataFrame, edits: pd.DataFrame) -> str:
-    """`tags` is as `choose_removals` gives it, and `edits` has a row for each."""
-    removed, spared = edits[edits["action"] == Action.REMOVE], tags[tags["protected"] != ""]
-    by_people, photos = int(removed["by_person"].sum()), removed["image"].nunique()
+def by_word(edits: pd.DataFrame) -> pd.DataFrame:
+    """Of `Plan.table`: `action`, `what`, and the `images` of each, the most frequent first."""
+    changed = (edits["old"] + " -> " + edits["new"]).where(edits["new"] != "", edits["old"])
+    what = changed.where(edits["old"] != "", edits["new"])
+    return _grouped(edits.assign(what=what), ["action", "what"])
+
+
+def preview(plan: Plan) -> str:
+    edits, removals = plan.table("pending"), plan.removals
+    removed, words = edits[edits["action"] == Action.REMOVE], by_word(edits)
+    by_verdict, photos = int((removed["by"] == Asker.VERDICT).sum()), removed["image"].nunique()
     lines = [
-        f"Tags to remove: {len(removed):,} of {(tags['tag'] != '').sum():,}, from "
+        f"Tags to remove: {len(removed):,} of {len(plan.results.tags):,}, from "
         f"{photos:,} {'photo' if photos == 1 else 'photos'} "
-        f"({by_people:,} marked wrong by a person, {len(removed) - by_people:,} by verdict).",
-        *_listed(removed["old"], removed["image"]),
+        f"({len(removed) - by_verdict:,} marked wrong by a person, {by_verdict:,} by verdict).",
+        *_listed(words[words["action"] == Action.REMOVE]),
     ]
     for action, heading in _HEADINGS.items():
-        if len(some := edits[edits["action"] == action]):
-            what = some["new"] if action == Action.ADD else some["old"] + " -> " + some["new"]
-            lines += [f"{heading}: {len(some):,}.", *_listed(what, some["image"])]
-    for why, kept in spared.groupby("protected"):
-        lines += [f"Protected as {why}: {len(kept):,}.", *_listed(kept["spelling"], kept["image"])]
-    unapplied = (tags["verdict"] == Verdict.REMOVE) & ~tags["removed"] & (tags["protected"] == "")
-    if count := unapplied.sum():
-        lines.append(f"Kept, without --apply-verdicts: {count:,} with the verdict `remove`.")
+        if count := (edits["action"] == action).sum():
+            lines += [f"{heading}: {count:,}.", *_listed(words[words["action"] == action])]
+    for why, kept in removals.protected.groupby("why"):
+        kept = kept.assign(
+            what=kept["spelling"], image=kept["row"].map(plan.results.photos["image"])
+        )
+        lines += [f"Protected as {why}: {len(kept):,}.", *_listed(_grouped(kept, ["what"]))]
+    if removals.unapplied:
+        lines.append(
+            f"Kept, without --apply-verdicts: {removals.unapplied:,} with the verdict `remove`."
+        )
+    if written := len(plan.table("written")):
+        lines.append(f"Written already: {written:,}.")
     return "\n".join(lines)
 
 
-def _listed(what: pd.Series, images: pd.Series) -> list[str]:
-    """A line for each of the most frequent."""
-    sizes = what.groupby(what).size().sort_values(ascending=False, kind="stable")
-    lines = []
-    for text, size in sizes.head(_TAGS_SHOWN).items():
-        photos = ", ".join(images[what == text].head(_PHOTOS_SHOWN))
-        lines.append(f"{size:>8,}  {text}: {photos}{', ...' * (size > _PHOTOS_SHOWN)}")
-    more = len(sizes) - len(lines)
+def _grouped(edits: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    groups = edits.groupby(keys, as_index=False).agg(images=("image", list))
+    return groups.sort_values("images", key=lambda own: -own.map(len), kind="stable")
+
+
+def _listed(words: pd.DataFrame) -> list[str]:
+    lines = [
+        f"{len(images):>8,}  {what}: {', '.join(images[:_PHOTOS_SHOWN])}"
+        + ", ..." * (len(images) > _PHOTOS_SHOWN)
+        for what, images in words[["what", "images"]].head(_TAGS_SHOWN).to_numpy()
+    ]
+    more = len(words) - len(lines)
     return lines + [f"{'':8}  ... and {more:,} other tags"] * bool(more)

@@ -35,6 +35,10 @@ class Program:
     before: str = ""
     reload: str = ""
 
+    @property
+    def after(self) -> str:
+        return self.reload and f"Then, in {self.title}, {self.reload}"
+
 
 ANY = Program("", Embeds.IN_PLACE, Naming.FOUND, carries=True, in_dng=True)
 PROGRAMS = {

@@ -1,12 +1,15 @@
 """Vectors as small integers, whose float32 products are exact: rounded, joined, or a user's own."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
+from tagvote.errors import InputError
 from tagvote.formats.embeddings import open_embeddings
 from tagvote.formats.files import StrPath
 from tagvote.parallel import blocks
+from tagvote.progress import listener
 
 MAX_NORM = 4096  # no partial sum of a dot product then exceeds 2**24
 _BLOCK_VALUES = 2**23
@@ -63,10 +66,28 @@ def fuse(features: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
         yield to_grid(np.hstack([balance(vectors[rows]) for balance, vectors in balances]))
 
 
+def notice_zero_rows(name: str, filled: np.ndarray) -> None:
+    if not filled.any():
+        raise InputError(
+            f"{name} holds only zeros, which tell nothing of a photo. Compute it again."
+        )
+    if len(zero := np.flatnonzero(~filled)):
+        listener().notice(
+            f"{len(zero):,} rows of {name} are all zero, first row {zero[0]}. Their photos have no "
+            "neighbours, and their tags stay unknown."
+        )
+
+
 def load_own_vectors(
     path: StrPath, listed: Sequence[str], rows: np.ndarray
 ) -> Iterator[np.ndarray]:
     """Blocks of grid vectors for these `rows` of the photos that the source `listed`."""
     vectors = open_embeddings(path, listed)
+    notice_zero_rows(
+        Path(path).name,
+        np.concatenate(
+            [vectors[block.start : block.stop].any(axis=1) for block in blocks(len(vectors), 1024)]
+        ),
+    )
     step = min(_BLOCK_VALUES // vectors.shape[1], 8192)
     return (to_grid(vectors[rows[block]]) for block in blocks(len(rows), step))

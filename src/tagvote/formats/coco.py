@@ -1,20 +1,22 @@
-"""COCO's JSON: images, categories, and the annotations that join them."""
+"""COCO's JSON: images, categories, and the annotations that join them. Read, and edited."""
 
-import json
-import re
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
+from tagvote.collection.edits import Action, Edit, after_renames
+from tagvote.collection.tags import normalize
 from tagvote.errors import InputError
-from tagvote.formats.json_text import parse_json
+from tagvote.formats.json_text import GONE, parse_json, patched
 from tagvote.formats.tabular.reading import read_text
 
 Entry = dict[str, Any]
 _PLACES = ("bbox", "segmentation", "keypoints", "area")
-_HEAD = 2000  # characters, which show how the file is laid out
+_LISTS_OF_CATEGORIES = ("neg_category_ids", "not_exhaustive_category_ids")  # on LVIS's images
 
 
 @dataclass(frozen=True)
@@ -23,14 +25,12 @@ class Coco:
 
     name: str
     data: Entry
-    style: dict[str, Any]  # the arguments with which `json.dumps` writes as the file was written
-    ending: str
+    text: str
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        text = read_text(path)
         try:
-            data = parse_json(text, path.name)
+            data = parse_json(read_text(path), path.name)
         except InputError:
             raise
         except ValueError as error:
@@ -42,21 +42,10 @@ class Coco:
             entries = data.get(part) if isinstance(data, dict) else None
             if not isinstance(entries, list) or not all(isinstance(e, dict) for e in entries):
                 raise InputError(
-                    f"{path.name} is not a COCO file of labels: it has no list of {part}. Other "
-                    "JSON is read as a table if it has an object on each line (.jsonl)."
+                    f"{path.name} is not a COCO file of labels: it has no list of {part}. Have "
+                    "your labelling tool export COCO, YOLO or CSV."
                 )
-        indent = re.match(r"\s*\{\n([ \t]*)", text)
-        colon = ": " if '": ' in text[:_HEAD] else ":"
-        style = {
-            "indent": indent and indent[1],
-            "separators": (", " if colon == ": " and not indent else ",", colon),
-            "ensure_ascii": text.isascii(),
-        }
-        return cls(path.name, data, style, "\n" * text.endswith("\n"))
-
-    def text(self) -> str:
-        text = json.dumps(self.data, **self.style) + self.ending
-        return text.encode(errors="backslashreplace").decode()  # half a character stays an escape
+        return cls(path.name, data, path.read_bytes().decode())
 
     @cached_property
     def images(self) -> dict[str, str]:
@@ -75,6 +64,91 @@ class Coco:
             segments = annotation.get("segments_info")
             for label in segments if isinstance(segments, list) else [annotation]:
                 yield image, self._look_up(self.categories, place, label, "category_id"), label
+
+    def edited(
+        self,
+        by_image: Mapping[str, Sequence[Edit]],
+        renames: Mapping[str, str],
+        set_: "Sequence[Coco]",
+    ) -> str:
+        """The text with its categories renamed, and its labels of whole photos edited.
+
+        Every category that remains keeps its id, which all the files of the `set_` share.
+        """
+        uses = Counter(key(label["category_id"]) for each in set_ for *_, label in each.labels())
+        # Roboflow adds a root without boxes, which may be named as a class is.
+        by_use = sorted(self.categories, key=lambda number: not uses[number])
+        names, into = after_renames({number: self.categories[number] for number in by_use}, renames)
+        ids = {key(category["id"]): category["id"] for category in self.data["categories"]}
+        categories = [
+            GONE
+            if key(c["id"]) in into
+            else _with(c, name=names[key(c["id"])])
+            if names[key(c["id"])] != self.categories[key(c["id"])]
+            else c
+            for c in self.data["categories"]
+        ]
+        named = {normalize(names[number]): ids[number] for number in reversed(names)}
+        unused = _new_ids([each for coco in set_ for each in coco.data["categories"]])
+
+        def category(name: str) -> Any:
+            if normalize(name) not in named:
+                named[normalize(name)] = next(unused)
+                categories.append({"id": named[normalize(name)], "name": name})
+            return named[normalize(name)]
+
+        def joined(number: Any) -> Any:
+            return ids[into[key(number)]] if key(number) in into else number
+
+        labels = list(self.labels())
+        new = {id(label): joined(label["category_id"]) for *_, label in labels}
+        added = self._edit_whole_photos(labels, by_image, category, new)
+
+        def relabelled(entry: Entry) -> Any:
+            if isinstance(segments := entry.get("segments_info"), list):
+                return _with(entry, segments_info=list(map(relabelled, segments)))
+            return GONE if new[id(entry)] is GONE else _with(entry, category_id=new[id(entry)])
+
+        def with_lists(image: Entry) -> Entry:
+            lists = (name for name in _LISTS_OF_CATEGORIES if isinstance(image.get(name), list))
+            return _with(image, **{n: [*dict.fromkeys(map(joined, image[n]))] for n in lists})
+
+        after = {
+            "categories": categories,
+            "annotations": [*map(relabelled, self.data["annotations"]), *added],
+            "images": list(map(with_lists, self.data["images"])),
+        }
+        return patched(self.text, self.data, self.data | after)
+
+    def _edit_whole_photos(
+        self,
+        labels: Sequence[tuple[str, str, Entry]],
+        by_image: Mapping[str, Sequence[Edit]],
+        category: Callable[[str], Any],
+        new: dict[int, Any],
+    ) -> list[Entry]:
+        """Annotations without a box, as sets for classification have. Returns those to add."""
+        own, added, unused = defaultdict(list), [], _new_ids(self.data["annotations"])
+        for image, name, entry in labels:
+            if image in by_image and not is_box(entry):
+                own[image].append((normalize(name), id(entry)))
+        has_boxes = any(is_box(entry) for *_, entry in labels)
+        image_ids = {self.images[key(i["id"])]: i["id"] for i in reversed(self.data["images"])}
+        for image, edits in by_image.items():
+            changes = {normalize(edit.old): edit for edit in edits if edit.old}
+            present = {key(new[label]) for tag, label in own[image] if tag not in changes}
+            for tag, label in (pair for pair in own[image] if pair[0] in changes):
+                if changes[tag].action == Action.MOVE:
+                    new[label] = category(changes[tag].new)
+                if not changes[tag].new or key(new[label]) in present:
+                    new[label] = GONE
+                present.add(key(new[label]))
+            for edit in () if has_boxes else edits:
+                if not edit.old and key(number := category(edit.new)) not in present:
+                    present.add(key(number))
+                    entry = {"id": next(unused), "image_id": image_ids[image]}
+                    added.append(entry | {"category_id": number})
+        return added
 
     def _look_up(self, names: dict[str, str], place: int, entry: Any, field: str) -> str:
         value = entry.get(field) if isinstance(entry, dict) else None
@@ -107,3 +181,14 @@ def key(identifier: Any) -> str:
 def is_box(label: Entry) -> bool:
     """Or a mask or points: anything but a label of the whole photo."""
     return any(label.get(place) for place in _PLACES)
+
+
+def _with(entry: Entry, **values: Any) -> Entry:
+    return entry if all(entry[name] == values[name] for name in values) else entry | values
+
+
+def _new_ids(entries: Sequence[Entry]) -> Iterator[Any]:
+    """Numbers that are not in use, as text if the others are text."""
+    used = (key(entry.get("id")) for entry in entries)
+    numbers = count(max((int(each) for each in used if each.isdecimal()), default=0) + 1)
+    return map(str, numbers) if entries and isinstance(entries[0].get("id"), str) else numbers

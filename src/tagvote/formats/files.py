@@ -1,6 +1,8 @@
 """Atomic writing: a file under its final name is always whole."""
 
 import json
+import shutil
+import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,16 +18,39 @@ FORMULA = r"^(?=[=+\-@\t\r])(?![+-]?[\d.]+$)"  # the start of a cell that a spre
 
 
 @contextmanager
-def atomic(path: StrPath) -> Iterator[Path]:
+def atomic(path: StrPath, replacing: bool = True) -> Iterator[Path]:
     """Yield a temporary path, with the same suffix, that becomes `path` on success."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".partial-{uuid.uuid4().hex}{path.suffix}")
     try:
         yield partial
-        partial.replace(path)
+        if replacing or not path.exists():
+            partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(out: Path) -> Iterator[Path]:
+    """Yield a folder that becomes `out` on success, unless it stays empty."""
+    out = out.resolve()
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as scratch:
+        (whole := Path(scratch, "whole")).mkdir()
+        yield whole
+        parts = list(whole.iterdir())
+        if out.exists():  # it may be somebody's working directory
+            for part in parts:
+                shutil.move(part, out)
+        elif parts:
+            whole.rename(out)
+
+
+def within(folder: Path, name: StrPath) -> Path:
+    """The place for a file, with its folders made."""
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    return folder / name
 
 
 def write_text(path: StrPath, text: str) -> None:

@@ -1,5 +1,6 @@
 """Reading a photo's bytes, from a file or a zip member, and decoding them. Thread-safe."""
 
+import hashlib
 import io
 import math
 import re
@@ -130,6 +131,16 @@ def read_photo(archive: str, path: str, rotation: str = "") -> bytes:
     """What `decode` takes. `rotation` is in degrees clockwise, and overrules the file's own."""
     data = read_bytes(archive, path)
     return data and data + rotation_mark(rotation)
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def as_seen(data: bytes, digest: str) -> bytes | None:
+    """A file's bytes with the rotation under which they have this digest, if there is one."""
+    forms = (data + rotation_mark(rotation) for rotation in ("", *ROTATIONS))
+    return next((form for form in forms if digest_of(form) == digest), None)
 
 
 def rotation_mark(rotation: str) -> bytes:

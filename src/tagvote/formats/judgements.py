@@ -32,7 +32,9 @@ def read_answers(paths: Sequence[StrPath]) -> Answers | None:
     if not paths:
         return None
     parts = [
-        parse_answers(read_rows(path), partial(place, path), str(Path(path).resolve()))
+        parse_answers(read_rows(path), partial(place, path), str(Path(path).resolve())).assign(
+            file=path
+        )
         for path in dict.fromkeys(map(str, paths))
     ]
     return Answers(pd.concat(parts, ignore_index=True), ", ".join(Path(p).name for p in paths))

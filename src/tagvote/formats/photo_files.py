@@ -2,13 +2,17 @@
 
 import hashlib
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
+from urllib.parse import unquote
 
 from tagvote.collection.source import name_key
 from tagvote.errors import InputError
 from tagvote.formats.files import StrPath
+from tagvote.progress import listener
 
 
 def _suffixes(names: str) -> frozenset[str]:
@@ -28,6 +32,7 @@ READ_SUFFIXES = PHOTO_SUFFIXES | RAW_SUFFIXES
 MEDIA_SUFFIXES = READ_SUFFIXES | VIDEO_SUFFIXES | OTHER_PICTURE_SUFFIXES
 # Thumbnails and deleted files, kept by storage boxes and by Windows.
 _SYSTEM_FOLDERS = ("@eaDir", "#recycle", "$RECYCLE.BIN")
+_OF_ANOTHER_MACHINE = re.compile(r"[/\\]|\.\.[/\\]|\w+:")
 LONGEST_NAME = 255  # bytes
 WORK_FOLDER = ".tagvote"  # marks the output folder of a run, whose thumbnails are not photos
 
@@ -118,6 +123,31 @@ def skip_reason(name: str) -> str:
     return "" if printable(name) == name else "its name is not UTF-8 text"
 
 
+def _find_by_ending(
+    images: Sequence[str], paths: list[str], rows: Sequence[int], root: Path, names: Sequence[str]
+) -> int:
+    """A labelling tool names photos by its own paths. The longest ending that is unique decides."""
+    by_ending, found = defaultdict(list), []
+    for name in names if rows else ():
+        parts = name_key(name).split("/")
+        for start in range(len(parts)):
+            by_ending[tuple(parts[start:])].append(name)
+    for row in (row for row in rows if not os.path.isfile(paths[row])):  # noqa: PTH113
+        parts = re.split(r"/|\?d=", name_key(unquote(images[row])))
+        fitting = next(
+            filter(None, (by_ending.get(tuple(parts[n:])) for n in range(len(parts)))), []
+        )
+        if len(fitting) == 1:
+            paths[row] = str(root / fitting[0])
+            found.append(row)
+    if found:
+        listener().notice(
+            f"{len(found):,} photos were found by the end of their names, such as "
+            f"{images[found[0]]} at {paths[found[0]]}."
+        )
+    return len(found)
+
+
 def locate(images: Sequence[str], folder: StrPath, ignore: str | None = None) -> list[str]:
     """The file of each image. One that is absent gets the path where it was expected."""
     root = existing_folder(folder)
@@ -133,6 +163,8 @@ def locate(images: Sequence[str], folder: StrPath, ignore: str | None = None) ->
     for row in absent:
         key = name_key(images[row])
         names = by_key.get(key) or by_key.get(key.casefold(), [])
+        if not names and (root / key).is_file():
+            names = [os.path.normpath(key)]
         if len(names) > 1:
             raise InputError(
                 f"The image {images[row]!r} could be {names[0]!r} or {names[1]!r}. "
@@ -141,6 +173,8 @@ def locate(images: Sequence[str], folder: StrPath, ignore: str | None = None) ->
         if names:
             paths[row] = str(root / names[0])
             found += 1
+    strangers = [row for row in absent if not found or _OF_ANOTHER_MACHINE.match(images[row])]
+    found += _find_by_ending(images, paths, strangers, root, sorted({*chain(*by_key.values())}))
     if not found:
         raise InputError(
             f"None of the {len(paths):,} images is in {root}: {images[0]!r}, for one, is not. "

@@ -1,11 +1,14 @@
 """YOLO's files: the names of the classes, and a text file of boxes for each photo."""
 
+import io
 import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
+
+import numpy as np
 
 from tagvote.errors import InputError
 from tagvote.formats.json_text import DEEPEST, TooDeep
@@ -58,6 +61,17 @@ def read_classes(path: Path, shown: str) -> dict[int, int]:
                 "number and at least four coordinates, with spaces between."
             )
     return classes
+
+
+def has_boxes(path: Path) -> bool:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return _BOX.fullmatch(file.readline(100_000)) is not None
+
+
+def outdated_cache() -> bytes:
+    """Ultralytics keeps its cache of labels while the files' sizes are equal, but not this one."""
+    np.save(file := io.BytesIO(), {"version": "outdated", "hash": ""})  # type: ignore[arg-type]
+    return file.getvalue()
 
 
 def renumbered(labels: bytes, into: Mapping[int, int]) -> bytes:

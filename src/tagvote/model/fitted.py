@@ -3,44 +3,60 @@
 Photos are rows here, and tags are normalised. Nothing is learned before it is needed, or twice.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from tagvote.collection.marks import NO_MARKS
 from tagvote.collection.photos import Collection
+from tagvote.collection.tags import TagIndex
 from tagvote.formats.bundles import Bundle, within
 from tagvote.methods.auto.assessment import ABLATIONS
 from tagvote.methods.auto.scorer import Auto
 from tagvote.methods.folksonomy import Folksonomy, Meanings, Queries
 from tagvote.methods.registry import METHODS
-from tagvote.methods.scorer import Scorer
+from tagvote.methods.scorer import Scorer, best_lacking
 from tagvote.methods.shared_tags import by_different_owners, shared_tags
-from tagvote.model.rivals import find_rivals
 from tagvote.neighbors.points import NO_RULES, OwnerRules, Points, Table
-from tagvote.parallel import one_blas_thread
-from tagvote.verdicts.deciding import Decider, learn_mixture
-from tagvote.verdicts.evidence import Evidence
+from tagvote.parallel import blocks, one_blas_thread
+from tagvote.verdicts.deciding import Decision, Evidence, decide
+from tagvote.verdicts.evidence import Observations, learn_mixture, standings, weigh
 from tagvote.verdicts.merges import propose_merges
 from tagvote.verdicts.mixture import Mixture
 from tagvote.verdicts.names import Goal
-from tagvote.verdicts.shortlist import MOST_PER_PHOTO, worth_showing
-from tagvote.verdicts.thresholds import Thresholds
+from tagvote.verdicts.suggestions import MOST_PER_PHOTO, worth_showing
 from tagvote.verdicts.vocabulary import Vocabulary, are_classes
 
+_CANDIDATES = 3  # by the labels, and as many by meaning
 
-@dataclass(frozen=True)
-class Checked:
-    """`table` has a row per fitted pair: the auto method's evidence, and `Decider.verdicts`."""
 
-    table: pd.DataFrame
-    thresholds: Thresholds
-    evidence: Evidence
-    goal: Goal
+def find_rivals(judge: Auto, queries: Queries) -> pd.DataFrame:
+    """For each of the queries' pairs a fitted `word`, or -1, and its `standing`."""
+    photos, meanings = len(queries.points), judge.folksonomy.meanings
+    found = [judge.suggest(queries, _CANDIDATES)[0]] if len(judge.learner.words) else []
+    if meanings is not None:
+        known = np.arange(len(meanings.vectors))
+        parts = (queries[block] for block in blocks(photos, 1024))
+        fits = ((meanings.sides_of(part.points) @ meanings.vectors.T, part) for part in parts)
+        found.append(
+            np.vstack([best_lacking(fit, known, part, _CANDIDATES)[0] for fit, part in fits])
+        )
+    words = np.hstack([np.empty((photos, 0), int), *found])
+    words[np.diff(queries.carried.starts) != 1] = -1
+    pairs = pd.DataFrame(
+        {"row": np.nonzero(words >= 0)[0], "word": words[words >= 0]}
+    ).drop_duplicates()
+    starts = np.searchsorted(pairs["row"], np.arange(photos + 1))
+    asked = TagIndex(starts, pairs["word"].to_numpy(np.int32), queries.carried.words)
+    scores = judge.score(queries.asking(asked)) if len(pairs) else np.empty(0)
+    pairs = pairs.assign(
+        score=scores, standing=standings(scores, asked.ids, judge.assessment.words["null"])
+    )
+    best = pairs.sort_values(["score", "word"], ascending=[False, True]).drop_duplicates("row")
+    rivals = best.set_index("row").reindex(queries.carried.rows).reset_index(drop=True)
+    return rivals.assign(word=rivals["word"].fillna(-1).astype(int))
 
 
 class FittedModel:
@@ -74,7 +90,6 @@ class FittedModel:
         threads: int,
         learned: Bundle | None = None,
         meanings: Meanings | None = None,
-        protected: Sequence[str] = (),
     ) -> Self:
         """`neighbors` were found under both owner rules."""
         rules = OwnerRules(collection.owners)
@@ -89,7 +104,7 @@ class FittedModel:
             meanings=meanings,
         )
         branches = collection.about.get("branches", ())
-        return cls(voters, method, learned, Vocabulary(collection.spellings, branches, protected))
+        return cls(voters, method, learned, Vocabulary(collection.spellings, branches))
 
     @one_blas_thread
     def learn(self) -> Bundle:
@@ -108,19 +123,28 @@ class FittedModel:
         return np.asarray(self.scorer.score(self.folksonomy.own), float)
 
     @one_blas_thread
-    def check(self, marks: pd.DataFrame, goal: Goal) -> Checked:
-        decider = Decider(self._own, self._mixture, marks, goal)
-        votes = self.judge.assessment.pairs.drop(columns=["score", *ABLATIONS])
-        table = votes.join(decider.verdicts(self._own, marks))
-        return Checked(table, decider.thresholds, self._own, goal)
+    def evidence(self, goal: Goal) -> Evidence:
+        return weigh(self._own, self._mixture, goal.loss is not None)
+
+    @property
+    def votes(self) -> pd.DataFrame:
+        """For each fitted pair: `votes`, `expected_votes`, `voters` and the nearest that agree."""
+        return self.judge.assessment.pairs.drop(columns=["score", *ABLATIONS])
+
+    def check(
+        self, marks: pd.DataFrame, goal: Goal, protected: np.ndarray | None = None
+    ) -> Decision:
+        """With the `votes` in its table."""
+        decision = decide(self.evidence(goal), marks, goal, protected)
+        return replace(decision, table=self.votes.join(decision.table))
 
     @one_blas_thread
     def check_unseen(
         self, queries: Queries, vocabulary: Vocabulary, marks: pd.DataFrame, goal: Goal
     ) -> pd.DataFrame:
         """By the thresholds of the fitted photos, which `marks` are about."""
-        decider = Decider(self._own, self._mixture, marks, goal)
-        return decider.verdicts(self._evidence(queries, vocabulary), NO_MARKS)
+        unseen = weigh(self._observed(queries, vocabulary), self._mixture, goal.loss is not None)
+        return decide(self.evidence(goal), marks, goal, unseen=unseen).table
 
     def suggest(self, queries: Queries, top: int) -> pd.DataFrame:
         """`row` (a position in `queries`), `tag` and `score`, best first for each photo."""
@@ -151,19 +175,19 @@ class FittedModel:
 
     @cached_property
     @one_blas_thread
-    def _own(self) -> Evidence:
-        return self._evidence(self.folksonomy.own, self._vocabulary)
+    def _own(self) -> Observations:
+        return self._observed(self.folksonomy.own, self._vocabulary)
 
     @cached_property
     def _mixture(self) -> Mixture:
         return learn_mixture(self._own)
 
-    def _evidence(self, queries: Queries, vocabulary: Vocabulary) -> Evidence:
+    def _observed(self, queries: Queries, vocabulary: Vocabulary) -> Observations:
         others, classes = None, are_classes(self.folksonomy.tags)
         if self.scorer is not self.judge:
             own = queries is self.folksonomy.own
             others = self.own_scores if own else np.asarray(self.scorer.score(queries), float)
-        return Evidence(
+        return Observations(
             queries.asked,
             queries.points.norms > 0,
             self.judge.words_of(queries).join(vocabulary.describe(queries.asked.words, classes)),

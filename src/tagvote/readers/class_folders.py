@@ -1,20 +1,36 @@
 """The `class_folders` reader: a folder per class, as torchvision, Keras and fastai read them."""
 
 import re
+import shutil
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, count
 from pathlib import Path
 
+import pandas as pd
+from tqdm import tqdm
+
+from tagvote.collection.edits import Action, Edit, SetEdits, edited
 from tagvote.collection.listing import Listing
 from tagvote.collection.source import Source, Survey, Watched
+from tagvote.collection.tags import normalize
 from tagvote.errors import InputError
-from tagvote.formats.photo_files import list_files
-from tagvote.readers.training_sets import Skipped, listing_of, photos_among, survey_of
+from tagvote.formats.files import new_folder, within
+from tagvote.formats.photo_files import LONGEST_NAME, list_files, split_suffix
+from tagvote.readers.training_sets import (
+    Skipped,
+    as_pairs,
+    listing_of,
+    photos_among,
+    require_outside,
+    survey_of,
+)
 
 _SPLIT = re.compile(
     r"(.+[_-])?(train(ing)?|val(id(ation)?)?|test(ing)?|dev|eval|pred)([_ -]?(set|data|\d+))?", re.I
 )
+_UNLABELLED = "no_label/"  # CVAT's
 _NO_CLASS = ("images", "unlabeled", "unlabelled", "unknown")  # if it is all that a split holds
 
 
@@ -30,8 +46,9 @@ class ClassFolders:
     def parts(self, name: str) -> tuple[str, str, str]:
         """A file's parent, its class or "", and the rest of its name."""
         for parent in self.parents:
-            if name.startswith(parent) and "/" in name[len(parent) :]:
-                label, _, rest = name[len(parent) :].partition("/")
+            inside = name[len(parent) :]
+            if name.startswith(parent) and "/" in inside and not inside.startswith(_UNLABELLED):
+                label, _, rest = inside.partition("/")
                 return parent, label, rest
         folder, slash, rest = name.rpartition("/")
         return folder + slash, "", rest
@@ -92,3 +109,103 @@ def _parents(prefix: str, photos: Sequence[str], in_split: bool = False) -> list
         if only.lower() in _NO_CLASS or only == prefix.split("/")[-2]:
             return []
     return [prefix] if inside else []
+
+
+def forms(source: Source) -> tuple[str, ...]:
+    return ("",)
+
+
+def current_tags(source: Source) -> pd.DataFrame:
+    found = scan(source)
+    return as_pairs(found.photos, found.pairs())
+
+
+def write(source: Source, out: Path, edits: SetEdits) -> str:
+    root, found = Path(str(source.path)), scan(source)
+    by_image = edits.by_image
+    classes = _classes(found, by_image, edits.renames)
+    copies = _copies(found, classes)
+    require_outside(out, source)
+    with new_folder(out) as folder:
+        for target, name in tqdm(copies.items(), "Copying", leave=False, disable=None):
+            if (root / name).is_file():  # not a link that leads nowhere
+                shutil.copy2(root / name, within(folder, target))
+    personal = [
+        classes[image]
+        for image, own in by_image.items()
+        if any(edit.action != Action.RENAME for edit in own)
+    ]
+    moved, left_out = (sum(len(labels) == n for labels in personal) for n in (1, 0))
+    said = [f"Wrote a copy of the set into {out}: {moved:,} moved to another class"]
+    said.append(f"{left_out:,} left out")
+    if several := len(personal) - moved - left_out:
+        said.append(f"{several:,} in more than one class")
+    # Loaders number the classes of each split on their own.
+    before = {found.parts(photo)[:2] for photo, _ in found.pairs()}
+    after = {(found.parts(p)[0], label) for p in found.photos for label in classes[p] if label}
+    differing = sorted(split + label for split, label in before ^ after)
+    note = (
+        f" Class folders came or went ({', '.join(differing[:10])}), so class numbers may change."
+    )
+    note = note if differing else ""
+    return f"{', '.join(said)}.{note} Your originals are unchanged."
+
+
+def _classes(
+    found: ClassFolders, by_image: Mapping[str, Sequence[Edit]], renamed: Mapping[str, str]
+) -> dict[str, list[str]]:
+    """The folders that each file goes into. "" is its place outside the classes."""
+    labels = sorted({label for _, label in found.pairs()}, reverse=True)
+    folders = {normalize(label): label for label in labels}
+    folders |= {tag: new for tag, new in renamed.items() if tag == normalize(new)}
+    classes = {}
+    for name in found.names:
+        label = found.parts(name)[1]
+        after = [renamed.get(normalize(label), label)]
+        if name in by_image:
+            after = edited([label] * bool(label), by_image[name])
+        classes[name] = [
+            new if new == label else folders.setdefault(normalize(new), _as_folder(new))
+            for new in after
+        ]
+    return classes
+
+
+def _as_folder(label: str) -> str:
+    if label[0] == "." or set(label) & set("/\\\0") or len(label.encode()) > LONGEST_NAME:
+        raise InputError(f"The class {label!r} cannot be a folder's name. Give it another.")
+    return label
+
+
+def _copies(found: ClassFolders, classes: Mapping[str, list[str]]) -> dict[str, str]:
+    """Each new file's name, with its old one. A file that stays has first call on its name."""
+    copies, taken = dict[str, str](), set[str]()
+    groups = _with_companions(found)
+    moves = [(name, label) for name in groups for label in classes[name]]
+    for name, label in sorted(moves, key=lambda move: move[1] != found.parts(move[0])[1]):
+        parent, old, rest = found.parts(name)
+        stem, length = split_suffix(rest)[0], len(split_suffix(name)[0])
+        marks = chain([""], (f"_{old or 'new'}{n if n > 1 else ''}" for n in count(1)))
+        for mark in marks:
+            start = f"{parent}{label}{'/' * bool(label)}{stem}{mark}"
+            targets = {start + file[length:]: file for file in groups[name]}
+            if label == old or taken.isdisjoint(map(str.casefold, targets)):
+                break
+        copies |= targets
+        taken.update(map(str.casefold, targets))
+    return copies
+
+
+def _with_companions(found: ClassFolders) -> dict[str, list[str]]:
+    """Each file with those that go where it goes: a.jpg with a.txt, a.xmp and a.jpg.xmp."""
+    photos, owners, groups = set(found.photos), defaultdict(list), defaultdict(list)
+    for photo in found.photos:
+        owners[split_suffix(photo)[0]].append(photo)
+    for name in found.names:
+        stem = split_suffix(name)[0]
+        if name in photos:
+            groups[name].append(name)
+        else:
+            for owner in [stem] if stem in photos else owners.get(stem, [name]):
+                groups[owner].append(name)
+    return groups

@@ -7,7 +7,7 @@ from typing import Any
 from tagvote.collection.source import Source
 from tagvote.errors import InputError
 from tagvote.formats.files import StrPath
-from tagvote.formats.tabular.reading import SUFFIXES
+from tagvote.formats.tabular.reading import SUFFIXES, refuse_catalogue
 from tagvote.readers.registry import READERS
 
 _KEYWORDS = f" --tags also takes {', '.join(r.keyword for r in READERS.values() if r.keyword)}."
@@ -34,6 +34,7 @@ def detect_source(
         settings["images"] = str(root)
         return Source(_reader_of(labels) or "table", str(labels), **settings)
     if not root.is_dir():
+        refuse_catalogue(root)
         if not (name := _reader_of(root)):
             raise InputError(
                 f"{path} is neither a folder nor a table ({', '.join(SUFFIXES)}), COCO's .json or "

@@ -49,7 +49,9 @@ def read(source: Source) -> Listing:
         pairs += [(image, spelling) for spelling in spellings]
     if not pairs:
         raise InputError(f"None of the {len(rows):,} photos in this Flickr export has tags.")
-    table = pd.DataFrame(rows, columns=["image", "path", "taken", "album", "rotation"], dtype="str")
+    table = pd.DataFrame(
+        rows, columns=["image", "path", "taken", "album", "rotation", "privacy"], dtype="str"
+    )
     owners = choose_owners(
         source.owner,
         {
@@ -57,13 +59,15 @@ def read(source: Source) -> Listing:
             "album": Basis("the first album", lambda: table["album"]),
         },
     )
-    photos = table.assign(archive="", owner=owners.values, credit="")
+    photos = table.assign(
+        archive="", owner=owners.values, credit="", private=table["privacy"] != "public"
+    )
     return Listing(
-        photos[["image", "archive", "path", "owner", "credit", "rotation"]],
+        photos[["image", "archive", "path", "owner", "credit", "rotation", "private"]],
         pd.DataFrame(pairs, columns=["image", "spelling"], dtype="str"),
         pd.DataFrame(skipped, columns=["image", "reason"], dtype="str"),
         owners.basis,
-        (owners.note, "A Flickr export includes private photos: check before sharing a report."),
+        (owners.note,),
     )
 
 
@@ -103,8 +107,8 @@ def _files_by_id(names: Sequence[str], ids: Collection[str]) -> dict[str, str]:
     return {photo_id: name for _, photo_id, name in sorted(claims, reverse=True)}
 
 
-def _read_record(root: Path, name: str) -> tuple[list[str], str, str, str]:
-    """The tags, the time taken, the first album, and how Flickr turns the file to show it."""
+def _read_record(root: Path, name: str) -> tuple[list[str], str, str, str, str]:
+    """The tags, the time taken, the first album, how Flickr turns the file, and who may see it."""
     try:
         record = json.loads((root / name).read_bytes())
         tags = [tag["tag"] if isinstance(tag, dict) else tag for tag in record.get("tags") or []]
@@ -115,4 +119,5 @@ def _read_record(root: Path, name: str) -> tuple[list[str], str, str, str]:
             f"{name} is not a whole Flickr photo record. Unpack it again, or remove it."
         ) from error
     taken, rotation = str(record.get("date_taken") or ""), str(record.get("rotation"))
-    return list(map(str, tags)), taken, str(album), rotation if rotation in ROTATIONS else ""
+    privacy = str(record.get("privacy") or "public").lower()
+    return list(map(str, tags)), taken, str(album), rotation * (rotation in ROTATIONS), privacy

@@ -1,5 +1,6 @@
 """The `folder` reader: photos with XMP or IPTC keywords, embedded or in sidecars."""
 
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -55,8 +56,7 @@ def read(source: Source) -> Listing:
     if tags.empty:
         raise InputError(
             f"None of the {len(images):,} photos in {root} has XMP or IPTC keywords that can be "
-            "read. Have your photo program write its metadata to the files or to sidecars, or "
-            "give the tags as a table (--tags TABLE) or as the folders' names (--tags folders)."
+            f"read. {_advice(root, names)}"
         )
     table = pd.DataFrame(
         [(image, str(root / image), data.creator, data.taken) for image, data in found.items()],
@@ -110,3 +110,17 @@ def _sort_files(source: Source, names: Sequence[str]) -> tuple[list[str], list[t
         ]
     check_row_count(source.embeddings, len(images))
     return images, skipped
+
+
+def _advice(root: Path, names: Sequence[str]) -> str:
+    if (
+        sum(name.lower().endswith(".xml") for name in names) > len(names) / 4
+        or "annotations.xml" in names
+    ):
+        return "Labels in XML, such as Pascal VOC, are not read. Save them as COCO or YOLO."
+    tables = [name for name in names if split_suffix(name)[1] in (".csv", ".xlsx", ".json")]
+    table = shlex.quote(str(root / tables[0])) if len(tables) == 1 else "TABLE"
+    return (
+        "Have your photo program write its metadata to the files or to sidecars, or give the tags "
+        f"as a table (--tags {table}) or as the folders' names (--tags folders)."
+    )

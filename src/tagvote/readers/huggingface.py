@@ -1,18 +1,30 @@
 """The `huggingface` reader: an image folder with a table of metadata, or one for each split."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
+from tagvote.collection.edits import SetEdits
 from tagvote.collection.listing import Listing
 from tagvote.collection.source import Source, Survey, Watched
 from tagvote.errors import InputError
+from tagvote.formats.files import new_folder, within
 from tagvote.formats.photo_files import list_files
 from tagvote.formats.tabular.columns import TagTable, read_tag_table
 from tagvote.formats.tabular.reading import MissingColumn
-from tagvote.readers.table import listing_of_tables
-from tagvote.readers.training_sets import survey_of
+from tagvote.formats.tabular.writing import SUFFIXES
+from tagvote.readers.table import boxes_of, listing_of_tables, pairs_of, rewrite
+from tagvote.readers.training_sets import list_boxes, require_outside, survey_of
 
-_METADATA = ("metadata.jsonl", "metadata.csv", "metadata.parquet")
+_METADATA = (
+    "metadata.jsonl",
+    "metadata.csv",
+    "metadata.parquet",
+    "_classes.csv",
+    "_annotations.csv",
+)
 _LABEL_KEYS = (b'"label"', b'"labels"', b'"tags"', b'"objects"')
 _HEAD = 100_000  # bytes
 
@@ -24,7 +36,7 @@ def recognizes(folder: Path) -> bool:
             head = file.read(_HEAD)
         if b'"file_name"' in head and any(key in head for key in _LABEL_KEYS):
             return True
-    return False
+    return any(any(folder.glob(f"*/{name}")) for name in _METADATA[-2:])  # Roboflow's
 
 
 def watched(source: Source) -> Watched:
@@ -43,6 +55,34 @@ def read(source: Source) -> Listing:
         note = f"The photos of {', '.join(unread)} are left out, as no column holds labels."
         return replace(listing, notes=(*listing.notes, note))
     return listing
+
+
+def forms(source: Source) -> tuple[str, ...]:
+    return "", *(SUFFIXES if len(metadata_files(source)) == 1 else ())
+
+
+def current_tags(source: Source) -> pd.DataFrame:
+    return pairs_of(read_tables(source))
+
+
+def write(source: Source, out: Path, edits: SetEdits) -> str:
+    tables = read_tables(source)
+    if out.suffix.lower() in SUFFIXES:
+        ((prefix, table),) = tables.items()
+        rewrite(out, table, edits.below(prefix), is_a_set=True)
+        said = f"Wrote {out}. Your originals are unchanged."
+    else:
+        require_outside(out, source)
+        with new_folder(out) as folder:
+            for name in metadata_files(source):
+                if (prefix := prefix_of(name)) in tables:
+                    rewrite(
+                        within(folder, name), tables[prefix], edits.below(prefix), is_a_set=True
+                    )
+                else:
+                    shutil.copyfile(Path(str(source.path), name), within(folder, name))
+        said = f"Wrote the metadata into {out}. To use it, copy it over that in {source.path}."
+    return said + list_boxes(out, edits, boxes_of(tables))
 
 
 def metadata_files(source: Source) -> list[str]:

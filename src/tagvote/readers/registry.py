@@ -1,5 +1,6 @@
 """The readers. A module loads when it is first asked something, so that a DAG builds quickly."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -8,6 +9,9 @@ from typing import TYPE_CHECKING, Any
 from tagvote.collection.source import Source, Survey, Watched
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from tagvote.collection.edits import SetEdits
     from tagvote.collection.listing import Listing, Truth
 
 
@@ -17,13 +21,12 @@ class Reader:
 
     module: str
     place: str  # goes before the path, in "Found 100 photos in ..."
-    is_table: bool = False  # its path is one table, which export can write again
+    is_table: bool = False  # its path is one table
     lists_photos: bool = False  # its path is one file, and `images` or embeddings go with it
     has_columns: bool = False  # it takes `columns` and `tag_separator`
     keyword: str = ""  # asks for it in place of a file, as in --tags folders
     suffixes: tuple[str, ...] = ()  # of the files, other than tables, that ask for it
     takes_folder: bool = False  # a folder of labels asks for it
-    writer: str = ""  # the module of `edits` that writes such a source again
 
     def watched(self, source: Source) -> Watched:
         return self._function("watched")(source)
@@ -33,6 +36,18 @@ class Reader:
 
     def read(self, source: Source) -> "Listing":
         return self._function("read")(source)
+
+    def forms(self, source: Source) -> Sequence[str]:
+        """Optional: the suffixes that `write` takes, the usual first. A folder's is ""."""
+        return self._function("forms", lambda _: ())(source)
+
+    def current_tags(self, source: Source) -> "pd.DataFrame | None":
+        """Needed if it has forms: `image` and `spelling`, with "" to list a photo."""
+        return self._function("current_tags", lambda _: None)(source)
+
+    def write(self, source: Source, out: Path, edits: "SetEdits") -> str:
+        """Likewise: the source as it is now, but for these edits. Returns what to tell the user."""
+        return self._function("write")(source, out, edits)
 
     def read_truth(self, source: Source) -> "Truth":
         """Needed only if the survey can report truths or queries."""
@@ -68,17 +83,14 @@ READERS = {
         "tagvote.readers.table", "the table", is_table=True, lists_photos=True, has_columns=True
     ),
     "class_folders": Reader(
-        "tagvote.readers.class_folders",
-        "the class folders of",
-        keyword="folders",
-        writer="tagvote.edits.training_sets.class_folders",
+        "tagvote.readers.class_folders", "the class folders of", keyword="folders"
     ),
     "coco": Reader(
         "tagvote.readers.coco",
         "the COCO file",
         lists_photos=True,
+        keyword="coco",
         suffixes=(".json",),
-        writer="tagvote.edits.training_sets.coco",
     ),
     "yolo": Reader(
         "tagvote.readers.yolo",
@@ -86,14 +98,12 @@ READERS = {
         keyword="yolo",
         suffixes=(".yaml", ".yml", ".names"),
         takes_folder=True,
-        writer="tagvote.edits.training_sets.yolo",
     ),
     "huggingface": Reader(
         "tagvote.readers.huggingface",
         "the image folder",
         has_columns=True,
         keyword="huggingface",
-        writer="tagvote.edits.training_sets.huggingface",
     ),
-    "folder": Reader("tagvote.readers.folder", "the folder"),
+    "folder": Reader("tagvote.readers.folder", "the folder", keyword="keywords"),
 }

@@ -1,13 +1,13 @@
 """The `table` reader: a row per photo or per tag, with an image folder or embeddings."""
 
-from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
+from tagvote.collection.edits import SetEdits
 from tagvote.collection.listing import Listing, Truth
 from tagvote.collection.owners import Basis, Owners, choose_owners, days, folder_basis, one_spelling
 from tagvote.collection.source import Source, Survey, Watched
@@ -18,7 +18,10 @@ from tagvote.formats.photo_files import locate
 from tagvote.formats.tabular import reading
 from tagvote.formats.tabular.cells import split_tags
 from tagvote.formats.tabular.columns import TagTable, read_tag_table, roles_of
+from tagvote.formats.tabular.editing import changes_to_columns, changes_to_lists
 from tagvote.formats.tabular.reading import MissingColumn, place
+from tagvote.formats.tabular.writing import SUFFIXES, write_changed
+from tagvote.readers.training_sets import days_in_photos, list_boxes
 
 TRUTH_NAME = "labelled"
 
@@ -34,10 +37,12 @@ def survey(source: Source) -> Survey:
         photos = embedding_shape(source.embeddings)[0]
         has_owners = bool(source.images or source.owner or {"owner", "day"} & headers.keys())
     else:
-        table = _per_photo(read_tag_table(source))
+        table = _per_photo(tagged := read_tag_table(source))
         photos = len(table)
         # With pixels, the days taken are not known until every photo has been opened.
-        has_owners = bool(source.images or _owners(source, table, None).basis)
+        has_owners = bool(
+            source.images or _owners(source, table, tagged.header("owner"), None).basis
+        )
     return Survey(
         photos,
         has_pixels=bool(source.images),
@@ -65,14 +70,58 @@ def listing_of_tables(source: Source, parts: Mapping[str, TagTable]) -> Listing:
         raise InputError(f"{Path(str(source.path)).name} has no tags: its tag column is empty.")
     if (repeated := table["image"][table["image"].duplicated()]).size:
         raise InputError(f"Two of the tables list {repeated.iloc[0]!r}. Keep it in one.")
-    table.attrs = {"headers": dict(ChainMap(*(each.attrs["headers"] for each in tables)))}
-    owners = _owners(source, table, tags)
+    header = next(filter(None, (part.header("owner") for part in parts.values())), "")
+    owners = _owners(source, table, header, tags)
     photos = table[["image"]].assign(
         archive="", path=table["path"], owner=owners.values, credit=table.get("credit", "")
     )
     notes = dict.fromkeys(filter(None, [owners.note, *(part.note for part in parts.values())]))
     branches = [branch for part in parts.values() for branch in part.branches]
     return Listing(photos, tags, owner_basis=owners.basis, notes=tuple(notes), branches=branches)
+
+
+def forms(source: Source) -> tuple[str, ...]:
+    return Path(str(source.path)).suffix.lower(), *SUFFIXES
+
+
+def current_tags(source: Source) -> pd.DataFrame:
+    return pairs_of({"": read_tag_table(source)})
+
+
+def write(source: Source, out: Path, edits: SetEdits) -> str:
+    rewrite(out, table := read_tag_table(source), edits, is_a_set=False)
+    return (
+        f"Wrote {out}. Your originals are unchanged.{list_boxes(out, edits, boxes_of({'': table}))}"
+    )
+
+
+def pairs_of(tables: Mapping[str, TagTable]) -> pd.DataFrame:
+    parts = []
+    for prefix, table in tables.items():
+        own = [
+            table.rows[["image"]].assign(spelling=""),
+            _beside_images(table.rows, table.spellings, "spelling"),
+        ]
+        parts += [part.assign(image=prefix + part["image"]) for part in own]
+    return pd.concat(parts, ignore_index=True)
+
+
+def boxes_of(tables: Mapping[str, TagTable]) -> Iterator[tuple[str, str, object]]:
+    for prefix, table in tables.items():
+        tags = table.spellings if table.has_boxes else table.spellings[:0]
+        yield from zip(prefix + table.rows["image"][tags.index], tags, tags.index, strict=True)
+
+
+def rewrite(out: Path, table: TagTable, edits: SetEdits, is_a_set: bool) -> None:
+    if table.classes:
+        changes = changes_to_columns(table, edits.by_image, edits.renames)
+    else:
+        keep_order = bool(table.source.embeddings)  # whose rows follow the photos
+        typed = is_a_set or reading.form_of(out) in (".jsonl", ".parquet")
+        changes = changes_to_lists(
+            table, edits.by_image, edits.renames, keep_order, typed, is_a_set
+        )
+    write_changed(out, table, changes)
 
 
 def read_truth(source: Source) -> Truth:
@@ -125,7 +174,6 @@ def _per_photo(tagged: TagTable) -> pd.DataFrame:
         )
     if source.embeddings:
         check_row_count(source.embeddings, len(table))
-    table.attrs = rows.attrs
     return table.reset_index(drop=True)
 
 
@@ -144,10 +192,10 @@ def _beside_images(rows: pd.DataFrame, values: pd.Series, name: str) -> pd.DataF
     return pd.DataFrame({"image": rows["image"].loc[values.index].array, name: values.array})
 
 
-def _owners(source: Source, table: pd.DataFrame, tags: pd.DataFrame | None) -> Owners:
+def _owners(source: Source, table: pd.DataFrame, header: str, tags: pd.DataFrame | None) -> Owners:
     bases = {}
     if "owner" in table:
-        header = source.owner or source.columns.get("owner") or table.attrs["headers"]["owner"]
+        header = source.owner or source.columns.get("owner") or header
         key = "owner" if source.owner in ("day", "folder") else header
         bases[key] = Basis(f"the column {header!r}", lambda: table["owner"], real=True)
     if "day" in table:
@@ -157,9 +205,3 @@ def _owners(source: Source, table: pd.DataFrame, tags: pd.DataFrame | None) -> O
     if source.images or source.owner == "folder":
         bases["folder"] = folder_basis(table["image"], tags)
     return choose_owners(source.owner, bases, refuse_single=True)
-
-
-def days_in_photos(paths: pd.Series) -> pd.Series:
-    from tagvote.formats.metadata.keywords import time_taken  # here, as only this needs Pillow
-
-    return days(pd.Series([time_taken(Path(path)) for path in paths], dtype="str"))

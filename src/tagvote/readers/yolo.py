@@ -6,14 +6,33 @@ The source's `path` is the set's folder, its folder of labels, or its file of cl
 import os
 import re
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
+import pandas as pd
+
+from tagvote.collection.edits import SetEdits, after_renames
 from tagvote.collection.listing import Listing
 from tagvote.collection.source import Source, Survey, Watched
 from tagvote.errors import InputError
+from tagvote.formats.files import new_folder, within
 from tagvote.formats.photo_files import list_files
-from tagvote.formats.yolo import YAML_SUFFIXES, ClassNames, read_classes
-from tagvote.readers.training_sets import Skipped, listing_of, photos_among, survey_of
+from tagvote.formats.yolo import (
+    YAML_SUFFIXES,
+    ClassNames,
+    has_boxes,
+    outdated_cache,
+    read_classes,
+    renumbered,
+)
+from tagvote.readers.training_sets import (
+    Skipped,
+    as_pairs,
+    list_boxes,
+    listing_of,
+    photos_among,
+    survey_of,
+)
 
 _LISTS_OF_NAMES = ("classes.txt", "labels.txt", "_darknet.labels")
 
@@ -47,8 +66,11 @@ class YoloSet:
 
 
 def recognizes(folder: Path) -> bool:
-    has_labels = (folder / "labels").is_dir() or any(folder.glob("*/labels/"))
-    return has_labels and any(map(_is_list_of_names, folder.iterdir()))
+    """As Ultralytics, Label Studio and Roboflow lay a set out, or CVAT, labelImg and Darknet."""
+    lists = [path for place in (folder, *sorted(folder.glob("*/"))) for path in _lists_in(place)]
+    places = ("", "*/", "labels/*/", "*/labels/")
+    texts = (path for place in places for path in islice(folder.glob(f"{place}*.txt"), 20))
+    return bool(lists) and any(map(has_boxes, texts))
 
 
 def watched(source: Source) -> Watched:
@@ -71,6 +93,45 @@ def read(source: Source) -> Listing:
     )
     paths = [f"{found.root / photo}" for photo in found.photos]
     return listing_of(source, found.photos, paths, pairs, note, found.skipped)
+
+
+def forms(source: Source) -> tuple[str, ...]:
+    return ("",)
+
+
+def current_tags(source: Source) -> pd.DataFrame:
+    found = scan(source)
+    return as_pairs(found.photos, ((photo, found.name(n)) for photo, _, n in found.boxes()))
+
+
+def write(source: Source, out: Path, edits: SetEdits) -> str:
+    found = scan(source)
+    boxes = found.boxes()
+    before = (
+        found.lists[0].names if found.lists else {n: str(n) for n in sorted({b[2] for b in boxes})}
+    )
+    names, into = after_renames(before, edits.renames)
+    if not found.lists and any(name != before[number] for number, name in names.items()):
+        raise InputError(
+            "A class cannot be renamed, as no file names the classes. List them in classes.txt."
+        )
+    files = [*found.labels.values(), *(each.path for each in found.lists)]
+    top = Path(os.path.commonpath([file.parent for file in files]))
+    top = found.root if top.is_relative_to(found.root) else top
+    with new_folder(out) as folder:
+        for file in found.labels.values():
+            within(folder, file.relative_to(top)).write_bytes(renumbered(file.read_bytes(), into))
+        for each in found.lists:
+            within(folder, each.path.relative_to(top)).write_bytes(each.renamed(names).encode())
+        caches = (
+            {file.parent.with_suffix(".cache") for file in found.labels.values()} if into else ()
+        )
+        for cache in (each for each in caches if each.exists() and each.is_relative_to(top)):
+            within(folder, cache.relative_to(top)).write_bytes(outdated_cache())
+    said = f"Wrote the labels into {out}. To use them, copy them over those in {top}."
+    if merged := ", ".join(before[number] for number in into):
+        said += f" So that no class changes its number, these stay without boxes: {merged}."
+    return said + list_boxes(out, edits, ((p, found.name(n), line) for p, line, n in boxes))
 
 
 def scan(source: Source) -> YoloSet:

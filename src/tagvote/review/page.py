@@ -1,105 +1,112 @@
-"""The page on which people look through the verdicts and mark tags, served or as a file."""
+"""The review page as files: its HTML, its data and its thumbnails."""
 
 import hashlib
 import json
+import shutil
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from markupsafe import Markup
+from PIL import Image
 
-from tagvote.collection.marks import Answers, identities
-from tagvote.collection.photos import Collection
-from tagvote.formats.files import write_text
+from tagvote.errors import InputError
+from tagvote.formats.files import atomic, write_text
+from tagvote.formats.images import UnreadablePhoto, decode, read_photo
 from tagvote.formats.judgements import FORMAT
 from tagvote.formats.pages import render
-from tagvote.review.findings import Findings
-from tagvote.review.layout import COLLECTION_ID, THUMBNAILS
-from tagvote.review.page_data import REASONS, SCALE, page_data
+from tagvote.parallel import thread_map
+from tagvote.progress import step, with_progress
+from tagvote.review.page_data import REASONS, SCALE, PageContent, page_data
+from tagvote.store.folder import OutputFolder
+from tagvote.store.layout import PAGE, PAGE_FILES, PRIVATE_PAGE_FILES
+from tagvote.verdicts.deciding import Decision
 from tagvote.verdicts.names import VERDICT_FOR, Verdict
-from tagvote.verdicts.thresholds import CONFIDENCE, Thresholds, judgements_needed
+from tagvote.verdicts.thresholds import CONFIDENCE, judgements_needed
 from tagvote.verdicts.vocabulary import are_classes
 
 _TEMPLATES = Path(__file__).parent / "templates"
 # A screen shows photos from all over, so the files with their details are the smallest.
 _PER_FILE = {"details": 50, "photos": 20_000}
 _USUALLY_PER_FILE = 200_000
+_SIDE = 400
+_QUALITY = 75
 
 
-def write_review_page(
-    out: Path,
-    collection: Collection,
-    verdicts: pd.DataFrame,
-    thresholds: Thresholds,
-    findings: Findings,
-    answers: Answers | None,
-    run: dict[str, Any],
-) -> dict[str, Any]:
-    """Write `index.html` and `review/data`. Thumbnails are expected in `review/thumbnails`.
+Facts = dict[str, Any]
 
-    `verdicts` has a row per row of `collection.tags`, and `run` gives the `name`, `feature`,
-    `method` and `seed`. Returns what `render_outcome` needs, with the `id` of this very page.
+
+def write_page(
+    folder: OutputFolder, content: PageContent, run: Facts, threads: int
+) -> tuple[Facts, Facts]:
+    """The page to send to others, and what the server needs for the owner's: `about` and `setup`.
+
+    `run` gives the `name`, `feature`, `method` and `seed`.
     """
-    folder, photos = Path(out, "review", "data"), identities(collection.photos)
-    tables = page_data(collection, photos, verdicts, findings, answers, run["seed"])
-    layout = {name: _write_table(folder, name, records) for name, records in tables.items()}
+    photos, own = content.collection.photos, folder.path / PRIVATE_PAGE_FILES
+    private = photos.get("private", pd.Series(False, photos.index)).to_numpy(bool)
+    public = content.only(~private) if private.any() else content
+    _write_thumbnails(photos[~private], folder.path / PAGE_FILES / "thumbnails", threads)
+    with step("Writing the page"):
+        about, setup = _write_data(folder, folder.path / PAGE_FILES / "data", public, run)
+        write_text(
+            folder.path / PAGE, render_page(about, setup, render_outcome(about, public.decision))
+        )
+        if not private.any():
+            shutil.rmtree(own, ignore_errors=True)
+            return about, setup
+        _write_thumbnails(photos[private], own / "thumbnails", threads)
+        return _write_data(folder, own / "data", content, run)
+
+
+def render_page(about: Facts, setup: Facts, outcome: str, served: bool = False) -> str:
+    setup = setup | {"format": FORMAT, "scale": SCALE, "reasons": REASONS, "verdicts": VERDICT_FOR}
+    shown = {"about": about, "setup": setup, "outcome": Markup(outcome), "served": served}
+    return render(_TEMPLATES / "page.html", **shown)
+
+
+def render_outcome(about: Facts, decision: Decision) -> str:
+    counts, loss = decision.table["verdict"].value_counts(), decision.thresholds.loss
+    return render(
+        _TEMPLATES / "outcome.html",
+        about=about,
+        thresholds=decision.thresholds,
+        confidence=CONFIDENCE,
+        needed=judgements_needed(loss) if loss else 0,
+        sample=about["sample"],
+        verdicts={verdict.value: counts.get(verdict, 0) for verdict in Verdict},
+        reasons=decision.table["reason"].value_counts().to_dict(),
+    )
+
+
+def _write_data(
+    folder: OutputFolder, place: Path, content: PageContent, run: Facts
+) -> tuple[Facts, Facts]:
+    collection, loss = content.collection, content.decision.thresholds.loss
+    tables = page_data(content, run["seed"])
+    layout = {name: _write_table(place, name, records) for name, records in tables.items()}
+    _keep_only(place.glob("*.js"), {name for table in layout.values() for name in table["files"]})
     about = collection.about | {
         "run": run,
         "id": _short_hash(json.dumps(layout)),
-        "suggestions": len(findings.suggestions),
+        "suggestions": len(content.findings.suggestions),
         "sample": layout["sample"]["length"],
     }
-    outcome = _outcome(about, verdicts, thresholds)
-    setup = {
-        "collection": _collection_id(
-            out, json.dumps([layout[n] for n in ("photos", "words", "row")])
-        ),
+    first_id = _short_hash(json.dumps([layout[name] for name in ("photos", "words", "row")]))
+    return about, {
+        "collection": folder.collection_id(first_id),
         "name": run["name"],
         "run": about["id"],
-        "format": FORMAT,
-        "needed": outcome["needed"],
-        "byChance": thresholds.loss is None,
+        "needed": judgements_needed(loss) if loss else 0,
+        "byChance": loss is None,
         "owners": bool(about["owners"]),
         "pixels": bool(about["side"]),
         "classes": are_classes(collection.index),
         "tags": len(collection.tags),
-        "scale": SCALE,
-        "reasons": REASONS,
-        "verdicts": VERDICT_FOR,
         "tables": layout,
     }
-    write_text(out / "index.html", render(_TEMPLATES / "page.html", setup=setup, **outcome))
-    _keep_only(folder.glob("*.js"), {name for table in layout.values() for name in table["files"]})
-    # A photo that its owner has deleted must not live on in a folder that gets shared.
-    _keep_only(Path(out, THUMBNAILS).glob("*/*.jpg"), set(collection.photos["digest"]))
-    return about
-
-
-def render_outcome(about: dict[str, Any], verdicts: pd.DataFrame, thresholds: Thresholds) -> str:
-    return render(_TEMPLATES / "outcome.html", **_outcome(about, verdicts, thresholds))
-
-
-def _outcome(
-    about: dict[str, Any], verdicts: pd.DataFrame, thresholds: Thresholds
-) -> dict[str, Any]:
-    counts = verdicts["verdict"].value_counts()
-    return {
-        "about": about,
-        "thresholds": thresholds,
-        "confidence": CONFIDENCE,
-        "needed": judgements_needed(thresholds.loss) if thresholds.loss else 0,
-        "sample": about["sample"],
-        "verdicts": {verdict.value: counts.get(verdict, 0) for verdict in Verdict},
-        "reasons": verdicts["reason"].value_counts().to_dict(),
-    }
-
-
-def _collection_id(out: Path, content: str) -> str:
-    """Under which a browser keeps marks. It is the first run's, so that it outlives any change."""
-    if not (path := out / COLLECTION_ID).exists():
-        write_text(path, _short_hash(content))
-    return path.read_text()
 
 
 def _short_hash(text: str) -> str:
@@ -125,3 +132,37 @@ def _write_table(folder: Path, name: str, records: Iterable[Any]) -> dict[str, A
         files.append(f"{name}-{_short_hash(text)}")
         write_text(folder / f"{files[-1]}.js", f"receive({text});\n")
     return {"length": length, "perFile": per_file, "files": files}
+
+
+def _write_thumbnails(photos: pd.DataFrame, folder: Path, threads: int) -> None:
+    """Those that the folder lacks. They are named by content, so that renames keep them."""
+
+    def place(digest: str) -> Path:
+        return Path(folder, digest[:2], f"{digest}.jpg")  # file managers choke on one vast folder
+
+    def write(photo: dict[str, str]) -> None:
+        try:
+            pixels = decode(
+                read_photo(photo["archive"], photo["path"], photo.get("rotation", "")), _SIDE
+            )
+        except UnreadablePhoto as error:
+            raise InputError(
+                f"The photo {photo['image']} can no longer be read ({error}). Put it back, or "
+                "run again to go on without it."
+            ) from error
+        with atomic(place(photo["digest"])) as partial:
+            Image.fromarray(pixels).save(partial, quality=_QUALITY, optimize=True)
+
+    distinct = photos.filter(["image", "archive", "path", "rotation", "digest"]).drop_duplicates(
+        "digest"
+    )
+    missing = [
+        photo
+        for photo in distinct.to_dict("records")
+        if photo["digest"] and not place(photo["digest"]).exists()
+    ]
+    if missing:
+        with step("Making thumbnails"):
+            list(with_progress(thread_map(write, missing, threads), len(missing)))
+    # A photo that is deleted or private must not live on in a folder that gets shared.
+    _keep_only(folder.glob("*/*.jpg"), set(photos["digest"]))

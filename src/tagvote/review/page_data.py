@@ -5,19 +5,21 @@ An item is a tag of a photo, or a suggestion. The tags come first, and both are 
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import PurePath
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from tagvote.collection.marks import Answers, latest_answers
+from tagvote.collection.marks import NO_PHOTO, Answers, PhotoFinder, identities, latest_answers
 from tagvote.collection.photos import Collection
 from tagvote.methods.auto.votes import SUPPORTERS
 from tagvote.methods.reliable_pairs import rarest_first
 from tagvote.parallel import blocks
-from tagvote.review.findings import Findings
+from tagvote.store.tables import Findings
+from tagvote.verdicts.deciding import Decision
 from tagvote.verdicts.names import VERDICT_FOR
 
 Records = Iterable[Any]
@@ -28,15 +30,58 @@ _LONGEST_SAMPLE = 5000
 _MOST_PAIRS = 50_000
 
 
-def page_data(
-    collection: Collection,
-    photos: pd.DataFrame,
-    verdicts: pd.DataFrame,
-    findings: Findings,
-    answers: Answers | None,
-    seed: int,
-) -> dict[str, Records]:
-    """`photos` are the collection's identities."""
+@dataclass(frozen=True)
+class PageContent:
+    collection: Collection
+    decision: Decision
+    findings: Findings
+    answers: pd.DataFrame  # each judge's last, as the page shows them
+    copies: list[list[str]]
+
+    @classmethod
+    def of(
+        cls,
+        collection: Collection,
+        decision: Decision,
+        findings: Findings,
+        answers: Answers | None,
+        finder: PhotoFinder,
+    ) -> Self:
+        return cls(collection, decision, findings, _answers(answers, finder), finder.copies())
+
+    def only(self, shown: np.ndarray) -> Self:
+        """With no trace of the other photos, or of the words that only they have."""
+        old, found, rows = self.collection, self.findings, np.where(shown, np.cumsum(shown) - 1, -1)
+        kept, rows = shown[old.index.rows], np.append(rows, NO_PHOTO)
+
+        def renumbered(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
+            table = table.assign(**{name: rows[table[name].to_numpy(int)] for name in columns})
+            return table[(table[list(columns)] >= 0).all(axis=1)].reset_index(drop=True)
+
+        tags = renumbered(old.tags, "row")
+        counts = {"photos": int(shown.sum()), "tags": len(tags), "words": tags["tag"].nunique()}
+        about = old.about | counts | {"notes": ["Private photos are left out of this page."]}
+        new = Collection(old.photos[shown].reset_index(drop=True), tags, old.skipped, about)
+        table, spellings = self.decision.table[kept].reset_index(drop=True), set(tags["spelling"])
+        table = table.assign(
+            proposed=np.append(new.index.words.get_indexer(old.index.words), -1)[table["proposed"]],
+            **{name: rows[table[name]] for name in SUPPORTERS},
+        )
+        pairs = renumbered(found.pairs, "row", "neighbor")
+        groups = renumbered(found.duplicates, "row")
+        findings = Findings(
+            renumbered(found.suggestions[found.suggestions["tag"].isin(new.index.words)], "row"),
+            found.merges[found.merges[["tag", "into"]].isin(spellings).all(axis=1)],
+            pairs.assign(pair=(np.cumsum(kept) - 1)[pairs["pair"]]),
+            groups[groups["group"].duplicated(keep=False)],
+        )
+        on_words = self.answers[self.answers["row"] == NO_PHOTO].query("spelling in @spellings")
+        answers = pd.concat([renumbered(self.answers, "row"), on_words])
+        return type(self)(new, replace(self.decision, table=table), findings, answers, [])
+
+
+def page_data(content: PageContent, seed: int) -> dict[str, Records]:
+    collection, verdicts, findings = content.collection, content.decision.table, content.findings
     index, spellings = collection.index, collection.spellings
     suggested = findings.suggestions.sort_values(
         ["row", "score", "tag"], ascending=[True, False, True]
@@ -47,26 +92,25 @@ def page_data(
         "row": np.concatenate([index.rows, suggested["row"].to_numpy(int)]),
         "word": np.concatenate([index.ids, index.words.get_indexer(suggested["tag"])]),
         "score": np.nan_to_num(scores).clip(-(2**31), 2**31 - 1).round().astype(int),
-    } | {
-        name: np.append(own, none) for name, own in changing_columns(verdicts, index.words).items()
-    }
+    } | {name: np.append(own, none) for name, own in changing_columns(verdicts).items()}
     different = spellings.mask(spellings == spellings.index, "")
     return {name: _values(column) for name, column in columns.items()} | {
-        "photos": _records(photos),
+        "photos": _records(identities(collection.photos)),
         "words": zip(index.words, different, strict=True),
         "details": _details(collection, verdicts),
         "pairs": _pairs(findings.pairs),
         "merges": _records(findings.merges),
         "duplicates": _duplicates(findings.duplicates),
         "sample": _blind_sample(collection, verdicts, seed),
-        "answers": _answers(answers, photos),
+        "answers": _records(content.answers),
+        "copies": content.copies,
     }
 
 
-def changing_columns(verdicts: pd.DataFrame, words: pd.Index) -> dict[str, np.ndarray]:
+def changing_columns(verdicts: pd.DataFrame) -> dict[str, np.ndarray]:
     """What marks can change, in the order and the types in which the server sends it."""
     return {
-        "proposed": words.get_indexer(pd.Index(verdicts["proposed"])).astype("<i4"),
+        "proposed": verdicts["proposed"].to_numpy("<i4"),
         "chance": (verdicts["p_wrong"] * SCALE).round().fillna(-1).to_numpy("<i2"),
         "reason": pd.Index(REASONS).get_indexer(pd.Index(verdicts["reason"])).astype("u1"),
     }
@@ -119,10 +163,11 @@ def _blind_sample(collection: Collection, verdicts: pd.DataFrame, seed: int) -> 
     return eligible.index[order].tolist()
 
 
-def _answers(answers: Answers | None, photos: pd.DataFrame) -> Records:
+def _answers(answers: Answers | None, finder: PhotoFinder) -> pd.DataFrame:
+    columns = ["row", "topic", "spelling", "relevant", "to", "sample", "time", "judge", "judge_id"]
     if answers is None:
-        return []
-    votes = latest_answers(answers, photos)[0]
+        return pd.DataFrame(columns=columns)
+    votes = latest_answers(answers, finder)[0]
     # A judge without a name is known by a file, whose folder is nobody else's business.
     names = votes["judge"].map(lambda name: PurePath(name).name).astype("str")
     shown = votes.assign(
@@ -130,6 +175,4 @@ def _answers(answers: Answers | None, photos: pd.DataFrame) -> Records:
         sample=np.where(votes["blind"], "blind", "browsed"),
         judge=names.mask(names == "", np.where(votes["final"], "the owner", "a judge")),
     )
-    return _records(
-        shown[["row", "topic", "spelling", "relevant", "to", "sample", "time", "judge", "judge_id"]]
-    )
+    return shown[columns]

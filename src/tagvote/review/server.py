@@ -1,23 +1,27 @@
 """Serving the review page to its owner, and to nobody else on the machine or the web."""
 
-import hashlib
 import io
+import logging
 import secrets
+import threading
+import webbrowser
 from typing import Any
 
 from flask import Flask, Response, abort, request, send_from_directory
 from PIL import Image
 from pydantic import ValidationError
-from werkzeug.exceptions import HTTPException
+from waitress import create_server
+from werkzeug.exceptions import HTTPException, NotFound
 
 from tagvote.errors import InputError
-from tagvote.formats.images import ROTATIONS, UnreadablePhoto, decode, read_bytes, rotation_mark
-from tagvote.review.layout import PAGE_FILES
-from tagvote.review.ledger import Overtaken
-from tagvote.review.live import Folder, Live
-from tagvote.review.mark_input import parse_marks
+from tagvote.formats.images import UnreadablePhoto, as_seen, decode, read_bytes
+from tagvote.review.session import Session, parse_marks
+from tagvote.store.folder import OutputFolder
+from tagvote.store.layout import PAGE_FILES, PRIVATE_PAGE_FILES
+from tagvote.store.marks import Overtaken
 
 HOST = "127.0.0.1"
+_THREADS = 8  # more than a browser's connections, so that a mark never waits for one
 _LARGEST_REQUEST = 200 << 20  # an import of half a million marks
 _LARGEST_SIDE = 4096  # of a photo that browsers cannot show as it is
 _SHOWN_BY_BROWSERS = {b"\xff\xd8\xff": "image/jpeg", b"\x89PN": "image/png"}
@@ -29,45 +33,70 @@ _HEADERS = {
 }
 
 
-def create_app(folder: Folder, token: str) -> Flask:
+def serve(folder: OutputFolder, port: int | None, opens_browser: bool) -> None:
+    """Until it is interrupted."""
+    app = create_app(folder, token := secrets.token_urlsafe(24))
+    logging.getLogger("waitress").setLevel(logging.ERROR)
+    try:
+        server = create_server(app, host=HOST, port=port or 0, threads=_THREADS)
+    except OSError as error:
+        raise InputError(f"The port cannot be used: {error.strerror}. Leave --port out.") from error
+    link = f"http://{HOST}:{server.effective_port}/{token}/"
+    print(f"Review the tags at {link}")
+    print("Each mark is on disk as soon as it shows. Stop with Ctrl-C.", flush=True)
+    if opens_browser:  # a browser in the terminal would block until it is closed
+        threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+    server.run()
+
+
+def create_app(folder: OutputFolder, token: str) -> Flask:
     """All lies below /TOKEN/. A cookie would not do, as browsers send it to every port."""
-    app, live = Flask(__name__, static_folder=None), Live(folder)
+    app, session = Flask(__name__, static_folder=None), Session(folder)
     app.config.update(MAX_CONTENT_LENGTH=_LARGEST_REQUEST)
     _guard(app, token)
     top = f"/{token}/"
 
+    def require_same_run() -> None:
+        if request.args.get("run") != session.results().about["id"]:
+            abort(410, "tagvote has run again. Your marks are kept: reload the page.")
+
     @app.get(top)
     def page() -> str:
-        text = (folder.path / "index.html").read_text("utf-8")
-        return text.replace("<html ", "<html data-served ", 1)
+        return session.page()
 
     @app.get(f"{top}{PAGE_FILES}/<path:name>")
     def page_file(name: str) -> Response:
-        return send_from_directory(folder.path / PAGE_FILES, name, max_age=86_400)
+        try:
+            return send_from_directory(folder.path / PRIVATE_PAGE_FILES, name, max_age=86_400)
+        except NotFound:
+            return send_from_directory(folder.path / PAGE_FILES, name, max_age=86_400)
 
     @app.get(f"{top}original/<digest>")
     def original(digest: str) -> Response:
-        files = live.run().files
-        if digest not in files.index:
+        if (photos := session.results().photos.query("digest == @digest")).empty:
             abort(404)
-        return _as_picture(read_bytes(*files.loc[digest]), digest)
+        return _as_picture(read_bytes(*photos.iloc[0][["archive", "path"]]), digest)
 
     @app.route(f"{top}marks", methods=["GET", "POST"])
     def marks() -> dict[str, Any]:
-        seen = min(request.args.get("seen", 0, int), len(live.ledger))
+        seen = min(request.args.get("seen", 0, int), len(folder.mark_file))
         if request.method == "POST":  # they name their photos, so they hold after any run
-            live.ledger.add(parse_marks(request.data), seen)
-        return {"judge": live.judge, "marks": live.ledger.since(seen)}
+            folder.mark_file.add(parse_marks(request.data), seen)
+        return session.news(seen)
 
     @app.get(f"{top}verdicts")
     def verdicts() -> Response:
-        if request.args.get("run") != live.run().grounds.about["id"]:
-            abort(410, "tagvote has run again. Your marks are kept: reload the page.")
-        return Response(live.outcome().columns, mimetype="application/octet-stream")
+        require_same_run()
+        return Response(session.verdicts()[0], mimetype="application/octet-stream")
 
     @app.get(f"{top}summary")
     def summary() -> str:
-        return live.outcome().summary
+        return session.verdicts()[1]
+
+    @app.get(f"{top}edits")
+    def edits() -> dict[str, Any]:
+        require_same_run()
+        return session.edits()
 
     _explain_errors(app)
     return app
@@ -108,14 +137,9 @@ def _explain_errors(app: Flask) -> None:
 
 
 def _as_picture(data: bytes, digest: str) -> Response:
-    # A photo's digest also covers the rotation that its source gives it.
-    marks = (rotation_mark(rotation) for rotation in ("", *ROTATIONS))
-    mark = next((m for m in marks if hashlib.sha256(data + m).hexdigest() == digest), None)
-    if mark is None:  # whatever lies there now is not that photo
+    if (seen := as_seen(data, digest)) is None:  # whatever lies there now may not be that photo
         raise UnreadablePhoto("the file has changed since the run")
-    if not mark and (kind := _SHOWN_BY_BROWSERS.get(data[:3])):
+    if seen == data and (kind := _SHOWN_BY_BROWSERS.get(data[:3])):
         return Response(data, mimetype=kind)
-    Image.fromarray(decode(data + mark, _LARGEST_SIDE)).save(
-        file := io.BytesIO(), "JPEG", quality=90
-    )
+    Image.fromarray(decode(seen, _LARGEST_SIDE)).save(file := io.BytesIO(), "JPEG", quality=90)
     return Response(file.getvalue(), mimetype="image/jpeg")

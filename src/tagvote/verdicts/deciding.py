@@ -1,138 +1,182 @@
-"""From evidence to decisions: keep, review, remove or unknown."""
+"""The one decision: from the evidence and people's marks to each tag's chance and verdict."""
+
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse, special
 
 from tagvote.collection.tags import as_text
-from tagvote.methods.auto.learner import FEWEST_PHOTOS
-from tagvote.verdicts.correction import Correction
-from tagvote.verdicts.evidence import Evidence
-from tagvote.verdicts.judgeable import reasons_unknown
-from tagvote.verdicts.marks import reasons_of_marks, verdicts_for
-from tagvote.verdicts.mixture import CLASSES, KEYWORDS, Mixture, fit_mixture
-from tagvote.verdicts.names import Goal, Reason
-from tagvote.verdicts.thresholds import by_precision, choose_thresholds, pooled_nulls
+from tagvote.parallel import one_blas_thread
+from tagvote.verdicts.names import VERDICT_FOR, Goal, Reason, Verdict
+from tagvote.verdicts.thresholds import Thresholds, by_precision, choose_thresholds
+from tagvote.words.kind import Kind
 
-# From this auto score a photo is more like those with the tag than those without. Such a tag is
-# kept whatever the loss, or a clean collection would lose the whole stated share.
-_PLAUSIBLE = 0.5
-_SURELY_VISUAL = 0.99
-_SOME_SUPPORT = 0.5  # as a standing
-_FEWEST_TO_REFUTE = 5  # owners of a word
-_PLAIN_RIVAL = 1.5  # as a standing
-# A weak feature misses many right tags. How many is told by how high its clearer words reach.
-_REACH, _MISSED = (2, 3.5, 4.7), (0.4, 0.2, 0.02)
+# How far the log odds may be off: for all tags, in their slope, and for one word.
+_DOUBT_OF_ALL, _DOUBT_OF_SLOPE, _DOUBT_OF_WORD = 1.0, 0.25, 1.0
 
 
-def learn_mixture(fitted: Evidence) -> Mixture:
-    words, usable = fitted.words, fitted.refutable
-    # Frequent words are the likeliest to be visual, and then those of a dictionary.
-    groups = np.where(words["photos"] >= FEWEST_PHOTOS, 2, words["common"].astype(int))
-    habits = KEYWORDS if fitted.rivals is None else CLASSES
-    ids, standings = fitted.tags.ids[usable], fitted.standings[usable]
-    if not fitted.knows_meanings and len(ids):
-        reach = pd.Series(standings).groupby(ids).quantile(0.9).quantile(0.75)
-        habits = habits.hiding_at_least(float(np.interp(reach, _REACH, _MISSED)))
-    return fit_mixture(ids, standings, words["owners"].to_numpy(int), groups, habits)
+@dataclass(frozen=True)
+class Evidence:
+    """All that the photos say of their tags, before any mark. `pairs` has a row per tag:
+
+    word, score: its word's number, and the method's score.
+    chance: that it is wrong, or NaN. review_from: the chance from which it is doubted.
+    reason: what it has unless it is doubted. proposed: a class that suits better, or -1.
+    refutable: a mark on it tells how far the chances are off.
+    judgeable, removable: pixels can judge it; and may do so with `remove`.
+
+    `nulls` are the scores of random photos, where the method's scale is known.
+    """
+
+    pairs: pd.DataFrame
+    nulls: np.ndarray | None = None
 
 
-class Decider:
-    """Takes its thresholds from the `fitted` tags and people's `marks` on them."""
+@dataclass(frozen=True)
+class Decision:
+    """`table` has each tag's `verdict`, `reason`, `score`, `p_wrong` and `proposed`, and whether it
+    is `judgeable` and `removable`.
+    """
 
-    def __init__(self, fitted: Evidence, mixture: Mixture, marks: pd.DataFrame, goal: Goal) -> None:
-        self._mixture, self._goal = mixture, goal
-        self._corrections: list[Correction] = []
-        pairs = marks["pair"].to_numpy(int)
-        clear = marks[fitted.refutable[pairs] & ~marks["contested"].to_numpy(bool)]
-        for fit, blind in ((Correction.fit, True), (Correction.fit_to_picked, False)):
-            if len(some := clear[clear["blind"] == blind]):
-                judged, wrong = some["pair"].to_numpy(int), ~some["relevant"].to_numpy(bool)
-                chances = self._chances(fitted)[judged]
-                self._corrections.append(fit(chances, fitted.tags.ids[judged], wrong))
-        unknown = self._unknown(fitted)
-        if goal.loss is None:
-            candidates = self._removable(fitted, unknown)
-            candidates[pairs] = False
-            chances = self._chances(fitted)[candidates]
-            self.thresholds = by_precision(chances, goal.precision, len(clear), mixture.rate)
-        else:
-            judgeable, scores, nulls = (unknown == "") & (fitted.kinds == ""), fitted.scores, None
-            good = marks.loc[marks["blind"] & marks["relevant"], "pair"].to_numpy(int)
-            if fitted.other_scores is None:
-                nulls = pooled_nulls(fitted.words, fitted.tags.ids[judgeable])
-            self.thresholds = choose_thresholds(
-                scores[judgeable], scores[good[judgeable[good]]], nulls, goal.loss
-            )
+    table: pd.DataFrame
+    thresholds: Thresholds
 
-    def verdicts(self, evidence: Evidence, marks: pd.DataFrame) -> pd.DataFrame:
-        """Each pair's `verdict`, `reason`, `score`, `p_wrong` and `proposed` word (or ""), and if
-        it is `judgeable` and `removable`. The `marks` overrule all else.
+
+@one_blas_thread
+def decide(
+    evidence: Evidence,
+    marks: pd.DataFrame,
+    goal: Goal,
+    protected: np.ndarray | None = None,
+    unseen: Evidence | None = None,
+) -> Decision:
+    """`marks` are on the evidence's pairs, and overrule all else. `protected` goes by word.
+
+    With `unseen` tags, the table is theirs, by the same corrections and thresholds.
+    """
+    pairs, judged = evidence.pairs, marks["pair"].to_numpy(int)
+    spared = np.zeros(len(pairs), bool) if protected is None else protected[pairs["word"]]
+    clear = marks[(pairs["refutable"].to_numpy() & ~spared)[judged] & ~marks["contested"]]
+    corrections = _corrections(pairs, clear)
+    chances = _corrected(pairs, corrections)
+    if goal.loss is None:
+        candidates = pairs["removable"].to_numpy() & ~spared
+        candidates[judged] = False
+        thresholds = by_precision(chances[candidates], goal.precision, len(clear))
+    else:
+        judgeable, scores = pairs["judgeable"].to_numpy() & ~spared, pairs["score"].to_numpy()
+        good = judged[marks["blind"] & marks["relevant"] & judgeable[judged]]
+        thresholds = choose_thresholds(scores[judgeable], scores[good], evidence.nulls, goal.loss)
+    if unseen:
+        pairs, marks, judged = unseen.pairs, marks[:0], judged[:0]
+        chances, spared = _corrected(pairs, corrections), np.zeros(len(pairs), bool)
+
+    doubted, wrong = chances >= pairs["review_from"], chances >= thresholds.remove
+    if goal.loss is not None:
+        doubted = pairs["removable"] & (pairs["score"] < thresholds.review)
+        wrong = pairs["score"] < thresholds.remove
+    names = pd.Index(VERDICT_FOR)
+    verdicts = np.array([verdict.value for verdict in VERDICT_FOR.values()])
+    codes = names.get_indexer(pd.Index(pairs["reason"]))
+    codes[doubted] = names.get_loc(Reason.BORDERLINE_SCORE)
+    codes[wrong & pairs["removable"]] = names.get_loc(Reason.LOW_SCORE)
+    codes[spared & (verdicts != Verdict.KEEP)[codes]] = names.get_loc(Kind.PROTECTED)
+    answers = [marks["contested"].to_numpy(bool), marks["relevant"].to_numpy(bool)]
+    said = np.select(answers, [Reason.JUDGES_DISAGREE, Reason.JUDGED_RIGHT], Reason.JUDGED_WRONG)
+    codes[judged], chances[judged] = names.get_indexer(said), np.select(answers, [0.5, 0], 1)
+    table = pd.DataFrame(
+        {
+            "verdict": as_text(verdicts).array.take(codes),
+            "reason": as_text(list(map(str, names))).array.take(codes),
+            "score": pairs["score"],
+            "p_wrong": np.where((verdicts == Verdict.UNKNOWN)[codes], np.nan, chances),
+            "proposed": pairs["proposed"].where(np.isin(verdicts, ["remove", "review"])[codes], -1),
+            **{name: pairs[name] & ~spared for name in ("judgeable", "removable")},
+        }
+    )
+    return Decision(table, thresholds)
+
+
+@dataclass(frozen=True)
+class Correction:
+    """A logistic regression on the log odds."""
+
+    words: np.ndarray  # the judged ones, sorted
+    weights: np.ndarray
+
+    @classmethod
+    def fit(cls, chances: np.ndarray, words: np.ndarray, wrong: np.ndarray) -> Self:
+        """It holds however the judged tags were chosen, if by their chances or words."""
+        return cls._fit(chances, words, wrong, np.ones(len(words)), for_all=True)
+
+    @classmethod
+    def fit_to_picked(cls, chances: np.ndarray, words: np.ndarray, wrong: np.ndarray) -> Self:
+        """For tags that were picked with the photo in sight, which say nothing of other words.
+
+        People pick out the wrong and pass over the right. So a word's wrong marks together
+        weigh at most one more than its right ones.
         """
-        reasons, chances, kinds = self._unknown(evidence), self._chances(evidence), evidence.kinds
-        visual, removable = reasons == "", self._removable(evidence, reasons)
-        if self._goal.loss is None:
-            doubtful = (chances >= self.thresholds.review) & (visual | evidence.knows_meanings)
-            wrong = removable & (chances >= self.thresholds.remove)
-        else:
-            doubtful = removable & (evidence.scores < self.thresholds.review)
-            wrong = removable & (evidence.scores < self.thresholds.remove)
-        # Without its meaning, a word that is not visual would be confirmed by chance alone.
-        confirmed = evidence.stand_out & (visual | evidence.knows_meanings)
-        reasons[confirmed] = Reason.FITS_THE_WORD.value
-        reasons[visual] = Reason.GOOD_SCORE.value
-        if self._goal.loss is None:  # too weak a word to doubt the tag, and nothing speaks for it
-            reasons[visual & (evidence.standings < _SOME_SUPPORT)] = Reason.NOT_VISUAL.value
-        reasons[doubtful & (visual | ~confirmed | (chances >= 0.5))] = Reason.BORDERLINE_SCORE.value
-        reasons[wrong] = Reason.LOW_SCORE.value
-        spared = (kinds != "") & evidence.has_features[evidence.tags.rows]
-        reasons[spared] = np.where(confirmed, Reason.GOOD_SCORE.value, kinds)[spared]
-        judged = marks["pair"].to_numpy(int)
-        reasons[judged] = reasons_of_marks(marks)
-        chances[judged] = np.where(marks["contested"], 0.5, ~marks["relevant"].to_numpy(bool))
-        verdicts = verdicts_for(reasons)
-        return pd.DataFrame({"verdict": verdicts, "reason": as_text(reasons)}).assign(
-            score=evidence.scores,
-            p_wrong=np.where(verdicts == "unknown", np.nan, chances),
-            proposed=_proposals(evidence, verdicts),
-            judgeable=visual & (kinds == ""),
-            removable=removable,
+        wrongs, rights = (np.bincount(words, side)[words] for side in (wrong, ~wrong))
+        counts = np.where(wrong, np.minimum((rights + 1) / np.maximum(wrongs, 1), 1), 1)
+        return cls._fit(chances, words, wrong, counts, for_all=False)
+
+    @classmethod
+    def _fit(
+        cls,
+        chances: np.ndarray,
+        words: np.ndarray,
+        wrong: np.ndarray,
+        counts: np.ndarray,
+        for_all: bool,
+    ) -> Self:
+        from scipy import optimize  # late, as it is slow to load and most runs have no judgements
+
+        judged = np.unique(words)
+        odds, terms = _terms(chances, words, judged)
+        terms = terms * np.append([for_all] * 2, np.ones(len(judged)))
+
+        def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
+            shifted = odds + terms @ weights
+            misfit = counts @ (np.logaddexp(0, shifted) - wrong * shifted) + weights @ weights / 2
+            return misfit, terms.T @ (counts * (special.expit(shifted) - wrong)) + weights
+
+        return cls(
+            judged, optimize.minimize(cost, np.zeros(terms.shape[1]), jac=True, method="L-BFGS-B").x
         )
 
-    def _chances(self, evidence: Evidence) -> np.ndarray:
-        """NaN where the word has no standing."""
-        chances, known = np.full(len(evidence.kinds), np.nan), ~np.isnan(evidence.standings)
-        words = evidence.tags.ids[known]
-        chances[known] = self._mixture.chances(words, evidence.standings[known])
-        for correction in self._corrections:
-            chances[known] = correction(chances[known], words)
-        return chances
-
-    def _unknown(self, evidence: Evidence) -> np.ndarray:
-        """For each pair, why its word's uses cannot refute it, or "" if they can."""
-        words = evidence.words
-        of_words = reasons_unknown(words)
-        if self._goal.loss is None:
-            visual = self._mixture.visual[np.minimum(words.index, len(self._mixture.visual) - 1)]
-            sure = (visual >= _SURELY_VISUAL) & (words["owners"] >= _FEWEST_TO_REFUTE)
-            of_words[sure & words["null"].notna() & (words["kind"] == "")] = ""
-        reasons = of_words[evidence.tags.ids]
-        reasons[~evidence.has_features[evidence.tags.rows]] = Reason.FEATURELESS_PHOTO.value
-        return reasons
-
-    def _removable(self, evidence: Evidence, unknown: np.ndarray) -> np.ndarray:
-        judgeable = (unknown == "") & (evidence.kinds == "")
-        if self._goal.loss is not None:
-            return judgeable & (evidence.auto_scores < _PLAUSIBLE)
-        return judgeable & ~evidence.words["may_be_name"].to_numpy(bool)[evidence.tags.ids]
+    def __call__(self, chances: np.ndarray, words: np.ndarray) -> np.ndarray:
+        odds, terms = _terms(chances, words, self.words)
+        shifts = terms @ self.weights
+        return np.where(shifts == 0, chances, special.expit(odds + shifts))
 
 
-def _proposals(evidence: Evidence, verdicts: pd.Series) -> pd.Series:
-    """The class that a doubted photo shows plainly, and better than its own."""
-    words = np.append(evidence.tags.words.to_numpy(object), "")
-    if evidence.rivals is None:
-        return as_text([""] * len(verdicts))
-    rivals = evidence.rivals
-    better = (rivals["standing"] >= _PLAIN_RIVAL) & (rivals["standing"] > evidence.standings)
-    return as_text(
-        words[np.where(better & verdicts.isin(["remove", "review"]), rivals["word"], -1)]
+def _terms(
+    chances: np.ndarray, words: np.ndarray, judged: np.ndarray
+) -> tuple[np.ndarray, sparse.csr_array]:
+    """The log odds, and a column for each weight, scaled so that its prior is standard normal."""
+    odds, rows = special.logit(chances.clip(1e-4, 1 - 1e-4)), np.flatnonzero(np.isin(words, judged))
+    by_word = sparse.coo_array(
+        (np.full(len(rows), _DOUBT_OF_WORD), (rows, np.searchsorted(judged, words[rows]))),
+        (len(words), len(judged)),
     )
+    for_all = np.column_stack([np.full(len(odds), _DOUBT_OF_ALL), _DOUBT_OF_SLOPE * odds])
+    return odds, sparse.hstack([sparse.coo_array(for_all), by_word], format="csr")
+
+
+def _corrections(pairs: pd.DataFrame, marks: pd.DataFrame) -> list[Correction]:
+    found: list[Correction] = []
+    for fit, blind in ((Correction.fit, True), (Correction.fit_to_picked, False)):
+        if len(some := marks[marks["blind"] == blind]):
+            judged, wrong = pairs.iloc[some["pair"]], ~some["relevant"].to_numpy(bool)
+            found.append(fit(_corrected(judged, found), judged["word"].to_numpy(), wrong))
+    return found
+
+
+def _corrected(pairs: pd.DataFrame, corrections: list[Correction]) -> np.ndarray:
+    chances = pairs["chance"].to_numpy(float, copy=True)
+    known = ~np.isnan(chances)
+    for correction in corrections:
+        chances[known] = correction(chances[known], pairs["word"].to_numpy()[known])
+    return chances

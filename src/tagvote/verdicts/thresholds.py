@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
 CONFIDENCE = 0.99
-_WORTH_A_LOOK = 0.2  # the chance of being wrong
+WORTH_A_LOOK = 0.2  # the chance of being wrong
 
 
 @dataclass(frozen=True)
@@ -23,12 +22,9 @@ class Thresholds:
     judgements: int  # that were there to calibrate on
     loss: float | None
     precision: float | None = None
-    noise_rate: float | None = None  # as estimated without judgements
 
 
-def by_precision(
-    chances: np.ndarray, precision: float, judgements: int, noise_rate: float
-) -> Thresholds:
+def by_precision(chances: np.ndarray, precision: float, judgements: int) -> Thresholds:
     """Remove the most tags whose mean chance is `precision`, but none thrice as doubtful."""
     values, counts = (part[::-1] for part in np.unique(chances, return_counts=True))
     means = np.cumsum(values * counts) / np.cumsum(counts)
@@ -36,7 +32,7 @@ def by_precision(
     # Any chance from the precision on would do, also one that only an unseen photo has.
     remove = float(values[(means >= precision) & (values >= least)].min(initial=precision))
     basis = "calibrated" if judgements else "estimated"
-    return Thresholds(remove, _WORTH_A_LOOK, basis, judgements, None, precision, noise_rate)
+    return Thresholds(remove, WORTH_A_LOOK, basis, judgements, None, precision)
 
 
 def choose_thresholds(
@@ -83,9 +79,3 @@ def estimated_threshold(scores: np.ndarray, nulls: np.ndarray | None, loss: floa
         wrong_below = np.searchsorted(np.sort(nulls), ordered) / len(nulls)
     lost = np.maximum.accumulate((below - wrong * wrong_below) / (1 - wrong))
     return float(ordered[lost <= loss].max(initial=-np.inf))
-
-
-def pooled_nulls(words: pd.DataFrame, ids: np.ndarray) -> np.ndarray:
-    """Scores of random photos for up to 1,000 evenly spaced pairs among those with `ids`."""
-    spaced = np.sort(ids)[:: -(-len(ids) // 1000) or 1]
-    return np.concatenate([[], *(null[1:-1] for null in words["null"].to_numpy()[spaced])])

@@ -8,10 +8,8 @@ import pandas as pd
 
 from tagvote.collection.tags import TagIndex
 from tagvote.words.irrefutable import kinds_of, may_be_names
-from tagvote.words.kind import Kind
 from tagvote.words.lexicon import look_up
 from tagvote.words.plain import plain
-from tagvote.words.protection import matching
 
 _SHARE_WITH_ONE_TAG = 0.9
 
@@ -20,37 +18,21 @@ _SHARE_WITH_ONE_TAG = 0.9
 class Vocabulary:
     """spellings: each word's usual one. None if the tags are numbers, which say nothing.
     branches: the levels of hierarchical keywords.
-    protected: the lines of the owner's list.
     """
 
     spellings: pd.Series | None = None
     branches: Sequence[Sequence[str]] = ()
-    protected: Sequence[str] = ()
 
     def describe(self, words: pd.Index, classes: bool) -> pd.DataFrame:
-        """Each word's `kind` or "", its `own_kind` without the owner's list, if it is `common` in
-        English, and if it `may_be_name`.
-        """
+        """Each word's `kind` or "", if it is `common` in English, and if it `may_be_name`."""
         if self.spellings is None:
             nothing = pd.Series([""] * len(words), dtype=object)
-            table = pd.DataFrame({"own_kind": nothing, "common": False, "may_be_name": False})
-            return table.assign(kind=nothing)
+            return pd.DataFrame({"kind": nothing, "common": False, "may_be_name": False})
         spellings = self.spellings.reindex(words).tolist()
         kinds = pd.Series(kinds_of(spellings, classes, self.branches), dtype=object)
         common = look_up(map(plain, spellings))["common"].to_numpy(bool)
         doubts = False if classes else may_be_names(spellings, common)
-        table = pd.DataFrame(
-            {"tag": words, "own_kind": kinds, "common": common, "may_be_name": doubts}
-        )
-        return with_protection(table, self.protected, self.branches).drop(columns="tag")
-
-
-def with_protection(
-    words: pd.DataFrame, lines: Sequence[str], branches: Sequence[Sequence[str]]
-) -> pd.DataFrame:
-    """`kind`, from `own_kind` and the lines of the owner's list."""
-    listed = words["tag"].isin(matching(words["tag"].tolist(), lines, branches))
-    return words.assign(kind=words["own_kind"].astype(object).mask(listed, Kind.PROTECTED.value))
+        return pd.DataFrame({"kind": kinds, "common": common, "may_be_name": doubts})
 
 
 def are_classes(tags: TagIndex) -> bool:

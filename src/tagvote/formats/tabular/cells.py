@@ -29,7 +29,7 @@ PATTERN = (
     rf"(?:{_LIST}|(?:array|tensor)\({_LIST}(?:,\s*dtype=[^()\[\]]+)?\)"
     rf"|\(\s*{_ITEM}\s*,(?:{_BY_COMMAS}|\s*)\)|\(\)|\{{{_BY_COMMAS}\}}|set\(\))"
 )
-SEPARATORS = "|;,"  # the least likely to be part of a tag comes first
+SEPARATORS = "|\t;；,，、"  # the least likely to be part of a tag comes first
 _FIX = "Name the separator with `tag_separator` (--tag-separator)"
 
 
@@ -116,6 +116,11 @@ def unprinted(path: str, cells: pd.Series) -> pd.Series:
         codes, distinct = pd.factorize(cells[printed])
         lists = as_text([ITEM + ITEM.join(items_of(cell)) for cell in distinct])
         cells = cells.mask(printed, lists.take(codes).set_axis(cells.index[printed]))
+    if (objects := cells.str.match(r'\[?\s*\{\s*"\w+"\s*:')).any():
+        raise InputError(
+            f"{place(path, objects.idxmax())} has JSON objects where tags belong, as in Label "
+            "Studio's CSV of boxes or of several choices. Export COCO or YOLO, or list plain tags."
+        )
     flags = cells.str.fullmatch(rf"(?:{ITEM}[01](?:\.0?)?){{3,}}")
     if len(cells) and flags.all() and cells.str.count(ITEM).nunique() == 1:
         raise InputError(

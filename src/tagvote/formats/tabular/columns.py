@@ -10,7 +10,7 @@ from tagvote.collection.source import Source
 from tagvote.errors import InputError
 from tagvote.formats.tabular import one_hot, reading
 from tagvote.formats.tabular.cells import find_separator, one_or_several, split_tags, unprinted
-from tagvote.formats.tabular.reading import ITEM, MissingColumn, Roles, header_key, place
+from tagvote.formats.tabular.reading import ITEM, Columns, MissingColumn, Roles, header_key, place
 
 ONE_TAG_HEADERS = ("tag", "keyword", "label", "labelname", "class", "classname", "category")
 USUAL_HEADERS = {
@@ -20,7 +20,7 @@ USUAL_HEADERS = {
     ),
     "tags": (
         *("tags", "tag", "keywords", "keyword", "labels", "label", "subject", "labelname"),
-        *("classes", "class", "classname", "categories", "category", "objects"),
+        *("classes", "class", "classname", "categories", "category", "objects", "choice"),
         *("xmpsubject", "xmpdcsubject", "iptckeywords"),
     ),
     "owner": ("owner", "ownerid", "user", "userid", "photographer", "creator", "author", "artist"),
@@ -42,17 +42,25 @@ _BOX_COLUMNS = (
 
 
 @dataclass(frozen=True)
-class TagTable:
-    """rows: a text column per role, by line number. classes: the headers of a one-hot table."""
-
+class TagTable(Columns):
     source: Source
-    rows: pd.DataFrame
-    classes: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()  # the headers of a one-hot table
     note: str = ""
+
+    @property
+    def path(self) -> Path:
+        return Path(str(self.source.path))
+
+    @cached_property
+    def whole(self) -> pd.DataFrame:
+        """All the columns of its rows, under their own headers."""
+        required, optional = roles_of(self.source)
+        required = _without_tags(required) if self.classes else required
+        return reading.read_all_columns(self.path, required, optional).loc[self.rows.index]
 
     def header(self, role: str) -> str:
         """As its `header_key`, or "" if no column has the role."""
-        return self.rows.attrs["headers"].get(role, "")
+        return self.headers.get(role, "")
 
     @property
     def has_row_per_tag(self) -> bool:
@@ -66,8 +74,7 @@ class TagTable:
         """Whether the labels belong to parts of the photos."""
         if self.classes or self.header("tags") in ("tags", *_KEYWORD_FIELDS):
             return False
-        keys = reading.header_keys(self.rows)
-        return self.header("tags") == "objects" or any(box <= keys for box in _BOX_COLUMNS)
+        return self.header("tags") == "objects" or any(box <= self.keys for box in _BOX_COLUMNS)
 
     @cached_property
     def separator(self) -> str:
@@ -136,7 +143,7 @@ def read_tag_table(source: Source) -> TagTable:
     path, (required, optional) = str(source.path), roles_of(source)
     try:
         table = _without_colour_label(
-            TagTable(source, reading.read_table(path, required, optional))
+            TagTable(**vars(reading.read_table(path, required, optional)), source=source)
         )
     except MissingColumn as missing:
         if missing.role != "tags" or {"tag", "tags"} & source.columns.keys():
@@ -152,24 +159,6 @@ def read_tag_table(source: Source) -> TagTable:
         note = f"Rows whose {table.header('present')} is 0 ({absent:,}) say that a tag is absent."
         return replace(table, note=note)
     return table
-
-
-def read_whole(table: TagTable) -> pd.DataFrame:
-    """All the columns of its rows, under their own headers."""
-    return reading.read_all_columns(str(table.source.path), *_roles_read(table)).loc[
-        table.rows.index
-    ]
-
-
-def csv_layout(table: TagTable) -> reading.Layout:
-    required, optional = _roles_read(table)
-    path = Path(str(table.source.path))
-    return reading.find_layout(path, reading.read_text(path), required, {**required, **optional})
-
-
-def _roles_read(table: TagTable) -> tuple[Roles, Roles]:
-    required, optional = roles_of(table.source)
-    return _without_tags(required) if table.classes else required, optional
 
 
 def roles_of(source: Source) -> tuple[Roles, Roles]:
@@ -206,7 +195,7 @@ def _without_tags(roles: Roles) -> Roles:
 def _without_colour_label(table: TagTable) -> TagTable:
     """To photo programs, Label is a colour, and Subject and Keywords are copies of one list."""
     source, chosen = table.source, table.header("tags")
-    fields = [key for key in _KEYWORD_FIELDS if key in reading.header_keys(table.rows)]
+    fields = [key for key in _KEYWORD_FIELDS if key in table.keys]
     if {"tag", "tags"} & source.columns.keys() or fields in ([], [chosen]):
         return table
     is_colour = chosen == "label" and table.rows["tags"].str.lower().isin(_COLOUR_LABELS).all()
@@ -219,20 +208,20 @@ def _without_colour_label(table: TagTable) -> TagTable:
         reading.read_table(str(source.path), {**required, "tags": [field]}, optional)
         for field in sorted(fields, key=lambda field: field != chosen)
     ]
-    tagged = [set(rows.index[rows["tags"] != ""]) for rows in read]
+    tagged = [set(each.rows.index[each.rows["tags"] != ""]) for each in read]
     if (anywhere := set().union(*tagged)) not in tagged:
         raise InputError(
             f"{Path(str(source.path)).name} has some photos' keywords only in {fields[0]!r} and "
             f"others' only in {fields[1]!r}. Merge them, or name one with --column tags=NAME."
         )
-    return TagTable(source, read[tagged.index(anywhere)])
+    return TagTable(**vars(read[tagged.index(anywhere)]), source=source)
 
 
 def _one_hot(source: Source, missing: MissingColumn) -> TagTable:
     path, (required, optional) = str(source.path), roles_of(source)
     required = _without_tags(required)
-    rows = reading.read_table(path, required, optional)
-    headers, last = rows.attrs["headers"], rows["image"][-1:]
+    table = reading.read_table(path, required, optional)
+    rows, headers, last = table.rows, table.headers, table.rows["image"][-1:]
     rows = rows.drop(last.index[last.str.fullmatch(reading.SUM_NAMES, case=False)])
     whole = reading.read_all_columns(path, required, optional).loc[rows.index]
     flags = one_hot.class_flags(path, whole, {headers[role] for role in required})
@@ -245,4 +234,4 @@ def _one_hot(source: Source, missing: MissingColumn) -> TagTable:
     used = classes | set(headers.values()) | {""}
     if unused := [repr(header) for header in whole if header_key(header) not in used]:
         note += f", and not {', '.join(unused[:10])}{' and others' * (len(unused) > 10)}"
-    return TagTable(source, rows, tuple(flags), f"{note}.")
+    return TagTable(rows, headers, table.names, table.layout, source, tuple(flags), f"{note}.")

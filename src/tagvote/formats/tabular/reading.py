@@ -8,9 +8,10 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -20,14 +21,16 @@ import pyarrow.parquet as pq
 from tagvote.collection.tags import as_text
 from tagvote.errors import InputError
 from tagvote.formats.files import StrPath
-from tagvote.formats.json_text import TooDeep, parse_json
-from tagvote.formats.tabular.workbooks import read_sheets
+from tagvote.formats.json_text import Number, TooDeep, parse_json
+from tagvote.formats.tabular.workbooks import Layout, read_sheets
 
 ITEM = "\x1f"  # starts each item of a JSON or Parquet list, so that a list too is text
 PARQUET_SUFFIXES = (".parquet", ".pq")
 JSON_SUFFIXES = (".jsonl", ".ndjson")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES, *JSON_SUFFIXES, *PARQUET_SUFFIXES)
+_FORMS = (PARQUET_SUFFIXES, JSON_SUFFIXES, WORKBOOK_SUFFIXES)
+_UNREAD = (".xls", ".ods", ".numbers", ".json", ".xml", ".gz", ".zip")
 HEADER_WITHIN = 50  # rows
 YES, NO = ("1", "1.0", "yes", "y", "true", "right"), ("0", "0.0", "no", "n", "false", "wrong")
 SUM_NAMES = r"(?:(?:grand |sub)?totals?|sum|summe|gesamt|count|average|mean):?"  # of a last row
@@ -36,11 +39,23 @@ _BLANKS = " \t\r\n\xa0\u2009\u200b\u202f\u3000\ufeff"  # not ITEM, which counts 
 
 Roles = Mapping[str, Sequence[str]]  # role -> the headers that may hold it, the preferred first
 Row = tuple[int, list[str]]  # line number, cells
+_Sheet = tuple[Iterable[Row], list[str], Layout]  # with its header
 
 
-class Layout(NamedTuple):
-    separator: str
-    header_line: int
+@dataclass(frozen=True)
+class Columns:
+    """rows: a text column per role, by the file's line numbers.
+    headers: the header that holds each role, as its `header_key`. names: all, as they are written.
+    """
+
+    rows: pd.DataFrame
+    headers: dict[str, str]
+    names: Sequence[str]
+    layout: Layout
+
+    @property
+    def keys(self) -> set[str]:
+        return set(map(header_key, self.names))
 
 
 class MissingColumn(InputError):
@@ -49,28 +64,24 @@ class MissingColumn(InputError):
         self.role = role
 
 
-def read_table(path: StrPath, required: Roles, optional: Roles | None = None) -> pd.DataFrame:
-    """A text column per role found, without empty rows, indexed by the file's line numbers.
+def form_of(path: Path) -> str:
+    """The usual suffix of its format. What is no other is delimited text."""
+    usual = (each[0] for each in _FORMS if path.suffix.lower() in each)
+    return next(usual, ".csv")
 
-    `attrs["headers"]` maps each role to the `header_key` of the column that held it.
-    """
-    path = _existing(path)
-    roles, suffix = {**required, **(optional or {})}, path.suffix.lower()
-    if suffix in PARQUET_SUFFIXES:
+
+def read_table(path: StrPath, required: Roles, optional: Roles | None = None) -> Columns:
+    """The columns that have a role, without empty rows."""
+    path, roles = _existing(path), {**required, **(optional or {})}
+    if form_of(path) == ".parquet":
         table = _read_parquet(path, required, roles)
-    elif suffix in JSON_SUFFIXES:
+    elif form_of(path) == ".jsonl":
         table = _read_json_lines(path, required, roles)
-    elif suffix in (".xls", ".ods", ".numbers", ".json", ".gz", ".zip"):
-        raise InputError(
-            f"{path.name}: {suffix} files are not read. Save the table as CSV, TSV, xlsx, "
-            "JSON Lines (.jsonl) or Parquet."
-        )
     else:
-        rows, header = _rows_and_header(path, required, roles)
-        table = _below_header(path, rows, header, _positions(path, header[1], required, roles))
-    for role in table:
-        table[role] = table[role].str.strip(_BLANKS)
-    return table[(table != "").any(axis="columns")]
+        rows, names, layout = _rows_and_header(path, required, roles)
+        table = _below_header(path, rows, names, layout, _positions(path, names, required, roles))
+    cells = table.rows.assign(**{role: table.rows[role].str.strip(_BLANKS) for role in table.rows})
+    return replace(table, rows=cells[(cells != "").any(axis="columns")])
 
 
 def read_all_columns(path: StrPath, required: Roles, optional: Roles) -> pd.DataFrame:
@@ -79,17 +90,17 @@ def read_all_columns(path: StrPath, required: Roles, optional: Roles) -> pd.Data
     Parquet and JSON Lines keep their types. The cells of the other forms are text.
     """
     path = _existing(path)
-    if path.suffix.lower() in PARQUET_SUFFIXES:
+    if form_of(path) == ".parquet":
         table = pq.read_table(path).to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
         return table.set_axis(range(1, len(table) + 1))
-    if path.suffix.lower() in JSON_SUFFIXES:
-        records = _json_records(path, json.loads)
+    if form_of(path) == ".jsonl":
+        records = _json_records(path, json.JSONDecoder(parse_float=Number).decode)
         return pd.DataFrame(list(records.values()), list(records), dtype=object)
-    rows, header = _rows_and_header(path, required, {**required, **optional})
+    rows, names, layout = _rows_and_header(path, required, {**required, **optional})
     found: dict[str, int] = {}
-    for position, name in enumerate(header[1]):
+    for position, name in enumerate(names):
         found[f"{name} ({position + 1})" if name in found else name] = position
-    return _below_header(path, rows, header, found)
+    return _below_header(path, rows, names, layout, found).rows
 
 
 def read_text_columns(
@@ -97,7 +108,7 @@ def read_text_columns(
 ) -> pd.DataFrame:
     """The named columns, under lower-case names. An absent optional column is left out."""
     needed, wished = ({name.lower(): [name] for name in names} for names in (required, optional))
-    return read_table(path, needed, wished)
+    return read_table(path, needed, wished).rows
 
 
 def parquet_outline(path: StrPath, required: Roles, optional: Roles) -> tuple[dict[str, str], int]:
@@ -121,11 +132,6 @@ def place(path: StrPath, line: object) -> str:
 def header_key(header: str) -> str:
     """`File Name`, `file_name` and `filename` are one header."""
     return re.sub(r"[\W_]+", "", header.casefold()) or header.strip()
-
-
-def header_keys(table: pd.DataFrame) -> set[str]:
-    """Of all the columns in the file that `read_table` made this table from."""
-    return set(table.attrs["keys"].split(ITEM))
 
 
 def cell_values(column: pd.Series) -> list[Any]:
@@ -159,7 +165,7 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
 
 
-def find_layout(path: Path, text: str, required: Roles, roles: Roles) -> Layout:
+def _find_layout(path: Path, text: str, required: Roles, roles: Roles) -> Layout:
     top = text[:1_000_000].split("\n")[:HEADER_WITHIN]
     declared = re.match(r'"?sep=(.)', text)
     headers = [
@@ -171,7 +177,7 @@ def find_layout(path: Path, text: str, required: Roles, roles: Roles) -> Layout:
     if not headers:
         raise InputError(f"{path.name} is empty. It needs a header and rows below it.")
     separator, line, _ = max(headers, key=lambda header: _fit(header[2], required, roles))
-    return Layout(separator, line)
+    return Layout(line, separator)
 
 
 def parse_flags(where: Callable[[object], str], cells: pd.Series) -> pd.Series:
@@ -189,7 +195,24 @@ def parse_flags(where: Callable[[object], str], cells: pd.Series) -> pd.Series:
 def _existing(path: StrPath) -> Path:
     if not Path(path).is_file():
         raise InputError(f"There is no file {path}. Check the table's path.")
-    return Path(path)
+    refuse_catalogue(path := Path(path))
+    if path.suffix.lower() in _UNREAD:
+        raise InputError(
+            f"{path.name}: {path.suffix.lower()} files are not read. Save the table as CSV, TSV, "
+            "xlsx, JSON Lines (.jsonl) or Parquet."
+        )
+    return path
+
+
+def refuse_catalogue(path: Path) -> None:
+    with path.open("rb") as file:
+        is_database = file.read(15) == b"SQLite format 3"
+    if is_database or path.suffix.lower() == ".lrcat":
+        raise InputError(
+            f"{path.name} is a database, such as the catalogue of Lightroom, darktable or digiKam, "
+            "which tagvote does not read. Have that program write its keywords to the files or to "
+            "sidecars, and give the photos' folder with --tags keywords."
+        )
 
 
 def _held(header: Sequence[str], roles: Roles) -> dict[str, str]:
@@ -218,13 +241,13 @@ def _positions(path: Path, header: Sequence[str], required: Roles, roles: Roles)
 
 
 def _frame(
-    columns: Mapping[str, Any], lines: Any, headers: Mapping[str, str], names: Sequence[str]
-) -> pd.DataFrame:
-    table = pd.DataFrame({role: as_text(cells) for role, cells in columns.items()})
+    cells: Mapping[str, Any], lines: Any, headers: Mapping[str, str], names: Sequence[str]
+) -> Columns:
+    table = pd.DataFrame({role: as_text(column) for role, column in cells.items()})
     table.index = pd.Index(lines, dtype="int64", name="line")
-    table.attrs["headers"] = {role: header_key(header) for role, header in headers.items()}
-    table.attrs["keys"] = ITEM.join(map(header_key, names))  # pandas copies attrs often
-    return table
+    return Columns(
+        table, {role: header_key(name) for role, name in headers.items()}, names, Layout()
+    )
 
 
 def _fit(header: Sequence[str], required: Roles, roles: Roles) -> tuple[int, int, int]:
@@ -234,13 +257,12 @@ def _fit(header: Sequence[str], required: Roles, roles: Roles) -> tuple[int, int
 
 
 def _below_header(
-    path: Path, rows: Iterable[Row], header: Row, found: dict[str, int]
-) -> pd.DataFrame:
-    header_line, names = header
+    path: Path, rows: Iterable[Row], names: list[str], layout: Layout, found: dict[str, int]
+) -> Columns:
     lines: list[int] = []
     columns: dict[str, list[str]] = {role: [] for role in found}
     for line, cells in rows:
-        if line <= header_line or cells == names:  # joined files repeat their header
+        if line <= layout.header_line or cells == names:  # joined files repeat their header
             continue
         if len(cells) > len(names) and "".join(cells[len(names) :]).strip():
             raise InputError(
@@ -251,17 +273,16 @@ def _below_header(
         for role, position in found.items():
             columns[role].append(cells[position] if position < len(cells) else "")
     table = _frame(columns, lines, {role: names[at] for role, at in found.items()}, names)
-    for role in table:  # undo the apostrophe that keeps a spreadsheet from running a cell
-        table[role] = table[role].str.replace(r"^'([=+\-@\t\r])", r"\1", regex=True)
-    return table
+    for role, texts in table.rows.items():  # undo the apostrophe that guards against a formula
+        table.rows[role] = texts.str.replace(r"^'([=+\-@\t\r])", r"\1", regex=True)
+    return replace(table, layout=layout)
 
 
-def _rows_and_header(path: Path, required: Roles, roles: Roles) -> tuple[Iterable[Row], Row]:
-    read = _read_workbook if path.suffix.lower() in WORKBOOK_SUFFIXES else _read_delimited
-    return read(path, required, roles)
+def _rows_and_header(path: Path, required: Roles, roles: Roles) -> _Sheet:
+    return (_read_workbook if form_of(path) == ".xlsx" else _read_delimited)(path, required, roles)
 
 
-def _read_delimited(path: Path, required: Roles, roles: Roles) -> tuple[Iterable[Row], Row]:
+def _read_delimited(path: Path, required: Roles, roles: Roles) -> _Sheet:
     text = read_text(path).rstrip("\x1a")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
@@ -269,9 +290,9 @@ def _read_delimited(path: Path, required: Roles, roles: Roles) -> tuple[Iterable
             f"{place(path, line)} holds a NUL character, so it is not UTF-8 text. "
             "Save the table as UTF-8 CSV, or xlsx."
         )
-    separator, line = find_layout(path, text, required, roles)
+    line, separator, _ = layout = _find_layout(path, text, required, roles)
     rows = _records(path, text.split("\n", line - 1)[-1], separator, line)
-    return rows, next(rows)
+    return rows, next(rows)[1], layout
 
 
 def _records(path: Path, text: str, separator: str, first_line: int) -> Iterator[Row]:
@@ -288,7 +309,7 @@ def _records(path: Path, text: str, separator: str, first_line: int) -> Iterator
         ) from error
 
 
-def _read_workbook(path: Path, required: Roles, roles: Roles) -> tuple[Iterable[Row], Row]:
+def _read_workbook(path: Path, required: Roles, roles: Roles) -> _Sheet:
     sheets = read_sheets(path)
     headers = {
         title: max(
@@ -306,7 +327,7 @@ def _read_workbook(path: Path, required: Roles, roles: Roles) -> tuple[Iterable[
             "Put all rows on one sheet, or save the right sheet as a file of its own."
         )
     title = max(fits, key=fits.__getitem__)
-    return enumerate(sheets[title], 1), headers[title]
+    return enumerate(sheets[title], 1), headers[title][1], Layout(headers[title][0], sheet=title)
 
 
 def _json_records(path: Path, decode: Callable[[str], Any]) -> dict[int, dict[str, Any]]:
@@ -326,7 +347,7 @@ def _json_records(path: Path, decode: Callable[[str], Any]) -> dict[int, dict[st
     return records
 
 
-def _read_json_lines(path: Path, required: Roles, roles: Roles) -> pd.DataFrame:
+def _read_json_lines(path: Path, required: Roles, roles: Roles) -> Columns:
     decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
     records = _json_records(path, decoder.decode)
     if not records:
@@ -357,7 +378,7 @@ def _json_text(path: Path, line: int, value: Any) -> str:
     return "" if value is None else json.dumps(value)
 
 
-def _read_parquet(path: Path, required: Roles, roles: Roles) -> pd.DataFrame:
+def _read_parquet(path: Path, required: Roles, roles: Roles) -> Columns:
     headers, rows = parquet_outline(path, required, roles)
     columns = {}
     for role, header in headers.items():

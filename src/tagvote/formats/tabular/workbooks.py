@@ -1,20 +1,32 @@
-"""The cells of an xlsx workbook, as the text that a spreadsheet shows."""
+"""The cells of an xlsx workbook, read as the text that a spreadsheet shows, and written."""
 
+import re
 import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 
 from tagvote.errors import InputError
+from tagvote.formats.files import atomic
 
 ROWS_IN_A_SHEET, COLUMNS_IN_A_SHEET, CHARACTERS_IN_A_CELL = 2**20, 2**14, 2**15 - 1
 _MOST_BYTES = 400_000_000
 _SMALL_PART, _MOST_EXPANSION = 10_000_000, 100  # real sheets expand 5 to 30 times
 _MOST_CELLS = 20_000_000
 _MOST_CHARACTERS = 200_000_000  # a text that is stored once may stand in any number of cells
+_INSTEAD = "Give --out a .csv name."
+
+
+class Layout(NamedTuple):
+    """Where a table starts in a workbook or a text file."""
+
+    header_line: int = 0
+    separator: str = ""
+    sheet: str = ""
 
 
 def read_sheets(path: Path) -> dict[str, list[list[str]]]:
@@ -85,3 +97,75 @@ def _shown(cell: Any, results: bool) -> str | None:
         digits = len(cell.number_format) if set(cell.number_format) == {"0"} else 0
         return str(int(value)).zfill(digits)  # 7 in the format 000 shows as 007
     return str(value).removesuffix(" 00:00:00") if cell.is_date else str(value)
+
+
+def write_new(out: Path, rows: list[list[str]]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    if len(rows) > ROWS_IN_A_SHEET or len(rows[0]) > COLUMNS_IN_A_SHEET:
+        raise InputError(f"{len(rows):,} rows of {len(rows[0]):,} do not fit a sheet. {_INSTEAD}")
+    for number, row in enumerate(rows, 1):
+        for header, text in zip(rows[0], row, strict=True):
+            _require_fit(text, number, header)
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("tags")
+    for row in rows:
+        sheet.append([_as_text(WriteOnlyCell(sheet), text) for text in row])
+    with atomic(out) as partial:
+        book.save(partial)
+
+
+def write_edited(
+    out: Path,
+    original: Path,
+    layout: Layout,
+    lines: Mapping[int, Sequence[Mapping[int, Any]]],
+    origins: Sequence[int] | None,
+) -> None:
+    """`lines` has what takes a row's place: for each row, the new values by their column."""
+    import openpyxl
+
+    with original.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        book = openpyxl.load_workbook(file, rich_text=True)
+    sheet, first = book[layout.sheet], layout.header_line
+    # Formulas name cells by their place. So among them a row that goes is blanked, and new ones
+    # come last.
+    stays = any(cell.data_type == "f" for each in book for row in each.rows for cell in row)
+    old = [list(map(copy, row)) for row in sheet.iter_rows(min_row=first)]
+    rows: list[tuple[list[Any], Mapping[int, Any]]] = []
+    later = []
+    for line, cells in enumerate(old, first):
+        cells = [cells[place] for place in origins] if origins else cells
+        own = [(cells, new) for new in lines.get(line, [{}])]
+        rows += (own or [([], {})])[:1] if stays else own
+        later += own[1:] * stays
+    sheet.delete_rows(first, len(old))
+    for line, (cells, new) in enumerate(rows + later, first):
+        for place, cell in enumerate(cells):
+            moved = sheet._cells[line, place + 1] = copy(cell)  # it has no public way to place one
+            moved.row, moved.column = line, place + 1
+            if place in new:
+                text = "" if new[place] is None else str(new[place])
+                _require_fit(text, line, moved.column_letter)
+                is_number = cell.data_type in "nb" and re.fullmatch(r"0|-?[1-9]\d{0,14}", text)
+                moved.value = int(text) if is_number else None
+                if text and not is_number:
+                    _as_text(moved, text)
+    with atomic(out) as partial:
+        book.save(partial)
+
+
+def _as_text(cell: Any, text: str) -> Any:
+    cell.value, cell.data_type = text, "s"  # or =1+1 would be a formula
+    return cell
+
+
+def _require_fit(text: str, row: int, column: str) -> None:
+    is_long = len(text) > CHARACTERS_IN_A_CELL
+    if is_long or re.search(r"[\0-\x08\x0b\x0c\x0e-\x1f]", text):
+        fault = f"over {CHARACTERS_IN_A_CELL:,} characters" if is_long else "a control code"
+        raise InputError(
+            f"Row {row} would have {fault} in the column {column[:40]!r}, which xlsx cannot hold. "
+            f"{_INSTEAD}"
+        )

@@ -16,14 +16,15 @@ function loadScript(name) {
       script.remove();
       if (script.records) return resolve(script.records);
       loadedFiles.delete(name);
-      reject(new Error(SERVED ? GONE : "Part of this page's data is missing. If tagvote has run again, reload the page. If you moved index.html, put the folder “review” beside it."));
+      const missing = new Error("Part of this page's data is missing. If tagvote has run again, reload the page. If you moved index.html, put the folder “review” beside it.");
+      (SERVED ? store.catchUp() : Promise.resolve()).then(() => reject(missing), reject); // which notices a new run, or a stopped server
     };
     document.head.append(script);
   });
 }
 
 async function readTable(table) {
-  return [].concat(...await Promise.all(SETUP.tables[table].files.map(loadScript)));
+  return [].concat(...await Promise.all((SETUP.tables[table]?.files ?? []).map(loadScript)));
 }
 
 async function readDetails(row) {
@@ -41,7 +42,8 @@ const index = {};
 
 async function readIndex() {
   const columns = ["row", "word", "reason", "chance", "score", "proposed"];
-  const [photos, words, ...values] = await Promise.all(["photos", "words", ...columns].map(readTable));
+  const [photos, words, copies, ...values] = await Promise.all(["photos", "words", "copies", ...columns].map(readTable));
+  index.copies = copies;
   columns.forEach((name, place) => { index[name] = Int32Array.from(values[place]); });
   index.photos = photos.map(([image, digest, picture]) => ({ image, digest, picture }));
   index.words = words.map(([tag, spelling], id) => ({ id, tag, spelling: spelling || tag }));
@@ -80,11 +82,15 @@ const photosBy = {
   name: lookup(() => index.photos, (photo) => nameKey(photo.image)),
 };
 
-// As matching.py finds it, except that a name never outweighs different content.
+// As `PhotoFinder` does, for marks that no server has placed. A name never outweighs different content.
 function rowOf({ image, digest, picture }) {
   const named = (rows) => rows.find((row) => index.photos[row].image === image) ?? rows.find((row) => nameKey(index.photos[row].image) === nameKey(image));
   if (!digest || !SETUP.pixels) return named(photosBy.name(nameKey(image)));
   const identical = photosBy.digest(digest);
   const known = picture || index.photos[identical[0]]?.picture, alike = known ? photosBy.picture(known) : [];
-  return named(identical) ?? named(alike) ?? identical[0] ?? (alike.length === 1 ? alike[0] : undefined);
+  const renamed = () => {
+    const others = new Set(index.copies.filter((names) => names.includes(image)).flat());
+    return [identical, alike].map((rows) => rows.filter((row) => !others.has(index.photos[row].image))).find((rows) => rows.length === 1)?.[0];
+  };
+  return named(identical) ?? named(alike) ?? renamed();
 }

@@ -53,7 +53,7 @@ function chips(title, subjects) {
 
 function otherJudges({ key }) {
   const answers = marks.others.get(key)?.answers ?? [];
-  return answers.length && make("p.judges", {}, `Judged before the last run: ${answers.map((mark) => `${mark.name}: ${answerText(mark)}`).join("; ")}.`);
+  return answers.length && make("p.judges", {}, `Other judges: ${answers.map((mark) => `${mark.judge || "a judge"}: ${answerText(mark)}`).join("; ")}.`);
 }
 
 async function aboutPhoto(subject) {

@@ -31,7 +31,7 @@ function csvRows(text, separator) {
   return rows;
 }
 
-// The answered rows of one judge's file, as marks that also have `judge` and `judge_id`.
+// The answered and the cleared rows of a file, as marks that also have `judge` and `judge_id`.
 async function marksInFile(file) {
   const refuse = (why) => { throw new Error(`${file.name} was not imported: ${why}`); };
   const text = await file.text(), key = (header) => header.toLowerCase().replace(/[\W_]+/g, "");
@@ -42,20 +42,20 @@ async function marksInFile(file) {
   const top = table.findIndex(isHeader), header = table[top].map(key);
   const found = table.slice(top + 1).flatMap((cells, below) => {
     const row = Object.fromEntries(FILE_COLUMNS.map((name) => [name, cells[header.indexOf(key(name))] ?? ""]));
-    const line = `row ${top + below + 2}`, relevant = ANSWERS.get(row.relevant.toLowerCase());
-    if (!row.relevant || isHeader(cells)) return [];
+    const line = `row ${top + below + 2}`, relevant = row.relevant && ANSWERS.get(row.relevant.toLowerCase());
+    if (!(row.relevant || row.time) || isHeader(cells)) return [];
     if (!(Number(row.format) >= 2)) Object.assign(row, { topic: "", to: "", picture: "", judge_id: "" });
     const topic = row.topic.toLowerCase() || "tag";
     if (!row.tag) refuse(`${line} has no tag.`);
     if (Number(row.format) > SETUP.format) refuse("a newer tagvote wrote it.");
-    if (!relevant) refuse(`in ${line}, relevant is “${row.relevant}”. Write 1 or 0.`);
+    if (relevant === undefined) refuse(`in ${line}, relevant is “${row.relevant}”. Write 1 or 0.`);
     if (!["tag", "suggestion", ...ON_WORDS].includes(topic)) refuse(`${line} has the unknown topic “${row.topic}”.`);
-    if (topic === "rename" && !row.to) refuse(`${line} lacks the new name.`);
+    if (topic === "rename" && relevant && !row.to) refuse(`${line} lacks the new name.`);
     const sample = !header.includes("sample") || row.sample.toLowerCase() === "blind" ? "blind" : "browsed";
     return [{ ...row, topic, relevant, sample, digest: row.digest.toLowerCase() }];
   });
-  if (new Set(found.map(({ judge }) => judge).filter(Boolean)).size > 1) refuse("it holds several judges' marks. Give it to tagvote update --judgements.");
-  if (!found.length) refuse("nothing in it is marked.");
+  if (!SERVED && new Set(found.map(({ judge }) => judge).filter(Boolean)).size > 1) refuse("it holds several judges' marks. Give it to tagvote update --judgements.");
+  if (!found.some(({ relevant }) => relevant)) refuse("nothing in it is marked.");
   const onPhotos = found.filter(({ topic }) => !ON_WORDS.includes(topic));
   if (onPhotos.length && !onPhotos.some(subjectOfMark)) refuse("none of its photos is in this collection, or their files have changed.");
   return found;

@@ -7,8 +7,9 @@ let view = {};
 
 const columns = () => (view.blind ? 1 : getComputedStyle(byId("tiles")).gridTemplateColumns.split(" ").length);
 const subjectAt = (position) => subjectOf(view.entries[position]);
-const targets = () => (view.selected?.size ? [...view.selected].sort((a, b) => a - b).map(subjectAt) : [view.chosen]).filter((subject) => subject?.topic);
-
+// The keys mark what is in sight: the selection, unless it lies on other pages or behind an enlarged photo.
+const selectionShows = () => view.selected?.size > 0 && byId("enlarged").hidden && range(view.first, view.first + PAGE).some((position) => view.selected.has(position));
+const targets = () => (selectionShows() ? [...view.selected].sort((a, b) => a - b).map(subjectAt) : [view.chosen]).filter((subject) => subject?.topic);
 // A mark made while browsing was made with the score in sight, so the blind sample asks again.
 function shownMark(subject) {
   const mark = marks.of(subject);
@@ -67,7 +68,6 @@ function showEnlarged() {
 
 function enlarge(wanted = byId("enlarged").hidden) {
   byId("enlarged").hidden = !(wanted && view.chosen);
-  if (wanted) view.selected?.clear(); // the keys must mark what is in sight
   showEnlarged();
 }
 
@@ -91,8 +91,8 @@ function toggle(position) {
 // This page first, and then the whole list. Marks already made are left out, but for their own list.
 function nextSelection() {
   const unmarked = (positions) => positions.filter((position) => {
-    const entry = view.entries[position];
-    return view.name === "marks" || !(typeof entry === "number" ? marks.ofItem.get(entry)?.relevant : marks.of(entry));
+    const entry = view.entries[position], isJudged = marks.others.size && marks.others.has(subjectOf(entry).key);
+    return view.name === "marks" || !(isJudged || (typeof entry === "number" ? marks.ofItem.get(entry)?.relevant : marks.of(entry)));
   });
   const page = unmarked(range(view.first, Math.min(view.first + PAGE, view.entries.length)));
   const whole = page.length > 0 && page.every((position) => view.selected.has(position));
@@ -108,7 +108,14 @@ function selectAll() {
   deafUntil = performance.now() + 500; // the key that follows was meant for a selection
 }
 
+// What another tab marks leaves the selection, or the next key would overwrite it unseen.
+function deselect(keys) {
+  for (const position of view.selected ?? []) if (keys.has(subjectAt(position).key)) view.selected.delete(position);
+  if (view.selected?.size === 0 && view.hadSelection) deafUntil = performance.now() + 1500;
+}
+
 function paintTiles() {
+  view.hadSelection = view.selected.size > 0;
   [...byId("tiles").children].forEach((each, place) => {
     const position = view.first + place;
     Object.assign(each, { ariaCurrent: position === view.at, ariaSelected: view.selected.has(position), tabIndex: position === view.at ? 0 : -1 });
@@ -126,7 +133,7 @@ function listenToTiles() {
     act(async () => {
       if (adding && view.clicked === view.at && !view.selected.size && position !== view.at) toggle(view.at);
       if (adding || ticked) toggle(position);
-      else if (!event.shiftKey) view.selected.clear();
+      else if (!event.shiftKey && !view.selected.has(position)) view.selected.clear();
       view.clicked = adding || ticked ? undefined : position;
       await move(position, event.shiftKey);
     });

@@ -1,12 +1,13 @@
 // What keys and buttons do.
 
-const NAME_KEY = "tagvote judge", MOST_AT_ONCE = 50_000, DOUBLE_TAP = 400; // ms
+const MOST_AT_ONCE = 50_000, DOUBLE_CLICK = 200; // ms; slower clicks are meant one by one
 const undoable = [];
 let unsaved = false;
 
 // `changes` pairs subjects with their new answers. One undo takes them all back.
 async function record(changes) {
-  const distinct = [...new Map(changes.map((change) => [change[0].key, change])).values()];
+  const reversed = changes.filter(([{ topic }, { relevant }]) => topic === "rename" && relevant === "1").map(([subject, { to }]) => marks.reversedBy(subject, to));
+  const distinct = [...new Map([...reversed.filter(Boolean).map((subject) => [subject, { relevant: "" }]), ...changes].map((change) => [change[0].key, change])).values()];
   if (!distinct.length) return;
   const step = distinct.map(([subject, answer]) => ({ subject, before: marks.of(subject), made: marks.draft(subject, answer) }));
   await store.add(step.map(({ made }) => made));
@@ -17,25 +18,23 @@ async function record(changes) {
 // `answerFor` gives a subject's new answer, or nothing to leave it alone.
 async function markTargets(answerFor, { advance = true } = {}) {
   if (view.selected?.size > MOST_AT_ONCE) throw new Error(`At most ${number(MOST_AT_ONCE)} tags can be marked at once. Narrow the list with a filter.`);
-  const changes = targets().flatMap((subject) => {
-    const answer = answerFor(subject);
-    // One look is one blind judgement, however many identical files it settles.
-    return answer ? withTwins(subject).map((each) => [each, view.blind && answer.relevant && each === subject ? { ...answer, sample: "blind" } : answer]) : [];
-  });
+  const inBulk = selectionShows();
+  const changes = targets().map((subject) => [subject, answerFor(subject)]).filter(([, answer]) => answer);
   if (!changes.length) return;
   await record(changes);
-  const last = [...view.selected].reduce((a, b) => Math.max(a, b), -1), onTile = view.chosen?.key === subjectAt(view.at).key;
-  if (last >= 0) tell("told", `${counted(view.selected.size, "tag")} ${advance ? "marked" : "cleared"}. Undo takes them all back.`);
-  view.selected.clear();
+  const onTile = view.chosen?.key === subjectAt(view.at).key;
+  if (inBulk) tell("told", `${counted(new Set(changes.map(([{ key }]) => key)).size, "tag")} ${advance ? "marked" : "cleared"}. Undo takes them all back.`);
+  if (inBulk) view.selected.clear();
   view.span = view.clicked = undefined;
   if (view.blind && advance) await goTo(nextUnmarked(view.at + 1));
-  else if (advance && last >= 0) await goTo(nextSelection().page[0] ?? MOVES.n()); // a page is left only when it is done
+  else if (advance && inBulk) await goTo(nextSelection().page[0] ?? MOVES.n()); // a page is left only when it is done
   else if (advance && onTile) await goTo(view.at + 1);
 }
 
-// Rejecting a merge leaves a word the other name that it was given.
+// Rejecting a merge leaves a word the other name that it was given, and a blind "wrong" leaves a photo its new class.
 const answer = (relevant) => markTargets((subject) => {
   const { into } = subject, before = marks.of(subject);
+  if (view.blind) return { relevant, sample: "blind", to: relevant === "0" ? before?.to : "" };
   return relevant === "0" && into && before?.relevant === "1" && before.to !== into ? before : { relevant, to: into };
 });
 
@@ -68,27 +67,27 @@ function save() {
   unsaved = false;
 }
 
-// They become this judge's marks, where there is no later one.
-async function adopt(found) {
-  const { judge, judge_id: id } = found[0];
-  const matched = found.map((mark) => [subjectOfMark(mark), mark]).filter(([subject]) => subject);
-  const fresh = matched.filter(([{ key }, { time }]) => !(time && marks.own.get(key)?.mark.time > time));
-  // The owner's id has the last word, so nobody may take it.
-  const continues = !SERVED && !marks.own.size && id?.startsWith("j")
-    && confirm("Did you make these marks yourself? OK goes on as their judge. Cancel counts you as another.");
-  if (continues) store.become(id);
-  if ((continues || !id) && judge && !byId("judge").value) storage.write(NAME_KEY, byId("judge").value = judge);
-  await record(fresh);
+// Another judge's marks stay theirs. One's own come back, unless there is a later answer.
+async function importMarks(found) {
+  const isOwn = ({ judge, judge_id: id }) => (id ? id === store.judge : !judge || !SERVED || judge === byId("judge").value.trim());
+  const matched = found.map(({ judge, judge_id: id, ...mark }) => ({ subject: subjectOfMark(mark), mark, judge, id, own: isOwn({ judge, judge_id: id }) })).filter(({ subject }) => subject);
+  const theirs = matched.filter(({ own }) => !own), whose = [...new Set(theirs.map(({ judge }) => judge || "another judge"))].join(" and ");
+  if (theirs.length && !await store.addOthers(theirs, whose)) return;
+  const mine = matched.filter(({ own, mark }) => (own || !SERVED) && mark.relevant);
+  const fresh = mine.filter(({ subject, mark }) => !(mark.time && marks.of(subject)?.time > mark.time));
+  if (!SERVED && !byId("judge").value && found[0].judge) browserStore.setName(found[0].judge);
+  await record(fresh.map(({ subject, mark }) => [subject, mark]));
   offerReleasedMarks();
   await openView(location.hash);
   const also = (count, text) => (count ? ` Left out ${number(count)} ${text}.` : "");
-  tell("told", `Imported ${counted(fresh.length, "mark")}.${also(found.length - matched.length, "whose photos are not here")}${also(matched.length - fresh.length, "that you have changed since")}`);
+  const told = SERVED && theirs.length ? `${counted(theirs.length, "mark")} by ${whose}${fresh.length ? `, and ${number(fresh.length)} of yours` : ""}` : counted(fresh.length, "mark");
+  tell("told", `Imported ${told}.${also(found.length - matched.length, "whose photos are not here")}${also(mine.length - fresh.length, "that you have changed since")}`);
 }
 
 function offerReleasedMarks() {
   byId("released").replaceChildren(...[...releasedMarks()].map(([judge, found]) => make("p.caveat", {},
     `This browser holds ${counted(found.length, "mark")} ${judge && `by ${judge} `}on these photos from tagvote 0.1. `,
-    make("button", { onclick: () => act(() => adopt(found)) }, "Take them over"))));
+    make("button", { onclick: () => act(() => importMarks(found)) }, "Take them over"))));
 }
 
 function askForName() {
@@ -101,7 +100,7 @@ function askForName() {
 
 // The name of another word merges the two. Its own name takes a renaming back.
 async function rename() {
-  const typed = byId("new-name").value.trim(), subject = subjectOnWord("rename", view.word.spelling), other = wordOf(typed);
+  const typed = byId("new-name").value.trim().replace(/\s*\|\s*/g, "|"), subject = subjectOnWord("rename", view.word.spelling), other = wordOf(typed);
   const merges = other !== undefined && other !== view.word.id, to = merges ? index.words[other].spelling : typed;
   if (!fold(typed)) throw new Error("A word needs a name. To remove it, select its photos and mark them wrong.");
   if (to !== subject.spelling) await record([[subject, { relevant: "1", to }]]);
@@ -192,7 +191,7 @@ function listen() {
     button.onmousedown = (event) => event.preventDefault();
     let last = -Infinity;
     button.onclick = ({ detail, timeStamp }) => {
-      const second = detail > 1 || (detail === 1 && timeStamp - last < DOUBLE_TAP); // not all browsers count taps
+      const second = detail > 0 && timeStamp - last < DOUBLE_CLICK;
       last = timeStamp;
       if (!second || key === "a" || Object.hasOwn(MOVES, key)) press(key);
     };
@@ -204,8 +203,8 @@ function listen() {
     };
   };
   byId("enlarged").onclick = ({ detail }) => detail < 2 && act(() => enlarge(false));
-  byId("question").onclick = ({ target }) => target.closest(".picture") && act(() => enlarge(true));
-  byId("evidence").onclick = ({ target }) => target.matches("#evidence > div > .picture *") && act(() => enlarge(true));
+  byId("question").addEventListener("click", ({ target }) => target.closest(".picture") && act(() => enlarge(true)));
+  byId("evidence").addEventListener("click", ({ target }) => target.matches("#evidence > div > .picture *") && act(() => enlarge(true)));
   byId("search").oninput = byId("order").onchange = () => act(searchWords);
   onEnter("search", () => byId("words").firstChild?.click());
   onEnter("text", leaveField);
@@ -220,12 +219,14 @@ function listen() {
     event.preventDefault();
     act(rename);
   };
-  byId("judge").oninput = ({ target }) => storage.write(NAME_KEY, target.value.trim());
+  byId("judge").onchange = ({ target }) => act(() => store.askName(target.value.trim()));
+  byId("judges").onchange = ({ target }) => act(() => browserStore.choose(target.value));
+  listenToEdits();
   byId("import").onclick = () => byId("file").click();
   byId("file").onchange = ({ target }) => act(async () => {
     const [file] = target.files;
     try {
-      if (file) await adopt(await marksInFile(file));
+      if (file) await importMarks(await marksInFile(file));
     } finally {
       target.value = "";
     }
@@ -241,14 +242,10 @@ function listen() {
 
 async function start() {
   const [answers] = await Promise.all([readTable("answers"), readIndex()]);
-  await store.open();
-  marks.takeFromRun(answers, store.judge);
-  const renewed = SERVED && store.renewVerdicts(0); // protected.txt may have changed too
-  if (marks.own.size) await renewed;
+  await store.open(answers);
   const folders = allFolders();
   for (const folder of folders) byId("folder").add(new Option(folder, folder));
   byId("folder").hidden = !folders.length;
-  byId("judge").value = storage.read(NAME_KEY) ?? "";
   offerReleasedMarks();
   await openView(location.hash);
 }

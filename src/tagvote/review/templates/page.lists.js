@@ -16,9 +16,13 @@ const byChance = (a, b) => (SETUP.byChance && index.chance[b] - index.chance[a])
 function filters(query) {
   const verdict = query.get("verdict") || "any", folder = query.get("folder"), text = fold(query.get("text") ?? "");
   const inFolder = (row) => !folder || nameKey(index.photos[row].image).startsWith(`${folder}/`);
-  const hasText = (row) => (index.photos[row].folded ??= fold(index.photos[row].image)).includes(text);
+  // A word of the collection means that word alone. Other text must start a word, so that tree is not in street.
+  const exact = text ? wordOf(query.get("text")) : undefined;
+  const holds = (name) => name.split(/(?<![\p{L}\p{M}])(?=.)|(?=\p{Script=Han})/u).some((_, at, parts) => fold(parts.slice(at).join("")).startsWith(text));
+  const fits = (name) => (exact === undefined ? fold(name).includes(text) && holds(name) : fold(name) === text);
+  const hasText = (row) => exact === undefined && (index.photos[row].folded ??= fold(index.photos[row].image)).includes(text) && holds(index.photos[row].image);
   const rows = folder && Uint8Array.from(index.photos.keys(), inFolder);
-  const [named, spelled] = text ? [Uint8Array.from(index.photos.keys(), hasText), index.words.map(({ tag }) => fold(tag).includes(text))] : [];
+  const [named, spelled] = text ? [Uint8Array.from(index.photos.keys(), hasText), index.words.map(({ spelling }) => fits(spelling))] : [];
   return {
     item: (item) => (!folder || rows[index.row[item]]) && (!text || named[index.row[item]] || spelled[index.word[item]])
       && (verdict === "any" || verdictOf(item) === verdict),
@@ -26,7 +30,7 @@ function filters(query) {
       const shown = entry.rows ?? [entry.row].filter((row) => row !== undefined);
       const answer = { 1: "keep", 0: "remove" }[marks.of(entry)?.relevant];
       return (!folder || shown.some(inFolder)) && (verdict === "any" || (entry.item < SETUP.tags ? verdictOf(entry.item) : answer) === verdict)
-        && (fold(`${entry.spelling ?? ""}/${entry.into ?? ""}`).includes(text) || shown.some(hasText));
+        && (!text || [entry.spelling, entry.into].some((name) => name && fits(name)) || shown.some(hasText));
     },
   };
 }

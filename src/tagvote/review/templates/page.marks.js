@@ -22,15 +22,8 @@ function subjectOnPhoto(row, spelling, topic) {
 
 function subjectOfMark(mark) {
   if (ON_WORDS.includes(mark.topic)) return subjectOnWord(mark.topic, mark.tag);
-  const row = rowOf(mark);
+  const row = "row" in mark ? mark.row ?? undefined : rowOf(mark);
   return row === undefined ? undefined : subjectOnPhoto(row, mark.tag, mark.topic);
-}
-
-// Identical files with the same tag share a mark.
-function withTwins(subject) {
-  if (subject.topic !== "tag" || !SETUP.pixels) return [subject];
-  const others = photosBy.digest(index.photos[subject.row].digest).filter((row) => row !== subject.row);
-  return [subject, ...others.map((row) => subjectOnPhoto(row, subject.spelling, "tag")).filter(({ item }) => item !== undefined)];
 }
 
 const marks = {
@@ -39,10 +32,12 @@ const marks = {
   others: new Map(), // by key, `{ subject, answers }` from the run's other judges
   ofItem: new Map(),
   shielded: new Set(), // the protected words
+  states: new Map(), // by key, whether its edit is pending or written
 
   // Of two marks the later holds. On a tie the one taken last does.
   take(mark) {
     const subject = subjectOfMark(mark);
+    if (mark.judge_id) return subject && this.takeOthers(subject, mark);
     if (!subject) return this.elsewhere.set(JSON.stringify([mark.image, mark.digest, mark.tag]), mark);
     const before = this.own.get(subject.key)?.mark;
     if (before && (before.time > mark.time || (before.time === mark.time && before.inRun))) return;
@@ -51,16 +46,28 @@ const marks = {
     if (subject.topic === "protection") this.shielded[mark.relevant === "1" ? "add" : "delete"](subject.word);
   },
 
+  takeOthers(subject, mark) {
+    const earlier = this.others.get(subject.key)?.answers ?? [], same = earlier.find(({ judge_id: id }) => id === mark.judge_id);
+    if (same?.time > mark.time) return;
+    const answers = [...earlier.filter((each) => each !== same), mark].filter(({ relevant }) => relevant);
+    this.others[answers.length ? "set" : "delete"](subject.key, { subject, answers });
+  },
+
   // A saved file may have been corrected since, so at the same time the run's answer holds.
-  takeFromRun(answers, judge) {
-    for (const [row, topic, tag, relevant, to, sample, time, name, id] of answers) {
+  takeFromRun(answers, own) {
+    answers.forEach(([row, topic, tag, relevant, to, sample, time, judge, id], place) => {
       const { image = "", digest = "", picture = "" } = index.photos[row] ?? {};
-      const mark = { topic, image, digest, picture, tag, relevant, to, sample, time, inRun: true };
-      if (id === judge) this.take(mark);
-      else if (relevant) {
-        const subject = subjectOfMark(mark);
-        this.others.set(subject.key, { subject, answers: [...this.others.get(subject.key)?.answers ?? [], { ...mark, name }] });
-      }
+      const mark = { topic, image, digest, picture, tag, relevant, to, sample, time, row, inRun: true };
+      this.take(id === own ? mark : { ...mark, judge, judge_id: id || `${judge} ${place}` });
+    });
+  },
+
+  // A rename that would close a circle is a change of mind, and takes back the one that it reverses.
+  reversedBy(subject, to) {
+    const renames = this.standing().filter(({ mark }) => mark.topic === "rename" && mark.relevant === "1" && fold(mark.to) !== fold(mark.tag));
+    const next = (name) => renames.find(({ mark }) => fold(mark.tag) === fold(name)), first = next(to);
+    for (let link = first, steps = 0; link && link.subject.key !== subject.key && steps < renames.length; link = next(link.mark.to), steps++) {
+      if (fold(link.mark.to) === fold(subject.spelling)) return first.subject;
     }
   },
 
@@ -85,20 +92,9 @@ const marks = {
 
 const SUGGESTED = "suggested";
 
-// With this judge's marks, which the run may not have seen.
-function reasonOf(item) {
-  if (item >= SETUP.tags) return SUGGESTED;
-  const answer = marks.ofItem.get(item)?.relevant, reason = SETUP.reasons[index.reason[item]];
-  if (answer) return answer === "1" ? "judged right" : "judged wrong";
-  const doubted = reason === "low score" || reason === "borderline score";
-  return doubted && marks.shielded.has(index.word[item]) ? "protected" : reason;
-}
-
+const reasonOf = (item) => (item < SETUP.tags ? SETUP.reasons[index.reason[item]] : SUGGESTED);
 const verdictOf = (item) => SETUP.verdicts[reasonOf(item)] ?? SUGGESTED;
 
-function isSuspect(item) {
-  const reason = reasonOf(item);
-  return reason === "low score" || reason === "borderline score" || reason === "judges disagree";
-}
-
+const DOUBTS = new Set(["low score", "borderline score", "judges disagree"]);
+const isSuspect = (item) => DOUBTS.has(reasonOf(item)) && !marks.ofItem.get(item)?.relevant && !marks.shielded.has(index.word[item]);
 const proposalFor = ({ topic, item }) => topic === "tag" && index.words[index.proposed[item]]?.spelling;

@@ -42,7 +42,7 @@ function largePicture(row) {
   if (SERVED && digest) {
     make("img", {
       src: `original/${digest}`, alt: image, onload: ({ target }) => shown.replaceChildren(target),
-      onerror: () => caption.append(" (only its thumbnail: the file has changed or moved since the run)"),
+      onerror: () => store.ask(`original/${digest}`).catch(({ message }) => caption.append(` (only its thumbnail: ${message})`)),
     });
   }
   return make("figure", {}, shown, caption);
@@ -60,7 +60,8 @@ const answerLook = ({ relevant }) => (relevant === "1" ? "right" : "wrong");
 
 const markLabel = (subject) => live("span.mark", () => {
   const own = shownMark(subject), answers = !view.blind && marks.others.get(subject.key)?.answers;
-  if (own) return [answerText(own), answerLook(own)];
+  const state = view.name === "marks" && marks.states.get(subject.key);
+  if (own) return [`${answerText(own)}${state ? ` · ${state}` : ""}`, answerLook(own)];
   if (!answers) return [];
   const agreed = answers.every(({ relevant }) => relevant === answers[0].relevant);
   return agreed ? [answerText(answers.at(-1)), `${answerLook(answers[0])} theirs`] : ["judges differ", "review theirs"];

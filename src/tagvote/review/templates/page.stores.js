@@ -25,27 +25,67 @@ const storage = {
   },
 };
 
-// Each mark is an entry of its own, so that two open tabs cannot overwrite each other's work.
-const browserStore = {
-  prefix: `tagvote marks 2 ${SETUP.collection} `,
-  judgeKey: `tagvote judge of ${SETUP.collection}`,
-  fields: ["topic", "image", "digest", "picture", "tag", "relevant", "to", "sample", "time"],
+const NAME_KEY = "tagvote judge", NEW_JUDGE = "new", PATIENCE = 2500; // ms
 
-  async open() {
-    // It begins with a letter, or a spreadsheet might turn it into a number.
-    this.become(storage.read(this.judgeKey) ?? `j${crypto.getRandomValues(new BigUint64Array(1))[0].toString(16)}`);
-    const take = (values) => marks.take(Object.fromEntries(this.fields.map((name, place) => [name, values[place]])));
-    for (const [, values] of storage.entries(this.prefix)) take(values);
+// Each mark is an entry of its own, so that two open tabs cannot overwrite each other's work.
+// People who share a browser each have their marks. `judges` has their names by their ids.
+const browserStore = {
+  judgeKey: `tagvote judge of ${SETUP.collection}`,
+  judgesKey: `tagvote judges of ${SETUP.collection}`,
+  fields: ["topic", "image", "digest", "picture", "tag", "relevant", "to", "sample", "time"],
+  newId: () => `j${crypto.getRandomValues(new BigUint64Array(1))[0].toString(16)}`, // with a letter, or a spreadsheet might make it a number
+
+  async open(answers) {
+    this.answers = answers;
+    this.become(storage.read(this.judgeKey) ?? this.newId(), storage.read(NAME_KEY) ?? "");
     addEventListener("storage", ({ key, newValue }) => {
-      if (key === this.judgeKey && newValue) this.judge = JSON.parse(newValue);
       if (!key?.startsWith(this.prefix) || !newValue) return;
-      take(JSON.parse(newValue));
+      deselect(new Set([subjectOfMark(this.take(JSON.parse(newValue)))?.key]));
       repaintSoon();
     });
   },
 
-  become(judge) {
+  take(values) {
+    const mark = Object.fromEntries(this.fields.map((name, place) => [name, values[place]]));
+    marks.take(mark);
+    return mark;
+  },
+
+  become(judge, name) {
+    this.judges = { ...this.judges, ...storage.read(this.judgesKey) };
     storage.write(this.judgeKey, this.judge = judge);
+    this.setName(this.judges[judge] ?? name);
+    this.prefix = `tagvote marks 2 ${SETUP.collection}${Object.keys(this.judges)[0] === judge ? "" : `/${judge}`} `;
+    for (const held of [marks.own, marks.elsewhere, marks.others, marks.ofItem, marks.shielded]) held.clear();
+    undoable.length = 0;
+    for (const [, values] of storage.entries(this.prefix)) this.take(values);
+    marks.takeFromRun(this.answers, judge);
+  },
+
+  setName(name) {
+    storage.write(this.judgesKey, this.judges = { ...this.judges, ...storage.read(this.judgesKey), [this.judge]: byId("judge").value = name });
+    const known = Object.entries(this.judges).map(([id, own], place) => new Option(own || `Judge ${place + 1}`, id, false, id === this.judge));
+    byId("judges").replaceChildren(...known, new Option("Another person…", NEW_JUDGE));
+  },
+
+  async choose(id, name = id === NEW_JUDGE ? prompt("Your name?") : "") {
+    if (name === null) return this.setName(this.judges[this.judge]);
+    this.become(id === NEW_JUDGE ? this.newId() : id, name.trim());
+    byId("judges").blur();
+    await openView(location.hash);
+  },
+
+  async askName(name) {
+    const before = this.judges[this.judge], known = Object.keys(this.judges).find((id) => name && this.judges[id] === name);
+    const isOther = before && name && marks.own.size && (known || confirm(`Is ${name} another person than ${before}? OK starts with no marks. Cancel only changes the name.`));
+    await (isOther ? this.choose(known ?? NEW_JUDGE, name) : this.setName(name));
+  },
+
+  // Only the server can hold them beside one's own. The owner's id has the last word, so nobody may take it.
+  async addOthers([{ id, judge }], whose) {
+    if (!confirm(`These marks are by ${whose}. OK goes on as that judge. To count them beside yours, cancel, and give the file to tagvote update --judgements.`)) return false;
+    this.become(id.startsWith("j") ? id : this.newId(), judge);
+    return true;
   },
 
   async add(drafts) {
@@ -62,8 +102,12 @@ const serverStore = {
   seen: 0,
   outdated: false,
 
-  async open() {
+  async open(answers) {
+    byId("judge").value = storage.read(NAME_KEY) ?? "";
     await this.catchUp();
+    marks.takeFromRun(answers, this.judge);
+    const renewed = this.renewVerdicts(0); // protected.txt may have changed too
+    if (marks.own.size || marks.others.size) await renewed;
     const look = () => document.hidden || this.catchUp().then(() => {
       if (byId("problem").textContent === GONE) tell("problem", "");
       repaintSoon();
@@ -77,22 +121,54 @@ const serverStore = {
       throw new Error(GONE);
     });
     if (response.ok) return response;
-    if (response.status === 409) await this.catchUp();
+    if (response.status === 409 || response.status === 410) await this.catchUp();
     throw new Error(response.status === 403 ? GONE : await response.text());
   },
 
   async catchUp(options) {
     const answer = await (await this.ask("marks", options)).json();
+    if (answer.run !== SETUP.run) { // the marks are safe, and the address holds the place
+      location.reload();
+      throw new Error("tagvote has run again, so the page is reloading.");
+    }
     const unseen = answer.marks.filter((mark) => mark.number > this.seen);
     this.judge = answer.judge;
     for (const mark of unseen) marks.take(mark);
+    if (!this.adding) deselect(new Set(view.selected?.size ? unseen.map((mark) => subjectOfMark(mark)?.key) : []));
     this.seen = unseen.at(-1)?.number ?? this.seen;
-    if (unseen.length) this.renewVerdicts(300);
+    if (unseen.length && view.name) this.renewVerdicts(300);
+    if (unseen.length || this.applied !== answer.applied) renewEdits();
+    this.applied = answer.applied;
   },
 
-  add(drafts) {
-    return this.catchUp({ method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(drafts) });
+  // Keys that are pressed while the server does not answer were meant for the photo in sight.
+  async add(drafts) {
+    const waiting = setTimeout(() => {
+      tell("problem", "Waiting for tagvote review. Keys pressed meanwhile are ignored.");
+      deafUntil = Infinity;
+    }, PATIENCE);
+    this.adding = true;
+    try {
+      await this.catchUp({ method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(drafts) });
+    } finally {
+      this.adding = false;
+      clearTimeout(waiting);
+      if (deafUntil === Infinity) {
+        deafUntil = performance.now();
+        tell("problem", "");
+      }
+    }
   },
+
+  async addOthers(theirs) {
+    await this.add(theirs.map(({ subject, mark, judge, id }) => {
+      const made = marks.draft(subject, mark);
+      return { ...made, time: mark.time || made.time, judge, judge_id: id || judge };
+    }));
+    return true;
+  },
+
+  askName: (name) => storage.write(NAME_KEY, name),
 
   // Beside the marking, which never waits for it. Marks made meanwhile share the next round.
   renewVerdicts(delay) {

@@ -71,6 +71,7 @@ async function openView(address, { focus, entries } = {}) {
     view.words = countWords();
     searchWords();
   }
+  if (SERVED) renewEdits();
   const at = entries ? positionOfKey(query.get("at")) : -1;
   if (entries) await goTo(at >= 0 ? at : name === "marks" ? 0 : nextUnmarked(0), { focus });
 }
@@ -98,10 +99,10 @@ function repaintSoon() {
 
 function repaint() {
   for (const element of document.querySelectorAll(".live")) element.paint();
-  const standing = marks.standing(), selected = view.selected?.size ?? 0;
-  const subjects = selected > PAGE ? [subjectAt(view.selected.values().next().value)] : targets();
+  const selected = view.selected?.size ?? 0;
+  const subjects = selected > PAGE && selectionShows() ? [subjectAt(view.selected.values().next().value)] : targets();
   const offered = subjects.length && subjects.every(({ topic }) => topic !== "tag");
-  tell("marked", number(standing.length));
+  tell("marked", number(marks.standing().length));
   tell("yes", offered ? "Accept" : "Right");
   tell("no", offered ? "Reject" : "Wrong");
   tell("selected", selected ? `${number(selected)} selected` : "");
@@ -115,17 +116,6 @@ function repaint() {
   if (view.word) tell("protect", marks.shielded.has(view.word.id) ? "Stop protecting" : "Protect");
   if (view.blind) showProgress();
   else if (view.entries) paintTiles();
-  else showEdits(standing);
-}
-
-function showEdits(standing) {
-  const count = (noun, wanted) => counted(standing.filter(({ subject, mark }) => wanted({ ...mark, ...subject })).length, noun);
-  tell("edits", standing.length ? `Edits from your ${counted(standing.length, "mark")}: ${[
-    count("removal", ({ topic, relevant, to, item }) => topic === "tag" && relevant === "0" && !to && item !== undefined),
-    count("move", ({ topic, to, item }) => topic === "tag" && to && item !== undefined),
-    count("addition", ({ topic, relevant }) => topic === "suggestion" && relevant === "1"),
-    count("renamed or merged word", ({ topic, relevant, word }) => topic === "rename" && relevant === "1" && word !== undefined),
-  ].join(", ")}.` : "");
 }
 
 // It never asks for more than the sample can still give.

@@ -1,0 +1,1 @@
+"""The output folder, and the only code that knows its files."""

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ContextDecorator, ExitStack
 from functools import lru_cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -17,20 +17,15 @@ Result = TypeVar("Result")
 
 
 class Borrowed(ContextDecorator):
-    """Holds `change` from the first entry to the last exit, in whatever order threads leave.
+    """Holds a `change` to the process from the first entry to the last exit, on any threads."""
 
-    With `renew`, every entry makes the change again, to reach libraries that have loaded since.
-    """
-
-    def __init__(
-        self, change: Callable[[], AbstractContextManager[object]], renew: bool = False
-    ) -> None:
-        self._change, self._renew = change, renew
+    def __init__(self, change: Callable[[], AbstractContextManager[object]]) -> None:
+        self._change = change
         self._lock, self._changes, self._users = threading.Lock(), ExitStack(), 0
 
     def __enter__(self) -> None:
         with self._lock:
-            if self._renew or not self._users:
+            if not self._users:
                 self._changes.enter_context(self._change())
             self._users += 1
 
@@ -41,18 +36,54 @@ class Borrowed(ContextDecorator):
                 self._changes.close()
 
 
+class _OneBlasThread(ContextDecorator):
+    """Some builds of BLAS have one limit for the process, and others one for each thread.
+
+    The first kind is set on the first entry and restored on the last exit, by a spare thread whose
+    own limits do not matter. Each entry then limits its own thread, which alters only the second.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._of_process = threading.Lock(), ExitStack()
+        self._of_threads: list[tuple[int, Any]] = []
+        self._limited: ThreadpoolController | None = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if (libraries := _blas_libraries(len(sys.modules))) is not self._limited:
+                self._of_process.enter_context(on_new_thread(lambda: libraries.limit(limits=1)))
+                self._limited = libraries
+            self._of_threads.append((threading.get_ident(), libraries.limit(limits=1)))
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            own = [entry for entry in self._of_threads if entry[0] == threading.get_ident()][-1]
+            self._of_threads.remove(own)
+            own[1].restore_original_limits()
+            if not self._of_threads:
+                self._limited = None
+                on_new_thread(self._of_process.close)
+
+    def limit_worker(self) -> None:
+        """For the rest of this thread's life, if a limit is in force."""
+        with self._lock:
+            if self._limited is not None:
+                self._limited.limit(limits=1)
+
+
 @lru_cache(maxsize=1)
-def _libraries(_modules: int) -> ThreadpoolController:
+def _blas_libraries(_modules: int) -> ThreadpoolController:
     """Finding them reads the whole memory map, so it is done again only after an import."""
-    return ThreadpoolController()
-
-
-def _limit_blas() -> AbstractContextManager[object]:
-    return _libraries(len(sys.modules)).limit(limits=1, user_api="blas")
+    return ThreadpoolController().select(user_api="blas")
 
 
 # Blocks are spread over threads instead, so that their number cannot change the order of any sum.
-one_blas_thread = Borrowed(_limit_blas, renew=True)
+one_blas_thread = _OneBlasThread()
+
+
+def on_new_thread(function: Callable[[], Result]) -> Result:
+    with ThreadPoolExecutor(1) as spare:
+        return spare.submit(function).result()
 
 
 def available_cores() -> int:
@@ -72,7 +103,7 @@ def thread_map(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
     """Like `map`, with few results waiting at a time. Meant to run under `one_blas_thread`."""
-    pool = ThreadPoolExecutor(threads)
+    pool = ThreadPoolExecutor(threads, initializer=one_blas_thread.limit_worker)
     try:
         waiting: deque[Future[Result]] = deque()
         for item in items:

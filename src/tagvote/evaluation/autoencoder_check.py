@@ -16,7 +16,7 @@ NEIGHBORS = 20
 _MOST_PHOTOS = 2500
 
 
-@one_torch_thread
+@one_torch_thread()
 def check_autoencoder(
     collection: Collection, truth: GroundTruth, model: dict[str, np.ndarray], bootstrap: Bootstrap
 ) -> Estimates:

@@ -1,6 +1,6 @@
 """A stand-in for Kennedy's unpublished network: a convolutional autoencoder with a 1,024-D code."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
 
@@ -89,6 +89,11 @@ def fit(photos: Photos, settings: Settings, seed: int, threads: int) -> dict[str
 
 @contextmanager
 def describer(settings: Settings, model: dict[str, np.ndarray]) -> Iterator[Describe]:
-    encoder = trained(model)[0]
-    with one_torch_thread:
-        yield lambda photos: run(encoder, central_squares(photos, _SIDE)) - model["centre"]
+    with one_torch_thread():
+        encoder = trained(model)[0]
+
+    @one_torch_thread()
+    def describe(photos: Sequence[bytes]) -> np.ndarray:
+        return run(encoder, central_squares(photos, _SIDE)) - model["centre"]
+
+    yield describe

@@ -23,6 +23,7 @@ def describer(settings: Settings, model: StrPath) -> Iterator[Describe]:
     def load(device: str) -> Forward:
         network = load_network(Dinov2Model, model, device)
 
+        @one_torch_thread()
         @torch.inference_mode()
         def forward(squares: np.ndarray) -> np.ndarray:
             batch = torch.from_numpy((squares.astype(np.float32) / 255 - _MEAN) / _DEVIATION)
@@ -32,5 +33,5 @@ def describer(settings: Settings, model: StrPath) -> Iterator[Describe]:
         return forward
 
     side = settings["side"]
-    with one_torch_thread, on_device(load, np.zeros((1, 3, side, side))) as forward:
+    with on_device(load, np.zeros((1, 3, side, side))) as forward:
         yield lambda photos: forward(central_squares(photos, side))

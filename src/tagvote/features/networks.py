@@ -1,5 +1,6 @@
 """What the neural encoders share: their threads, their weights and their input."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -14,21 +15,33 @@ from transformers.utils import logging
 from tagvote.errors import InputError
 from tagvote.formats.files import StrPath
 from tagvote.formats.images import decode
-from tagvote.parallel import Borrowed
+from tagvote.parallel import on_new_thread
+
+_setting_threads = threading.Lock()
 
 
 @contextmanager
 def torch_threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
+    """For this thread alone."""
+    before = _swap_threads(count)
     try:
         yield
     finally:
-        torch.set_num_threads(before)
+        _swap_threads(before)
 
 
 # Batches are spread over threads instead, which keeps the bits.
-one_torch_thread = Borrowed(partial(torch_threads, 1))
+one_torch_thread = partial(torch_threads, 1)
+
+
+def _swap_threads(count: int) -> int:
+    """PyTorch also makes the count the default of new threads, which a spare thread takes back."""
+    with _setting_threads:
+        if (before := torch.get_num_threads()) != count:
+            default = on_new_thread(torch.get_num_threads)
+            torch.set_num_threads(count)
+            on_new_thread(partial(torch.set_num_threads, default))
+    return before
 
 
 def central_squares(photos: Sequence[bytes], side: int) -> np.ndarray:
@@ -39,6 +52,7 @@ def central_squares(photos: Sequence[bytes], side: int) -> np.ndarray:
     return np.stack([np.asarray(square) for square in squares]).transpose(0, 3, 1, 2)
 
 
+@one_torch_thread()
 def load_network(kind: Any, folder: StrPath, device: str) -> torch.nn.Module:
     """`kind` is a class of transformers, which may use only a part of the stored weights."""
     try:

@@ -28,7 +28,7 @@ _TEXTS_AT_ONCE = 8
 def describer(settings: Settings, model: StrPath) -> Iterator[Describe]:
     """`model` is a folder with the networks' configuration, weights and tokenizer."""
     load, trial = partial(_tower, SiglipVisionModel, model, 1), np.zeros((1, 3, _SIDE, _SIDE), "f4")
-    with one_torch_thread, on_device(load, trial) as encode:
+    with on_device(load, trial) as encode:
         yield lambda photos: encode(np.stack([_pixels(photo) for photo in photos]))
 
 
@@ -42,10 +42,11 @@ def text_describer(settings: Settings, model: StrPath) -> Iterator[DescribeTexts
         return encode(np.array([tokenizer.encode(text.lower()).ids for text in texts]))
 
     load = partial(_tower, SiglipTextModel, model, _TEXTS_AT_ONCE)
-    with one_torch_thread, on_device(load, np.zeros((1, _TOKENS), int)) as encode:
+    with on_device(load, np.zeros((1, _TOKENS), int)) as encode:
         yield describe
 
 
+@one_torch_thread()
 def _tower(kind: Any, folder: StrPath, at_once: int, device: str) -> Forward:
     """In integers, `at_once` inputs are as many tokens as stay in the processor's cache."""
     network = load_network(kind, folder, device)
@@ -56,6 +57,7 @@ def _tower(kind: Any, folder: StrPath, at_once: int, device: str) -> Forward:
             # The form with tanh differs by less than the rounding, and is several times slower.
             layer.mlp.activation_fn = torch.nn.GELU()
 
+    @one_torch_thread()
     @torch.inference_mode()
     def encode(inputs: np.ndarray) -> np.ndarray:
         batch = torch.from_numpy(inputs).to(device)

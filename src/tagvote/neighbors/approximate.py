@@ -1,6 +1,7 @@
 """Approximate search: faiss proposes candidates, and exact similarities rank them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
@@ -91,6 +92,16 @@ def _recall(found: np.ndarray, exact: np.ndarray) -> float:
     return float(hits / real.sum()) if real.any() else 1.0
 
 
+@contextmanager
+def _faiss_threads(count: int) -> Iterator[None]:
+    before = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(count)
+    try:
+        yield
+    finally:
+        faiss.omp_set_num_threads(before)
+
+
 class _Index:
     """An inverted file of 4-bit product codes: a quarter of a byte per dimension.
 
@@ -103,19 +114,19 @@ class _Index:
     ) -> None:
         self._database, self._k, self._rules = database, k, rules
         self.lists = max(1, min(round(2 * len(database) ** 0.5), len(database) // 40))
-        faiss.omp_set_num_threads(threads)
         sample = _unit_of_even_width(database[rng.permutation(len(database))[: 64 * self.lists]])
         width = sample.shape[1]
         self._faiss = faiss.index_factory(width, f"IVF{self.lists},PQ{width // 2}x4fs")
-        self._faiss.train(sample)
         # A zero vector is nearer than any photo with a cosine below a half, and would crowd it out.
         nonzero = np.flatnonzero(database.norms > 0)
-        for block in blocks(len(nonzero), 65536):
-            places = nonzero[block.start : block.stop]
-            self._faiss.add_with_ids(_unit_of_even_width(database[places]), places)
+        with _faiss_threads(threads):
+            self._faiss.train(sample)
+            for block in blocks(len(nonzero), 65536):
+                places = nonzero[block.start : block.stop]
+                self._faiss.add_with_ids(_unit_of_even_width(database[places]), places)
 
+    @_faiss_threads(1)  # blocks are spread over threads instead
     def keys(self, queries: Points, probes: int, candidates: int) -> np.ndarray:
-        faiss.omp_set_num_threads(1)  # blocks are spread over threads instead
         options = faiss.SearchParametersIVF()
         options.nprobe = probes
         _, places = self._faiss.search(_unit_of_even_width(queries), candidates, params=options)

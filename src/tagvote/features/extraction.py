@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -43,10 +43,12 @@ class VectorCache:
         wanted = set(digests)
         found: dict[str, np.ndarray] = {}
         for path in sorted(self.folder.glob("pack-*.npz")):
-            with np.load(path) as pack:
+            # Damage raises errors of many kinds. What such a pack held is computed again.
+            with suppress(Exception), path.open("rb") as file, np.load(file) as pack:
                 places = {d: i for i, d in enumerate(pack["digests"].tolist()) if d in wanted}
                 if places:
-                    found.update(zip(places, pack["vectors"][list(places.values())], strict=True))
+                    vectors = _whole(pack)["vectors"][list(places.values())]
+                    found.update(zip(places, vectors, strict=True))
         return found
 
     def put(self, vectors: dict[str, np.ndarray]) -> None:
@@ -55,12 +57,26 @@ class VectorCache:
             np.savez(partial, digests=list(vectors), vectors=list(vectors.values()))
 
 
+def _whole(arrays: Any) -> dict[str, np.ndarray]:
+    """Of an open .npz file. NumPy alone may stop short of a checksum, if a header is damaged."""
+    if arrays.zip.testzip():
+        raise ValueError("a checksum is wrong")
+    return dict(arrays)
+
+
 def kept_model(
     cache_root: StrPath, collection: str, feature: str, settings: Settings, seed: int
 ) -> Path:
     """Where a cache keeps a fitted model, so that new photos change no old vector."""
     recipe = {"version": ENCODERS[feature].version, "settings": settings, "seed": seed}
     return Path(cache_root, f"models-v{FORMAT}", collection, f"{feature}-{recipe_key(recipe)}.npz")
+
+
+def has_model(path: Path) -> bool:
+    """Whether `fit_model` wrote it, and it is undamaged."""
+    with suppress(Exception), path.open("rb") as file, np.load(file) as model:
+        return bool(_whole(model))
+    return False
 
 
 def fit_model(

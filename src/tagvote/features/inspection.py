@@ -1,17 +1,19 @@
 """A first look at every photo: can it be read, what are its bytes, and what does it look like?"""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from PIL import Image
 
 from tagvote.collection.photos import SKETCH_SIDE
-from tagvote.formats.files import StrPath, write_parquet
+from tagvote.formats.files import StrPath, atomic
 from tagvote.formats.images import UnreadablePhoto, decode, places, read_photo, stored_size
 from tagvote.formats.photo_files import stamp
 from tagvote.parallel import blocks, thread_map
@@ -20,6 +22,8 @@ from tagvote.progress import with_progress
 CACHE_FORMAT = 1
 COLUMNS = ["digest", "width", "height", "sketch", "reason"]
 
+_TYPES = ["string", "string", "int64", "int64", "binary", "string"]
+_SCHEMA = pa.schema(zip(["stamp", *COLUMNS], _TYPES, strict=True))
 _BATCH = 8
 _PACK = 2048  # a stopped run loses the work on at most this many photos
 
@@ -67,24 +71,34 @@ class _Cache:
         self._packs = sorted(self._folder.glob("pack-*.parquet")) if self._folder else []
 
     def by(self, column: str, wanted: Collection[object]) -> dict[Any, _Facts]:
-        if not wanted or not self._packs:
-            return {}
-        table = pq.read_table(self._packs, filters=[(column, "in", list(wanted))]).to_pydict()
-        facts = zip(*(table[name] for name in COLUMNS), strict=True)
-        return dict(zip(table[column], facts, strict=True))
+        found: dict[Any, _Facts] = {}
+        among = pa.array(list(wanted), pa.string())
+        for pack in self._undamaged() if wanted else ():
+            table = pack.filter(pc.field(column).isin(among)).to_pydict()
+            facts = zip(*(table[name] for name in COLUMNS), strict=True)
+            found.update(zip(table[column], facts, strict=True))
+        return found
 
     def digests(self) -> set[str]:
-        if not self._packs:
-            return set()
-        return set(pq.read_table(self._packs, columns=["digest"])["digest"].to_pylist())
+        return {digest for pack in self._undamaged() for digest in pack["digest"].to_pylist()}
 
     def put(self, fresh: dict[str, _Facts]) -> None:
         # An unreadable photo is tried again next time: its cause may not lie in the file.
         readable = [(key, *facts) for key, facts in fresh.items() if not facts[-1]]
         if self._folder and readable:
             name = hashlib.sha256("".join(fresh).encode()).hexdigest()[:24]
-            table = pd.DataFrame(readable, columns=["stamp", *COLUMNS])
-            write_parquet(self._folder / f"pack-{name}.parquet", table)
+            table = pa.table(list(zip(*readable, strict=True)), schema=_SCHEMA)
+            with atomic(self._folder / f"pack-{name}.parquet") as partial:
+                pq.write_table(table, partial, write_page_checksum=True)
+
+    def _undamaged(self) -> Iterator[pa.Table]:
+        for path in self._packs:
+            try:
+                with pq.ParquetFile(path, page_checksum_verification=True) as file:
+                    pack = file.read().cast(_SCHEMA)
+            except (OSError, ValueError, pa.ArrowException):
+                continue  # its photos are inspected again
+            yield pack
 
 
 def _inspect(place: Sequence[str], decoded_before: set[str]) -> _Facts:

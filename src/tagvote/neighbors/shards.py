@@ -1,12 +1,13 @@
 """A search in shards: which photos each job takes, and the files in which it leaves neighbours."""
 
+import zlib
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from tagvote.formats.files import StrPath, write_rows
+from tagvote.formats.files import StrPath, write_rows, write_text
 from tagvote.neighbors.points import Block, OwnerRules, Points, Table, block_size
 from tagvote.neighbors.search import merge
 from tagvote.parallel import blocks, shard, thread_map
@@ -40,6 +41,28 @@ def shard_points(
 def write_table(path: StrPath, table: Table, threads: int) -> None:
     found = thread_map(lambda block: block.keys(), table, threads)
     write_rows(path, table[-1].queries.stop, with_progress(found, len(table)))
+
+
+def keep_table(path: Path, table: Table, threads: int) -> None:
+    """For a later run, and so with a checksum: the kernels trust every row that a key names."""
+    write_table(path, table, threads)
+    write_text(path.with_suffix(".crc32"), _checksum(path))
+
+
+def has_table(path: Path) -> bool:
+    """Whether `keep_table` wrote it, and it is undamaged."""
+    try:
+        return path.with_suffix(".crc32").read_bytes() == _checksum(path).encode()
+    except OSError:
+        return False
+
+
+def _checksum(path: Path) -> str:
+    checksum = 0
+    with path.open("rb") as file:
+        while part := file.read(2**20):
+            checksum = zlib.crc32(part, checksum)
+    return f"{checksum:08x}\n"
 
 
 def read_table(paths: Sequence[StrPath]) -> Table:

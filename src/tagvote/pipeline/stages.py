@@ -11,7 +11,7 @@ import pandas as pd
 
 from tagvote.collection.listing import Listing, assemble
 from tagvote.collection.photos import Collection
-from tagvote.features.extraction import extract, fit_model, kept_model
+from tagvote.features.extraction import extract, fit_model, has_model, kept_model
 from tagvote.features.grid import fuse, load_own_vectors
 from tagvote.features.inspection import inspect_photos
 from tagvote.features.meanings import first_column, usual_widths, word_meanings
@@ -22,7 +22,7 @@ from tagvote.methods.sizing import default_k
 from tagvote.model.fitted import FittedModel
 from tagvote.neighbors.points import NO_RULES, OwnerRules, Table
 from tagvote.neighbors.search import search
-from tagvote.neighbors.shards import read_table, shard_points, write_table
+from tagvote.neighbors.shards import has_table, keep_table, read_table, shard_points
 from tagvote.pipeline.networks import network_for
 from tagvote.pipeline.options import Recipe
 from tagvote.pipeline.output_folder import OutputFolder
@@ -102,7 +102,7 @@ class Stages:
             model = network_for(name, self.recipe.model, self.folder)
         if encoder.learns:
             model = kept_model(cache, "photos", name, encoder.settings, SEED)
-            if not model.exists():
+            if not has_model(model):
                 with step(f"Learning {encoder.label}"):
                     fit_model(name, photos, encoder.settings, SEED, self.threads, model)
         with step("Describing photos"):
@@ -117,7 +117,7 @@ class Stages:
         folder = self.folder.work / "neighbors" / digest.hexdigest()[:16]
         paths = [folder / f"{shard}.npy" for shard in range(shards)]
         for shard, path in enumerate(paths):
-            if not path.exists():
+            if not has_table(path):
                 queries, database = shard_points(vectors, None, SEED, (shard, shards))
-                write_table(path, search(queries, database, k, rules, self.threads), self.threads)
+                keep_table(path, search(queries, database, k, rules, self.threads), self.threads)
         return paths

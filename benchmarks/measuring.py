@@ -1,8 +1,13 @@
 """Timing and reporting, shared by the benchmarks."""
 
+import os
 import platform
+import shutil
+import subprocess
 import sys
+import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +15,7 @@ import numpy as np
 from tagvote.parallel import available_cores
 
 CORES = available_cores()
+RELEASE = "8b08c2a"
 
 
 def best_times(repeats, **contenders):
@@ -21,6 +27,18 @@ def best_times(repeats, **contenders):
             run()
             times[name] = min(times[name], time.perf_counter() - start)
     return times
+
+
+@contextmanager
+def both_versions():
+    """By name, an environment in which Python imports the last release, or this checkout."""
+    root = Path(__file__).parents[1]
+    with tempfile.TemporaryDirectory() as folder:
+        archive = Path(folder, "release.zip")
+        subprocess.run(["git", "archive", RELEASE, "src", "-o", archive], cwd=root, check=True)
+        shutil.unpack_archive(archive, folder)
+        trees = {"this version": root, RELEASE: Path(folder)}
+        yield {name: os.environ | {"PYTHONPATH": str(tree / "src")} for name, tree in trees.items()}
 
 
 def report(title, headings, rows):

@@ -7,9 +7,6 @@ from pathlib import Path
 from measuring import hardware
 
 MODULES = {
-    "release": "release",
-    "release_calls": "release",
-    "release_demo": "release",
     "deep": "speed",
     "voting": "speed",
     "extraction": "speed",

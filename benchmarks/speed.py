@@ -1,7 +1,6 @@
 """Search, voting and extraction against their peers."""
 
 import io
-import os
 import pickle
 import subprocess
 import sys
@@ -12,9 +11,8 @@ from pathlib import Path
 import faiss
 import numpy as np
 import pandas as pd
-from measuring import CORES, best_times, report_times, simulated
+from measuring import CORES, RELEASE, best_times, both_versions, report_times, simulated
 from PIL import Image
-from release import RELEASE, both_trees
 from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 
@@ -44,14 +42,13 @@ def deep(data):
     """`score_tags` at k = 3000 against the release, in CPU time, which suits a busy machine."""
     vectors, tags = simulated(25_000, 500, 20_000)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    times, digests = {RELEASE: np.inf, "score_tags": np.inf}, set()
-    with tempfile.TemporaryDirectory() as folder:
+    times, digests = {}, set()
+    with tempfile.TemporaryDirectory() as folder, both_versions() as versions:
         Path(folder, "photos.pickle").write_bytes(pickle.dumps((vectors, tags)))
-        for name, tree in 3 * list(zip(times, both_trees(Path(folder)), strict=True)):
-            environment = os.environ | {"PYTHONPATH": str(tree / "src")}
+        for name, environment in 3 * list(versions.items()):
             command = [sys.executable, "-c", DEEP_CALL]
             seconds, digest = subprocess.check_output(command, cwd=folder, env=environment).split()
-            times[name] = min(times[name], float(seconds))
+            times[name] = min(times.get(name, np.inf), float(seconds))
             digests.add(digest)
     peers = {
         "bare product": lambda part: part @ vectors.T,

@@ -1,5 +1,6 @@
-"""The real networks, on a few of scikit-image's photos. The first use downloads 1.5 GB."""
+"""On a few of scikit-image's photos. The first use of the real networks downloads 1.5 GB."""
 
+import string
 from pathlib import Path
 
 import pandas as pd
@@ -27,6 +28,23 @@ TAGS = {
 @pytest.fixture(scope="module")
 def network(tmp_path_factory):
     return find_network(ENCODERS["siglip2"].pretrained, tmp_path_factory.mktemp("network"))
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    """Random networks of the same build, whose tokens are letters."""
+    from tokenizers import Tokenizer, models
+    from transformers import SiglipConfig, SiglipModel
+
+    folder, letters = tmp_path_factory.mktemp("tiny"), ["?", *string.ascii_lowercase]
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2}
+    sizes["num_attention_heads"] = 2
+    torch.manual_seed(0)
+    text = sizes | {"vocab_size": len(letters), "bos_token_id": 0, "eos_token_id": 0}
+    SiglipModel(SiglipConfig(text_config=text, vision_config=sizes)).save_pretrained(folder)
+    ids = {letter: number for number, letter in enumerate(letters)}
+    Tokenizer(models.BPE(ids, [], unk_token="?")).save(str(folder / "tokenizer.json"))
+    return folder
 
 
 @pytest.fixture
@@ -65,8 +83,8 @@ def test_the_vectors_are_those_of_transformers(network, photos):
     assert (unit_length(ours) * unit_length(plain)).sum(axis=1).min() > 0.98
 
 
-def test_a_run_from_a_folder_and_the_workflow(network, photos, command, monkeypatch, tmp_path):
-    monkeypatch.setattr("tagvote.pipeline.networks.find_network", None)  # so, without the hub
+def test_a_run_knows_words_in_any_language(network, photos, command, monkeypatch):
+    monkeypatch.setattr("tagvote.features.extraction._digest", str)  # spares reading 1.5 GB
     command("run", "tags.csv", "--model", network, "--out", "out")
     verdicts = pd.read_csv("out/tags.csv").set_index("tag")["verdict"]
     kept = {"cat", "Katze", "猫", "espresso", "taza de café", "space suit"}
@@ -74,8 +92,14 @@ def test_a_run_from_a_folder_and_the_workflow(network, photos, command, monkeypa
     found = command("search", "out", "--text", "A launch pad at dusk " + "and more " * 40)
     assert found.splitlines()[1].startswith("rocket.png")
 
+
+def test_the_workflow_gives_the_commands_files(tiny, photos, command, monkeypatch, tmp_path):
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", None)
+    command("run", "tags.csv", "--model", tiny, "--out", "out")
     settings = "collection=table", "source=tags.csv", "collections={table: {studies: [review]}}"
-    snakemake(tmp_path, "review", "--config", *settings, "features=[siglip2]")
+    feature = "features=[siglip2]", f"siglip2={{model: {tiny}}}"
+    snakemake(tmp_path, "review", "--config", *settings, *feature)
+    assert pd.read_csv("out/tags.csv")["score"].nunique() > 5
     for name in ("tags.csv", "suggestions.csv", "merges.csv"):
         assert Path("reports/table/owner", name).read_bytes() == Path("out", name).read_bytes()
 

@@ -57,15 +57,11 @@ rule write_study_page:
         page=REPORTS / "study.html",
     log:
         LOGS / "write_study_page.log",
-    group:
-        "report"
     conda:
         "../envs/report.yaml"
     threads: 1
     resources:
         mem_mb=needs.memory(),
-        runtime=needs.item_minutes,
-        report_items=1,
     params:
         code=code("write_study_page"),
     script:

@@ -14,15 +14,11 @@ rule plot_figure:
         LOGS / "plot_figure/{item}.log",
     wildcard_constraints:
         item=item_names("figure"),
-    group:
-        "report"
     conda:
         "../envs/report.yaml"
     threads: 1
     resources:
         mem_mb=needs.item_memory,
-        runtime=needs.item_minutes,
-        report_items=1,
     params:
         tasks=lambda wildcards: [files.task(wildcards.item)],
         code=lambda wildcards: item_code(wildcards.item),
@@ -43,15 +39,11 @@ rule write_table:
         LOGS / "write_table/{item}.log",
     wildcard_constraints:
         item=item_names("table"),
-    group:
-        "report"
     conda:
         "../envs/report.yaml"
     threads: 1
     resources:
         mem_mb=needs.item_memory,
-        runtime=needs.item_minutes,
-        report_items=1,
     params:
         tasks=lambda wildcards: [files.task(wildcards.item)],
         code=lambda wildcards: item_code(wildcards.item),

@@ -5,11 +5,9 @@ cores: 4 # the most for one job
 local-cores: 2
 retries: 2 # each asks for more memory and time
 latency-wait: 60
-group-components: [report=30] # figures and tables share one job,
-resources: [report_items=2] # which makes two at a time, and asks for their sum
 # These two suit a cluster without an accounting database. With one, remove them and add
 # slurm_account (and slurm_partition, if the default will not do) to default-resources.
 slurm-status-command: squeue
 slurm-no-account: true
 default-resources:
-  runtime: 120 * attempt # minutes; searches and figures work out their own
+  runtime: 120 * attempt # minutes; searches work out their own

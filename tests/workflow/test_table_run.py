@@ -86,20 +86,12 @@ def test_a_job_that_outlives_snakemake_is_kept_and_once_touched_follows_the_sett
     assert np.load(tmp_path / neighbors).shape == (1200, 40)
 
 
-def test_figures_and_tables_ask_for_two_cores_however_many_are_allowed(table, tmp_path):
-    pytest.importorskip("snakemake_executor_plugin_cluster_generic")
-    inputs = "estimates/voting_recommendations/embeddings.parquet", "collection/about.json"
-    snakemake(tmp_path, *(f"results/table/{name}" for name in inputs), *table)
-    with submitting(tmp_path, "lee_table4", "lee_table5", "kennedy_fig5", *table):
-        assert (tmp_path / "cores").read_text() == "2\n"
-
-
 @contextmanager
 def submitting(folder, *arguments):
     """Snakemake, from its first submission to a queue that runs nothing, until it is killed."""
     cluster = ["--profile", ROOT / "profiles/cluster-generic"]
     cluster += ["--cluster-generic-status-cmd", "sh -c 'echo running'"]
-    submit = """sh -c 'echo {threads} > cores; cp "$0" queued.sh; echo 1'"""
+    submit = """sh -c 'cp "$0" queued.sh; echo 1'"""
     cluster += ["--cluster-generic-submit-cmd", submit]
     with subprocess.Popen(
         command(*cluster, *arguments, cores=16), cwd=folder, stderr=subprocess.PIPE, text=True

@@ -64,10 +64,6 @@ class Needs:
         """For a neighbour table that a job keeps, and its copy while it is put together."""
         return 16 * min(queries, self._photos) * k / 2**20
 
-    def item_minutes(self, wildcards: Any, attempt: int) -> int:
-        """Short, because the job that figures and tables share asks for the sum."""
-        return attempt * (5 + self._photos // 500_000)
-
     def search_memory(self, wildcards: Any, attempt: int) -> int:
         queries, database = self._search_size(wildcards)
         search, k = self._plan.settings.search, self._plan.tables[wildcards.table].k

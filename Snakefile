@@ -33,4 +33,18 @@ rule all:
     default_target: True
     input:
         REPORTS / "index.html",
-        everything,
+        RESULTS / "metrics.csv",
+        expand(REPORTS / "figures/{item}.{suffix}", item=FIGURES, suffix=["png", "pdf"]),
+        expand(REPORTS / "tables/{item}.{suffix}", item=TABLES, suffix=["csv", "md", "tex"]),
+        [
+            expand(
+                RESULTS / "relevance/{feature}/{method}/k{k}.parquet",
+                feature=FEATURES,
+                method=FAMILIES[family],
+                k=setup.ks_of(family),
+            )
+            for family in setup.families
+        ],
+        branch(items.has("survey"), rules.survey_split.input),
+        branch(items.has("kennedy"), RESULTS / "reliable/rare_tags.csv"),
+        branch(items.has("kennedy", "pixels"), REPORTS / "study.html"),

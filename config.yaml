@@ -11,7 +11,7 @@ bootstrap: 1000 # resamples behind every interval
 cache: null # a folder that keeps vectors by photo content, and fitted models, between runs
 
 # A collection names its reader, and may override any section below for itself.
-# docs/configuration.md lists its keys.
+# docs/reproducing.md lists its keys.
 collections:
   demo:
     reader: demo
@@ -95,7 +95,7 @@ verdicts:
   method: auto
   k: null # the most neighbours to use; null follows the collection's size
 
-survey: # assignment, refinement and retrieval; see docs/benchmark.md
+survey: # assignment, refinement and retrieval; see docs/comparing.md
   features: null # on which all methods are compared; null takes the verdicts' feature
   methods: null # null takes every registered one
   voters: null # another collection, whose features are made; null splits this one by owner

@@ -17,8 +17,7 @@ from tagvote.collection.source import Source
 from tagvote.collection.tags import normalize
 from tagvote.collection.truth import join_truth
 from tagvote.evaluation.estimates import Bootstrap
-from tagvote.evaluation.ranking import ranking_metrics
-from tagvote.evaluation.refinement import refinement_metrics
+from tagvote.evaluation.metrics import ranking_metrics, refinement_metrics
 from tagvote.features.extraction import extract, fit_model
 from tagvote.features.grid import fuse
 from tagvote.features.inspection import inspect_photos

@@ -29,7 +29,8 @@ MODULES = {
     "noise": "quality",
     "div400": "quality",
     "survey_cost": "survey",
-    "assigning": "survey",
+    "refining": "survey",
+    "agreement": "agreement",
     "projection_cost": "width",
 }
 

@@ -24,8 +24,8 @@ from tagvote.collection.tags import TagIndex
 from tagvote.features import scd
 from tagvote.features.extraction import extract, fit_model
 from tagvote.methods.folksonomy import Folksonomy
+from tagvote.methods.k_values import default_sweep
 from tagvote.methods.registry import LEE_METHODS, METHODS
-from tagvote.methods.sizing import default_sweep
 from tagvote.methods.voting import Voting
 from tagvote.neighbors.search import search
 from tagvote.parallel import one_blas_thread

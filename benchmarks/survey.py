@@ -1,4 +1,4 @@
-"""The survey's methods: what they cost, and what `auto` learns from them.
+"""The survey's methods: what they cost, and what a photo's tags add to `auto`.
 
 Both read `results/mirflickr25k`, made with the features dinov2 and scd.
 """
@@ -17,11 +17,11 @@ from tagvote.collection.source import Source
 from tagvote.collection.tags import TagIndex
 from tagvote.collection.truth import join_truth
 from tagvote.evaluation.estimates import Bootstrap
-from tagvote.evaluation.ranking import ranking_metrics
+from tagvote.evaluation.metrics import ranking_metrics
 from tagvote.formats.stage_files import read_collection
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.methods.registry import METHODS
-from tagvote.methods.survey.folds import among
+from tagvote.methods.survey.training import among
 from tagvote.neighbors.points import Points
 from tagvote.parallel import one_blas_thread
 from tagvote.readers import mirflickr
@@ -35,10 +35,7 @@ vectors = pandas.DataFrame(numpy.load(f"{results}/features/dinov2.npy"))
 tags = pandas.read_parquet(f"{results}/collection/tags.parquet").groupby("row")["tag"].agg(list)
 tagvote.score_tags(vectors, [tags.get(row, []) for row in vectors.index], method=method)
 """
-RIVALS = {
-    "assignment": ("auto-assign", "tagprop", "tagfeature"),
-    "refinement": ("auto-refine", "tagcooccur+", "robustpca"),
-}
+RIVALS = ("auto-refine", "tagcooccur+", "robustpca")
 
 
 def survey_cost(data):
@@ -53,7 +50,7 @@ def survey_cost(data):
 
 
 @one_blas_thread
-def assigning(data):
+def refining(data):
     collection = read_collection(RESULTS / "collection")
     truth = mirflickr.read_truth(Source("mirflickr", str(data / "mirflickr25k-128px")))
     concepts = join_truth(collection, truth, None).concepts.query("truth == 'potential'")
@@ -85,24 +82,16 @@ def answer(voters, test, words):
     )
     order = np.random.default_rng(1).permutation(size)
 
-    def queries(points, tags):
-        return voters.unseen(points, tags).asking(asked)
+    def queries(tags):
+        return voters.unseen(test.points, tags).asking(asked)
 
     ids = np.concatenate([test.tags.ids[test.tags.pairs(range(row, row + 1))] for row in order])
     strangers = TagIndex(np.r_[0, np.diff(test.tags.starts)[order].cumsum()], ids, vocabulary)
-    given = {
-        "assignment": queries(test.points, None),
-        "refinement": queries(test.points, test.tags),
-    }
-    scorers = {name: method.load()(voters) for name, method in METHODS.items()}
-    answers = {"auto": scorers["auto"].score(given["assignment"])}
-    for task, rivals in RIVALS.items():
-        answers |= {name: scorers[name].score(given[task]) for name in rivals}
-    shuffled = queries(test.points[order], None), queries(test.points, strangers)
-    return answers | {
-        "frequency alone": voters.tags.counts[asked.ids],
-        "auto-assign, vectors shuffled": scorers["auto-assign"].score(shuffled[0]),
-        "auto-refine, tags shuffled": scorers["auto-refine"].score(shuffled[1]),
+    scorers = {name: METHODS[name].load()(voters) for name in ("auto", *RIVALS)}
+    return {
+        "auto": scorers["auto"].score(queries(None)),
+        **{name: scorers[name].score(queries(test.tags)) for name in RIVALS},
+        "auto-refine, tags shuffled": scorers["auto-refine"].score(queries(strangers)),
     }
 
 

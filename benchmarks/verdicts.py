@@ -13,7 +13,7 @@ from measuring import CORES, best_times, report
 from watching import usage_of
 
 from tagvote.evaluation.estimates import Bootstrap
-from tagvote.evaluation.refinement import refinement_metrics
+from tagvote.evaluation.metrics import refinement_metrics
 from tagvote.features.extraction import describe_all
 from tagvote.features.grid import unit_length
 from tagvote.features.pretrained import find_network

@@ -9,7 +9,6 @@ dependencies:
   - pillow=12.3.0
   - pillow-heif=1.3.0
   - pyarrow=24.0.0
-  - scikit-learn=1.9.1
   - scipy=1.17.1
   - threadpoolctl=3.7.0
   - tqdm=4.70.1

@@ -5,6 +5,12 @@ MIRFLICKR_MD5 = {
     "mirflickr25k": "a23d0a8564ee84cda5622a6c2f947785",
     "mirflickr25k_annotations_v080": "aa0138c79892b1b670184d142380948f",
 }
+# What the workflow itself makes or fetches. A user's source is watched by its fingerprints.
+SOURCE_FILES = []
+if setup.simulated:
+    SOURCE_FILES = files_in(RESULTS / "source")
+elif not located.given:
+    SOURCE_FILES = expand(DOWNLOADS / "{archive}.zip", archive=MIRFLICKR_MD5)
 
 
 rule download_archive:
@@ -32,8 +38,7 @@ rule download_archive:
 rule simulate_demo:
     """Paint the demo's photos and simulate their owners' tags."""
     output:
-        RESULTS / "source/photos.zip",
-        expand(RESULTS / "source/{name}.csv", name=["owners", "tags", "concepts", "categories"]),
+        files_in(RESULTS / "source"),
     log:
         LOGS / "simulate_demo.log",
     conda:
@@ -52,9 +57,9 @@ rule simulate_demo:
 rule list_photos:
     """Read the source's photos, tags and owners, but no pixels."""
     input:
-        source=source_files,
+        source=SOURCE_FILES,
     output:
-        listing=files.listing,
+        listing=files_in(RESULTS / "listing"),
     log:
         LOGS / "list_photos.log",
     conda:
@@ -73,7 +78,7 @@ rule list_photos:
 rule inspect_photos:
     """Decode a shard of the photos once, to find the unreadable ones, and for the review page."""
     input:
-        listing=files.listing,
+        listing=files_in(RESULTS / "listing"),
     output:
         inspected=RESULTS / "inspection/{shard}.parquet",
     log:
@@ -84,9 +89,9 @@ rule inspect_photos:
     resources:
         mem_mb=needs.memory(extra_mb=800),
     params:
-        shards=plan.photo_shards,
+        shards=setup.photo_shards,
         cache=verbatim(settings.cache),
-        thumbnails=verbatim(str(REVIEW / THUMBNAILS) if "review" in plan.studies else None),
+        thumbnails=verbatim(str(REVIEW / THUMBNAILS) if "review" in setup.studies else None),
         code=code("inspect_photos"),
     script:
         "../scripts/inspect_photos.py"
@@ -95,10 +100,13 @@ rule inspect_photos:
 rule assemble_collection:
     """Keep the readable photos, and normalise their tags."""
     input:
-        listing=files.listing,
-        inspected=inspections,
+        listing=files_in(RESULTS / "listing"),
+        inspected=branch(
+            setup.outline.has_pixels,
+            expand(RESULTS / "inspection/{shard}.parquet", shard=range(setup.photo_shards)),
+        ),
     output:
-        collection=files.collection,
+        collection=files_in(RESULTS / "collection"),
     log:
         LOGS / "assemble_collection.log",
     conda:
@@ -108,7 +116,7 @@ rule assemble_collection:
         mem_mb=needs.memory(tables=3),
     params:
         reader=located.source.reader,
-        needs_votes=plan.needs_votes,
+        needs_votes=setup.needs_votes,
         code=code("assemble_collection", READERS[located.source.reader].module),
     script:
         "../scripts/assemble_collection.py"
@@ -117,10 +125,10 @@ rule assemble_collection:
 rule read_truth:
     """Join ground truth and judgements to the collection. Only evaluation and verdicts read them."""
     input:
-        source=source_files,
-        collection=files.collection,
+        source=SOURCE_FILES,
+        collection=files_in(RESULTS / "collection"),
     output:
-        truth=files.truth,
+        truth=files_in(RESULTS / "truth"),
     log:
         LOGS / "read_truth.log",
     conda:
@@ -130,9 +138,9 @@ rule read_truth:
         mem_mb=needs.memory(tables=3),
     params:
         source=verbatim(asdict(located.source)),
-        has_truth=bool(plan.survey.truths or plan.survey.has_queries),
+        has_truth=bool(setup.outline.truths or setup.outline.has_queries),
         fingerprint=located.fingerprints["truth"],
-        judgements=verbatim(plan.user_files(*plan.judgements)),
+        judgements=verbatim(watched(*setup.judgements)),
         code=code("read_truth", READERS[located.source.reader].module),
     script:
         "../scripts/read_truth.py"

@@ -1,18 +1,20 @@
 # Methods against each other: on the collection's own tags, and on the survey's three tasks.
 
 
-TESTED = min(settings.survey.test_photos, plan.survey.photos // (1 if comparison.voters() else 2))
+VOTERS = comparison.voters  # results/<collection> of the one that votes, if that is another
+PROTOCOL = settings.survey.model_dump(include={"test_share", "test_photos"})
+TESTED = min(settings.survey.test_photos, setup.outline.photos // (1 if VOTERS else 2))
 SURVEY_MB = 600 + needs.neighbors_mb(TESTED, comparison.ks[-1])
 
 
 rule compare_methods:
     """Lee's experiments for the leaderboard, where every method follows both owner rules."""
     input:
-        collection=files.collection,
-        truth=files.truth,
+        collection=files_in(RESULTS / "collection"),
+        truth=files_in(RESULTS / "truth"),
         vectors=RESULTS / "features/{feature}.npy",
-        scores=relevance_files(AUTO),
-        ablations=rules.fit_model.output.ablations,
+        scores=RESULTS / "relevance/{feature}/auto" / f"k{setup.auto_k}.parquet",
+        ablations=RESULTS / "auto/{feature}/ablations.parquet",
     output:
         estimates=RESULTS / "estimates/compared/{feature}.parquet",
     log:
@@ -21,11 +23,11 @@ rule compare_methods:
         "../envs/base.yaml"
     threads: needs.threads
     resources:
-        mem_mb=needs.memory(3, vectors=6, extra_mb=400 + needs.neighbors_mb(10_000, plan.ks[-1])),
+        mem_mb=needs.memory(3, vectors=6, extra_mb=400 + needs.neighbors_mb(10_000, setup.ks[-1])),
     params:
         methods=lambda wildcards: comparison.to_compare(wildcards.feature),
-        ks=plan.ks,
-        k=plan.auto_k,
+        ks=setup.ks,
+        k=setup.auto_k,
         same_rules=comparison.same_rules,
         test_photos=settings.lee.test_photos,
         bootstrap=BOOTSTRAP,
@@ -39,10 +41,11 @@ rule compare_methods:
 rule run_survey:
     """Assignment, refinement and retrieval, by every method."""
     input:
-        collection=files.collection,
-        truth=files.truth,
-        voters=comparison.voters(),
-        vectors=comparison.vectors("{feature}"),
+        collection=files_in(RESULTS / "collection"),
+        truth=files_in(RESULTS / "truth"),
+        voters=files_in(VOTERS / "collection") if VOTERS else [],
+        vectors=RESULTS / "features/{feature}.npy",
+        voters_vectors=[VOTERS / "features/{feature}.npy"] if VOTERS else [],
     output:
         estimates=RESULTS / "estimates/survey/{feature}.parquet",
     log:
@@ -54,10 +57,10 @@ rule run_survey:
     resources:
         mem_mb=needs.memory(tables=60, vectors=8, extra_mb=SURVEY_MB),  # dense photos × words
     params:
-        protocol=comparison.protocol(),
+        protocol=PROTOCOL,
         methods=comparison.methods,
         ks=comparison.ks,
-        k=plan.auto_k,
+        k=setup.auto_k,
         bootstrap=BOOTSTRAP,
         code=code("run_survey", *method_modules(comparison.methods)),
     script:
@@ -67,10 +70,11 @@ rule run_survey:
 rule run_sweeps:
     """The same tasks with fewer voters, other seeds and planted noise."""
     input:
-        collection=files.collection,
-        truth=files.truth,
-        voters=comparison.voters(),
-        vectors=comparison.vectors(comparison.features[0]),
+        collection=files_in(RESULTS / "collection"),
+        truth=files_in(RESULTS / "truth"),
+        voters=files_in(VOTERS / "collection") if VOTERS else [],
+        vectors=RESULTS / f"features/{comparison.features[0]}.npy",
+        voters_vectors=[VOTERS / f"features/{comparison.features[0]}.npy"] if VOTERS else [],
     output:
         estimates=RESULTS / "estimates/sweeps.parquet",
     log:
@@ -81,10 +85,10 @@ rule run_sweeps:
     resources:
         mem_mb=needs.memory(tables=6, vectors=6, extra_mb=SURVEY_MB),
     params:
-        protocol=comparison.protocol(),
+        protocol=PROTOCOL,
         methods=comparison.swept_methods,
         ks=comparison.ks,
-        k=plan.auto_k,
+        k=setup.auto_k,
         sweeps=comparison.sweeps,
         bootstrap=BOOTSTRAP,
         code=code("run_sweeps", *method_modules(comparison.swept_methods)),
@@ -95,9 +99,9 @@ rule run_sweeps:
 rule list_survey:
     """Who votes, who is tested and on what, for those who bring their own scores."""
     input:
-        collection=files.collection,
-        truth=files.truth,
-        voters=comparison.voters(),
+        collection=files_in(RESULTS / "collection"),
+        truth=files_in(RESULTS / "truth"),
+        voters=files_in(VOTERS / "collection") if VOTERS else [],
     output:
         photos=REPORTS / "survey/photos.csv",
         concepts=REPORTS / "survey/concepts.csv",
@@ -110,7 +114,7 @@ rule list_survey:
     resources:
         mem_mb=needs.memory(tables=3),
     params:
-        protocol=comparison.protocol(),
+        protocol=PROTOCOL,
         bootstrap=BOOTSTRAP,
         code=code("list_survey"),
     script:
@@ -119,15 +123,15 @@ rule list_survey:
 
 rule survey_split:
     input:
-        rules.list_survey.output,
+        expand(REPORTS / "survey/{name}.csv", name=["photos", "concepts", "tags"]),
 
 
 rule evaluate_own_scores:
     """A user's files of scores, on the same resamples as every method."""
     input:
-        collection=files.collection,
-        truth=files.truth,
-        voters=comparison.voters(),
+        collection=files_in(RESULTS / "collection"),
+        truth=files_in(RESULTS / "truth"),
+        voters=files_in(VOTERS / "collection") if VOTERS else [],
     output:
         estimates=RESULTS / "estimates/own_scores.parquet",
     log:
@@ -139,9 +143,9 @@ rule evaluate_own_scores:
     resources:
         mem_mb=needs.memory(tables=8),
     params:
-        names=list(plan.given.scores),
-        files=verbatim(plan.user_files(*plan.given.scores.values())),
-        protocol=comparison.protocol(),
+        names=list(setup.given.scores),
+        files=verbatim(watched(*setup.given.scores.values())),
+        protocol=PROTOCOL,
         bootstrap=BOOTSTRAP,
         code=code("evaluate_own_scores"),
     script:

@@ -5,11 +5,16 @@
 rule evaluate_scores:
     """Relevance, refinement and retrieval, for each of Lee's methods, k and truth."""
     input:
-        collection=files.collection,
-        truth=files.truth,
-        scores=[file for name in plan.features for file in relevance_files(VOTING, name)],
+        collection=files_in(RESULTS / "collection"),
+        truth=files_in(RESULTS / "truth"),
+        scores=expand(
+            RESULTS / "relevance/{feature}/{method}/k{k}.parquet",
+            feature=FEATURES,
+            method=FAMILIES[VOTING],
+            k=setup.ks,
+        ),
     output:
-        estimates=each_feature("estimates/voting_scores/{}.parquet"),
+        estimates=expand(RESULTS / "estimates/voting_scores/{feature}.parquet", feature=FEATURES),
     log:
         LOGS / "evaluate_scores.log",
     conda:
@@ -27,11 +32,13 @@ rule evaluate_scores:
 rule evaluate_recommendation:
     """Recommend tags for test photos that are taken out of the collection."""
     input:
-        collection=files.collection,
-        vectors=each_feature("features/{}.npy"),
+        collection=files_in(RESULTS / "collection"),
+        vectors=expand(RESULTS / "features/{feature}.npy", feature=FEATURES),
     output:
-        recommended=each_feature("recommendations/voting/{}.parquet"),
-        estimates=each_feature("estimates/voting_recommendations/{}.parquet"),
+        recommended=expand(RESULTS / "recommendations/voting/{feature}.parquet", feature=FEATURES),
+        estimates=expand(
+            RESULTS / "estimates/voting_recommendations/{feature}.parquet", feature=FEATURES
+        ),
     log:
         LOGS / "evaluate_recommendation.log",
     conda:
@@ -41,8 +48,8 @@ rule evaluate_recommendation:
         mem_mb=needs.memory(tables=2, vectors=6, extra_mb=400),
     params:
         methods=FAMILIES[VOTING],
-        ks=plan.ks,
-        rules=plan.rules_of(VOTING),
+        ks=setup.ks,
+        rules=setup.rules_of(VOTING),
         test_photos=settings.lee.test_photos,
         bootstrap=BOOTSTRAP,
         code=code("evaluate_recommendation", *method_modules(FAMILIES[VOTING])),
@@ -53,9 +60,9 @@ rule evaluate_recommendation:
 rule control_lee:
     """Lee's experiments again, on shuffled vectors."""
     input:
-        collection=files.collection,
-        truth=files.truth,
-        vectors=each_feature("features/{}.npy", plan.single_features),
+        collection=files_in(RESULTS / "collection"),
+        truth=files_in(RESULTS / "truth"),
+        vectors=expand(RESULTS / "features/{feature}.npy", feature=SINGLE_FEATURES),
     output:
         estimates=RESULTS / "estimates/lee_controls.parquet",
     log:
@@ -64,10 +71,10 @@ rule control_lee:
         "../envs/base.yaml"
     threads: needs.threads
     resources:
-        mem_mb=needs.memory(2, vectors=7, extra_mb=400 + needs.neighbors_mb(10_000, plan.ks[-1])),
+        mem_mb=needs.memory(2, vectors=7, extra_mb=400 + needs.neighbors_mb(10_000, setup.ks[-1])),
     params:
-        ks=sorted({plan.k, plan.ks[-1]}),
-        rules=plan.rules_of(VOTING),
+        ks=sorted({setup.k, setup.ks[-1]}),
+        rules=setup.rules_of(VOTING),
         samples_prior=settings.lee.prior == "sampled",
         test_photos=settings.lee.test_photos,
         bootstrap=BOOTSTRAP,
@@ -79,11 +86,11 @@ rule control_lee:
 rule measure_search_curves:
     """Rank the whole collection for a sample of judged tags, and fit Lee's model."""
     input:
-        collection=files.collection,
-        truth=files.truth,
-        vectors=each_feature("features/{}.npy", plan.single_features),
+        collection=files_in(RESULTS / "collection"),
+        truth=files_in(RESULTS / "truth"),
+        vectors=expand(RESULTS / "features/{feature}.npy", feature=SINGLE_FEATURES),
     output:
-        curves=files.item_inputs["curves"],
+        curves=expand(RESULTS / "theory/{feature}.parquet", feature=SINGLE_FEATURES),
     log:
         LOGS / "measure_search_curves.log",
     conda:
@@ -92,7 +99,7 @@ rule measure_search_curves:
     resources:
         mem_mb=needs.memory(tables=2, vectors=1, extra_mb=400),
     params:
-        truth=plan.truths[:1],
+        truth=setup.truths[:1],
         seed=settings.seed,
         code=code("measure_search_curves"),
     script:
@@ -102,11 +109,11 @@ rule measure_search_curves:
 rule evaluate_pairs:
     """Yield and precision under each of Kennedy's rules."""
     input:
-        collection=files.collection,
-        truth=files.truth,
-        pairs=files.item_inputs["all_pairs"],
+        collection=files_in(RESULTS / "collection"),
+        truth=files_in(RESULTS / "truth"),
+        pairs=expand(RESULTS / "reliable/{feature}.parquet", feature=SINGLE_FEATURES),
     output:
-        estimates=each_feature("estimates/reliable/{}.parquet", plan.single_features),
+        estimates=expand(RESULTS / "estimates/reliable/{feature}.parquet", feature=SINGLE_FEATURES),
     log:
         LOGS / "evaluate_pairs.log",
     conda:
@@ -116,7 +123,7 @@ rule evaluate_pairs:
         mem_mb=needs.memory(pairs=3),
     params:
         kennedy=settings.kennedy.model_dump(include={"neighbors", "queries"}),
-        truths=files.pair_truths,
+        truths=setup.pair_truths,
         bootstrap=BOOTSTRAP,
         code=code("evaluate_pairs"),
     script:
@@ -126,13 +133,11 @@ rule evaluate_pairs:
 rule control_kennedy:
     """Kennedy's mining again, on shuffled vectors."""
     input:
-        collection=files.collection,
-        truth=files.truth,
-        neighbors=lambda wildcards: [
-            file
-            for name in plan.single_features
-            for file in files.neighbors(name, plan.pair_table)
-        ],
+        collection=files_in(RESULTS / "collection"),
+        truth=files_in(RESULTS / "truth"),
+        neighbors=expand(
+            shards_in(RESULTS / "neighbors/{feature}" / setup.pair_table), feature=SINGLE_FEATURES
+        ),
     output:
         estimates=RESULTS / "estimates/kennedy_controls.parquet",
     log:
@@ -146,7 +151,7 @@ rule control_kennedy:
         kennedy=settings.kennedy.model_dump(
             include={"neighbors", "queries", "max_distance", "shuffles"}
         ),
-        truths=files.pair_truths,
+        truths=setup.pair_truths,
         bootstrap=BOOTSTRAP,
         code=code("control_kennedy"),
     script:
@@ -156,8 +161,8 @@ rule control_kennedy:
 rule check_autoencoder:
     """Compare the trained network with the untrained one."""
     input:
-        collection=files.collection,
-        truth=files.truth,
+        collection=files_in(RESULTS / "collection"),
+        truth=files_in(RESULTS / "truth"),
         model=RESULTS / "models/autoencoder.npz",
     output:
         estimates=RESULTS / "estimates/autoencoder.parquet",
@@ -178,8 +183,8 @@ rule check_autoencoder:
 rule check_verdicts:
     """What the verdicts catch and lose, by the ground truth."""
     input:
-        truth=files.truth,
-        verdicts=rules.give_verdicts.output.verdicts,
+        truth=files_in(RESULTS / "truth"),
+        verdicts=RESULTS / "verdicts/verdicts.parquet",
     output:
         estimates=RESULTS / "estimates/verdicts.parquet",
     log:
@@ -190,31 +195,10 @@ rule check_verdicts:
     resources:
         mem_mb=needs.memory(tables=2),
     params:
-        feature=plan.verdict_feature,
-        k=plan.auto_k,
+        feature=VERDICT_FEATURE,
+        k=setup.auto_k,
         loss=settings.verdicts.loss or USUAL_LOSS,
         bootstrap=BOOTSTRAP,
         code=code("check_verdicts"),
     script:
         "../scripts/check_verdicts.py"
-
-
-rule collect_metrics:
-    """Every estimate and its interval, in one table."""
-    input:
-        about=files.collection[-1],
-        estimates=files.item_inputs["all_estimates"],
-    output:
-        metrics=RESULTS / "metrics.csv",
-    log:
-        LOGS / "collect_metrics.log",
-    localrule: True
-    conda:
-        "../envs/base.yaml"
-    threads: 1
-    resources:
-        mem_mb=1000,
-    params:
-        code=code("collect_metrics"),
-    script:
-        "../scripts/collect_metrics.py"

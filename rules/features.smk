@@ -16,8 +16,8 @@ rule fetch_network:
     resources:
         mem_mb=1000,
     params:
-        network=lambda wildcards: plan.network(wildcards.feature),
-        local=lambda wildcards: plan.user_files(plan.network(wildcards.feature)[0])["fingerprint"],
+        network=lambda wildcards: setup.network(wildcards.feature),
+        local=lambda wildcards: files_fingerprint(setup.network(wildcards.feature)[:1]),
     script:
         "../scripts/fetch_network.py"
 
@@ -25,7 +25,7 @@ rule fetch_network:
 rule fit_feature:
     """Learn a vocabulary or a network from the collection's pixels."""
     input:
-        collection=files.collection,
+        collection=files_in(RESULTS / "collection"),
     output:
         model=RESULTS / "models/{feature}.npz",
     log:
@@ -36,10 +36,10 @@ rule fit_feature:
     resources:
         mem_mb=needs.extraction_memory,
     params:
-        settings=lambda wildcards: plan.feature_settings(wildcards.feature),
+        settings=lambda wildcards: setup.feature_settings(wildcards.feature),
         seed=settings.seed,
         cache=verbatim(settings.cache),
-        collection=plan.name,
+        collection=setup.name,
         code=lambda wildcards: code("fit_feature", ENCODERS[wildcards.feature].module),
     script:
         "../scripts/fit_feature.py"
@@ -48,8 +48,9 @@ rule fit_feature:
 rule extract_features:
     """Describe a shard of the photos."""
     input:
-        collection=files.collection,
-        model=feature_model,
+        collection=files_in(RESULTS / "collection"),
+        network=branch(is_pretrained, DOWNLOADS / "{feature}"),
+        model=branch(learns, RESULTS / "models/{feature}.npz"),
     output:
         vectors=RESULTS / "features/{feature}/{shard}.npy",
     log:
@@ -60,8 +61,8 @@ rule extract_features:
     resources:
         mem_mb=needs.extraction_memory,
     params:
-        settings=lambda wildcards: plan.feature_settings(wildcards.feature),
-        shards=plan.photo_shards,
+        settings=lambda wildcards: setup.feature_settings(wildcards.feature),
+        shards=setup.photo_shards,
         cache=verbatim(settings.cache),
         code=lambda wildcards: code("extract_features", ENCODERS[wildcards.feature].module),
     script:
@@ -71,8 +72,9 @@ rule extract_features:
 rule describe_words:
     """Give each word a vector among those of the photos."""
     input:
-        collection=files.collection,
-        model=feature_model,
+        collection=files_in(RESULTS / "collection"),
+        network=branch(is_pretrained, DOWNLOADS / "{feature}"),
+        model=branch(learns, RESULTS / "models/{feature}.npz"),
     output:
         meanings=RESULTS / "meanings/{feature}.npy",
     log:
@@ -83,7 +85,7 @@ rule describe_words:
     resources:
         mem_mb=needs.extraction_memory,
     params:
-        settings=lambda wildcards: plan.feature_settings(wildcards.feature),
+        settings=lambda wildcards: setup.feature_settings(wildcards.feature),
         cache=verbatim(settings.cache),
         code=lambda wildcards: code("describe_words", ENCODERS[wildcards.feature].module),
     script:
@@ -93,7 +95,7 @@ rule describe_words:
 rule join_features:
     """Stack the shards of a feature."""
     input:
-        shards=expand(RESULTS / "features/{{feature}}/{shard}.npy", shard=range(plan.photo_shards)),
+        shards=expand(RESULTS / "features/{{feature}}/{shard}.npy", shard=range(setup.photo_shards)),
     output:
         vectors=RESULTS / "features/{feature}.npy",
     log:
@@ -115,8 +117,8 @@ rule join_features:
 rule load_embeddings:
     """Check a user's own vectors, and put them on the grid."""
     input:
-        listing=files.listing,
-        collection=files.collection,
+        listing=files_in(RESULTS / "listing"),
+        collection=files_in(RESULTS / "collection"),
     output:
         vectors=RESULTS / "features/{feature}.npy",
     log:
@@ -139,8 +141,8 @@ rule load_embeddings:
 rule features:
     """All that a collection needs in order to be another's `survey.voters`."""
     input:
-        files.collection,
-        each_feature("features/{}.npy"),
+        files_in(RESULTS / "collection"),
+        expand(RESULTS / "features/{feature}.npy", feature=FEATURES),
 
 
 rule fuse_features:
@@ -154,7 +156,7 @@ rule fuse_features:
     log:
         LOGS / "fuse_features/{feature}.log",
     wildcard_constraints:
-        feature=any_of(name for name in plan.features if len(parts(name)) > 1),
+        feature=any_of(name for name in FEATURES if len(parts(name)) > 1),
     conda:
         "../envs/base.yaml"
     threads: 1

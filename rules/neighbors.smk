@@ -1,20 +1,16 @@
 # The top-k table of each feature: map over shards of queries and database, then reduce.
 
 
-NEIGHBORS = RESULTS / "neighbors/{feature}/{table}/{shard}.npy"
-NEIGHBOR_PARTS = RESULTS / "neighbors/{feature}/{table}/{shard}/{part}.npy"
-
-
-if plan.approximate:
+if setup.approximate:
 
     rule search_approximately:
         """Search an index of the whole database, and measure its recall."""
         input:
             vectors=RESULTS / "features/{feature}.npy",
-            collection=owners_if_needed,
+            collection=branch(has_owner_rules, files_in(RESULTS / "collection")),
         output:
-            neighbors=NEIGHBORS,
-            recall=NEIGHBORS.with_suffix(".json"),
+            neighbors=RESULTS / "neighbors/{feature}/{table}/{shard}.npy",
+            recall=RESULTS / "neighbors/{feature}/{table}/{shard}.json",
         log:
             LOGS / "search_approximately/{feature}/{table}/{shard}.log",
         conda:
@@ -37,13 +33,17 @@ else:
         """Search one part of the database for one shard of the queries."""
         input:
             vectors=RESULTS / "features/{feature}.npy",
-            collection=owners_if_needed,
+            collection=branch(has_owner_rules, files_in(RESULTS / "collection")),
         output:
-            neighbors=temp(NEIGHBOR_PARTS) if plan.database_shards > 1 else NEIGHBORS,
+            neighbors=branch(
+                setup.database_shards > 1,
+                then=temp(RESULTS / "neighbors/{feature}/{table}/{shard}/{part}.npy"),
+                otherwise=RESULTS / "neighbors/{feature}/{table}/{shard}.npy",
+            ),
         log:
             LOGS
             / "search_neighbors/{feature}/{table}"
-            / ("{shard}-{part}.log" if plan.database_shards > 1 else "{shard}.log"),
+            / ("{shard}-{part}.log" if setup.database_shards > 1 else "{shard}.log"),
         conda:
             "../envs/base.yaml"
         threads: needs.threads
@@ -53,23 +53,26 @@ else:
             candidates_mb=settings.search.memory_mb,  # not a param, as it changes no result
         params:
             table=table_settings,
-            shards=lambda wildcards: plan.query_shards(wildcards.table),
-            parts=plan.database_shards,
+            shards=lambda wildcards: setup.query_shards(wildcards.table),
+            parts=setup.database_shards,
             seed=settings.seed,
             code=code("search_neighbors"),
         script:
             "../scripts/search_neighbors.py"
 
 
-if plan.database_shards > 1:
+if setup.database_shards > 1:
 
     rule merge_neighbors:
         """Keep the best of what a shard of queries found in each part."""
         input:
-            parts=expand(NEIGHBOR_PARTS, part=range(plan.database_shards), allow_missing=True),
-            collection=owners_if_needed,
+            parts=expand(
+                RESULTS / "neighbors/{{feature}}/{{table}}/{{shard}}/{part}.npy",
+                part=range(setup.database_shards),
+            ),
+            collection=branch(has_owner_rules, files_in(RESULTS / "collection")),
         output:
-            neighbors=NEIGHBORS,
+            neighbors=RESULTS / "neighbors/{feature}/{table}/{shard}.npy",
         log:
             LOGS / "merge_neighbors/{feature}/{table}/{shard}.log",
         conda:

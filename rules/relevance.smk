@@ -4,12 +4,17 @@
 rule fit_model:
     """The auto method, and all that verdicts and suggestions need. No truth is among its inputs."""
     input:
-        collection=files.collection,
+        collection=files_in(RESULTS / "collection"),
         vectors=RESULTS / "features/{feature}.npy",
-        neighbors=neighbors_of(plan.auto_table),
-        meanings=lambda wildcards: meaning_files(wildcards.feature),
+        neighbors=shards_in(RESULTS / "neighbors/{feature}" / setup.auto_table),
+        meanings=lambda wildcards: expand(
+            RESULTS / "meanings/{part}.npy", part=word_parts(wildcards.feature)
+        ),
+        earlier_parts=lambda wildcards: expand(
+            RESULTS / "features/{part}.npy", part=earlier_parts(wildcards.feature)
+        ),
     output:
-        scores=relevance_files(AUTO),
+        scores=RESULTS / "relevance/{feature}/auto" / f"k{setup.auto_k}.parquet",
         learned=RESULTS / "auto/{feature}/learned.zip",
         ablations=RESULTS / "auto/{feature}/ablations.parquet",
         choices=RESULTS / "auto/{feature}/choices.json",
@@ -21,7 +26,7 @@ rule fit_model:
     resources:
         mem_mb=needs.memory(tables=5, vectors=1, extra_mb=600),
     params:
-        model=plan.model_settings(AUTO),
+        model=setup.model_settings(AUTO),
         code=code("fit_model"),
     script:
         "../scripts/fit_model.py"
@@ -34,11 +39,18 @@ for family in [name for name in FAMILIES if name != AUTO]:
         name:
             f"score_tags_{family}"
         input:
-            collection=files.collection,
+            collection=files_in(RESULTS / "collection"),
             vectors=RESULTS / "features/{feature}.npy",
-            neighbors=neighbors_of(plan.table_of(family)) if any(plan.ks_of(family)) else [],
+            neighbors=branch(
+                any(setup.ks_of(family)),
+                shards_in(RESULTS / "neighbors/{feature}" / setup.table_of(family)),
+            ),
         output:
-            scores=relevance_files(family),
+            scores=expand(
+                RESULTS / "relevance/{{feature}}/{method}/k{k}.parquet",
+                method=FAMILIES[family],
+                k=setup.ks_of(family),
+            ),
         log:
             LOGS / "score_tags" / family / "{feature}.log",
         conda:
@@ -48,8 +60,8 @@ for family in [name for name in FAMILIES if name != AUTO]:
             mem_mb=needs.memory(tables=3, vectors=5),
         params:
             methods=FAMILIES[family],
-            ks=plan.ks_of(family),
-            rules=plan.rules_of(family),
+            ks=setup.ks_of(family),
+            rules=setup.rules_of(family),
             seed=settings.seed,
             samples_prior=settings.lee.prior == "sampled",
             code=code("score_tags", *method_modules(FAMILIES[family])),
@@ -60,8 +72,13 @@ for family in [name for name in FAMILIES if name != AUTO]:
 rule give_verdicts:
     """Keep, review, remove or unknown, for every tag."""
     input:
-        unpack(model_files),
-        truth=files.truth,
+        collection=files_in(RESULTS / "collection"),
+        vectors=RESULTS / f"features/{VERDICT_FEATURE}.npy",
+        neighbors=shards_in(RESULTS / "neighbors" / VERDICT_FEATURE / setup.auto_table),
+        meanings=expand(RESULTS / "meanings/{part}.npy", part=word_parts(VERDICT_FEATURE)),
+        earlier_parts=expand(RESULTS / "features/{part}.npy", part=earlier_parts(VERDICT_FEATURE)),
+        learned=RESULTS / f"auto/{VERDICT_FEATURE}/learned.zip",
+        truth=files_in(RESULTS / "truth"),
     output:
         verdicts=RESULTS / "verdicts/verdicts.parquet",
         thresholds=RESULTS / "verdicts/thresholds.json",
@@ -73,9 +90,9 @@ rule give_verdicts:
     resources:
         mem_mb=needs.memory(tables=3, vectors=5, extra_mb=300),
     params:
-        model=plan.model_settings(settings.verdicts.method),
-        goal=plan.goal,
-        protected=verbatim(plan.user_files(plan.protected)),
+        model=setup.model_settings(settings.verdicts.method),
+        goal=setup.goal,
+        protected=verbatim(watched(setup.protected)),
         code=code("give_verdicts", METHODS[settings.verdicts.method].module),
     script:
         "../scripts/give_verdicts.py"

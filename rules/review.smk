@@ -4,10 +4,15 @@
 rule write_review:
     """The owner's tables and the review page."""
     input:
-        unpack(model_files),
-        truth=files.truth,
-        pairs=RESULTS / f"reliable/{plan.verdict_feature}.parquet",
-        nearest=files.neighbors(plan.verdict_feature, plan.pair_table),
+        collection=files_in(RESULTS / "collection"),
+        vectors=RESULTS / f"features/{VERDICT_FEATURE}.npy",
+        neighbors=shards_in(RESULTS / "neighbors" / VERDICT_FEATURE / setup.auto_table),
+        meanings=expand(RESULTS / "meanings/{part}.npy", part=word_parts(VERDICT_FEATURE)),
+        earlier_parts=expand(RESULTS / "features/{part}.npy", part=earlier_parts(VERDICT_FEATURE)),
+        learned=RESULTS / f"auto/{VERDICT_FEATURE}/learned.zip",
+        truth=files_in(RESULTS / "truth"),
+        pairs=RESULTS / f"reliable/{VERDICT_FEATURE}.parquet",
+        nearest=shards_in(RESULTS / "neighbors" / VERDICT_FEATURE / setup.pair_table),
     output:
         [REVIEW / name for name in (*TABLES_AND_PAGE, RECORD)],
     log:
@@ -18,12 +23,12 @@ rule write_review:
     resources:
         mem_mb=needs.memory(tables=4, vectors=1, pairs=3, extra_mb=300),
     params:
-        model=plan.model_settings(settings.verdicts.method),
-        goal=plan.goal,
-        protected=verbatim(plan.user_files(plan.protected)),
-        judgements=verbatim(plan.user_files(*plan.judgements)),
+        model=setup.model_settings(settings.verdicts.method),
+        goal=setup.goal,
+        protected=verbatim(watched(setup.protected)),
+        judgements=verbatim(watched(*setup.judgements)),
         queries=settings.kennedy.queries,
-        about=verbatim(plan.about_review()),
+        about=verbatim(setup.about_review()),
         code=code("write_review", METHODS[settings.verdicts.method].module),
     script:
         "../scripts/write_review.py"

@@ -1,8 +1,7 @@
 import numpy as np
 
 from tagvote.evaluation.autoencoder_check import check_autoencoder
-from tagvote.evaluation.estimates import Bootstrap, to_frame
-from tagvote.formats.files import write_parquet
+from tagvote.evaluation.estimates import Bootstrap, write_estimates
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_collection, load_truth
 
@@ -13,4 +12,4 @@ with job(snakemake):
         dict(np.load(snakemake.input.model)),
         Bootstrap(**snakemake.params.bootstrap),
     )
-    write_parquet(snakemake.output.estimates, to_frame(estimates))
+    write_estimates(snakemake.output.estimates, estimates)

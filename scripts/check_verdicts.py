@@ -1,8 +1,7 @@
 import pandas as pd
 
-from tagvote.evaluation.estimates import Bootstrap, Key, to_frame
+from tagvote.evaluation.estimates import Bootstrap, Key, write_estimates
 from tagvote.evaluation.verdict_check import check_verdicts
-from tagvote.formats.files import write_parquet
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_truth
 
@@ -18,4 +17,4 @@ with job(snakemake):
         Key("verdicts", params.feature, threshold, params.k, truth, metric): estimate
         for (threshold, truth, metric), estimate in measured.items()
     }
-    write_parquet(snakemake.output.estimates, to_frame(estimates))
+    write_estimates(snakemake.output.estimates, estimates)

@@ -1,10 +1,8 @@
 import pandas as pd
 
-from tagvote.evaluation.estimates import Bootstrap, Key, to_frame
-from tagvote.evaluation.leaderboard import compare_methods
+from tagvote.evaluation.estimates import Bootstrap, Key, write_estimates
+from tagvote.evaluation.lee import choose_test_photos, compare_methods
 from tagvote.evaluation.names import on_leaderboard
-from tagvote.evaluation.recommendation import choose_test_photos
-from tagvote.formats.files import write_parquet
 from tagvote.formats.stage_files import read_scores
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.neighbors.points import OwnerRules, Points
@@ -25,11 +23,11 @@ with job(snakemake):
         params.methods,
         params.ks,
         params.k,
-        [read_scores(files.scores[0]), *((n, params.k, s.to_numpy()) for n, s in ablated.items())],
+        [read_scores(files.scores), *((n, params.k, s.to_numpy()) for n, s in ablated.items())],
         bootstrap,
     )
     filed = {
         Key(task, *on_leaderboard(feature, method, params.same_rules), *rest): estimate
         for (task, feature, method, *rest), estimate in estimates.items()
     }
-    write_parquet(snakemake.output.estimates, to_frame(filed))
+    write_estimates(snakemake.output.estimates, filed)

@@ -2,8 +2,7 @@ from itertools import groupby
 from pathlib import Path
 
 from tagvote.evaluation.controls import kennedy_on_shuffled
-from tagvote.evaluation.estimates import Bootstrap, to_frame
-from tagvote.formats.files import write_parquet
+from tagvote.evaluation.estimates import Bootstrap, write_estimates
 from tagvote.neighbors.shards import read_table
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_collection, load_truth
@@ -21,4 +20,4 @@ with job(snakemake):
             Bootstrap(**params.bootstrap),
             **params.kennedy,
         )
-    write_parquet(snakemake.output.estimates, to_frame(estimates))
+    write_estimates(snakemake.output.estimates, estimates)

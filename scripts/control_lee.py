@@ -1,14 +1,12 @@
 from pathlib import Path
 
 from tagvote.evaluation.controls import lee_on_shuffled
-from tagvote.evaluation.estimates import Bootstrap, to_frame
-from tagvote.evaluation.recommendation import choose_test_photos
-from tagvote.formats.files import write_parquet
+from tagvote.evaluation.estimates import Bootstrap, write_estimates
+from tagvote.evaluation.lee import choose_test_photos
 from tagvote.methods.folksonomy import Folksonomy
-from tagvote.neighbors.points import Points
+from tagvote.neighbors.points import OwnerRules, Points
 from tagvote.workflow.job import job
-from tagvote.workflow.job_inputs import load_collection, load_truth, load_vectors
-from tagvote.workflow.job_voters import owner_rules
+from tagvote.workflow.job_inputs import load_collection, load_owner_rules, load_truth, load_vectors
 
 with job(snakemake):
     files, params, estimates = snakemake.input, snakemake.params, {}
@@ -19,7 +17,7 @@ with job(snakemake):
         folksonomy = Folksonomy(
             Points.of(load_vectors(path)),
             collection.index,
-            owner_rules(files.collection, params.rules),
+            OwnerRules(**load_owner_rules(files.collection, params.rules)),
             seed=bootstrap.seed,
             threads=snakemake.threads,
             samples_prior=params.samples_prior,
@@ -27,4 +25,4 @@ with job(snakemake):
         estimates |= lee_on_shuffled(
             Path(path).stem, folksonomy, collection, judged, test, params.ks, bootstrap
         )
-    write_parquet(snakemake.output.estimates, to_frame(estimates))
+    write_estimates(snakemake.output.estimates, estimates)

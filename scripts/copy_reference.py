@@ -1,16 +1,11 @@
 from pathlib import Path
 
 from tagvote.formats.files import read_json
-from tagvote.papers.reference import copy_reference
+from tagvote.papers.report import contents, copy_reference
 from tagvote.workflow.job import job
 
 with job(snakemake):
     files, params = snakemake.input, snakemake.params
-    copy_reference(
-        Path(params.folder),
-        [files.metrics, files.provenance, *files.made],
-        files.shown,
-        read_json(files.about),
-        params.catalogue,
-        params.left_out,
-    )
+    copied = [files.metrics, files.provenance, *files.figures, *files.tables]
+    report = contents(files.shown, params.left_out)
+    copy_reference(report, read_json(files.about), copied, Path(params.folder))

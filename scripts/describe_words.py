@@ -9,7 +9,7 @@ with job(snakemake):
         snakemake.wildcards.feature,
         load_collection(snakemake.input.collection).spellings.tolist(),
         params.settings,
-        str(snakemake.input.model),
+        str(snakemake.input.network or snakemake.input.model),
         params.cache,
         snakemake.threads,
     )

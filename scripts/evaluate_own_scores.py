@@ -1,11 +1,11 @@
-from tagvote.evaluation.estimates import Bootstrap, to_frame
+from tagvote.evaluation.estimates import Bootstrap, write_estimates
 from tagvote.evaluation.own_scores import evaluate_files
-from tagvote.formats.files import write_parquet
+from tagvote.evaluation.survey import Survey
 from tagvote.workflow.job import job
-from tagvote.workflow.job_survey import load_survey
+from tagvote.workflow.job_inputs import load_for_survey
 
 with job(snakemake):
-    params = snakemake.params
-    files = dict(zip(params.names, params.files["paths"], strict=True))
-    estimates = evaluate_files(files, load_survey(snakemake), Bootstrap(**params.bootstrap))
-    write_parquet(snakemake.output.estimates, to_frame(estimates))
+    files, params = snakemake.input, snakemake.params
+    survey = Survey(*load_for_survey(files), Bootstrap(**params.bootstrap), **params.protocol)
+    scores = dict(zip(params.names, params.files["paths"], strict=True))
+    write_estimates(snakemake.output.estimates, evaluate_files(scores, survey))

@@ -2,9 +2,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from tagvote.evaluation.estimates import Bootstrap, to_frame
-from tagvote.evaluation.reliability import Judgements, evaluate_pairs
-from tagvote.formats.files import write_parquet
+from tagvote.evaluation.estimates import Bootstrap, write_estimates
+from tagvote.evaluation.kennedy import PairTruth, evaluate_pairs
 from tagvote.neighbors.shards import query_rows
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_collection, load_truth
@@ -13,9 +12,9 @@ with job(snakemake):
     files, params = snakemake.input, snakemake.params
     collection, bootstrap = load_collection(files.collection), Bootstrap(**params.bootstrap)
     truth, k = load_truth(files.truth), params.kennedy["neighbors"]
-    truths = {name: Judgements(truth, name, collection.tags) for name in params.truths}
+    truths = {name: PairTruth(truth, name, collection.tags) for name in params.truths}
     searched = query_rows(len(collection), params.kennedy["queries"], bootstrap.seed)
     for pairs, path in zip(files.pairs, snakemake.output.estimates, strict=True):
         mined = [(pd.read_parquet(pairs), searched)]
         estimates = evaluate_pairs(Path(pairs).stem, mined, collection, k, truths, bootstrap)
-        write_parquet(path, to_frame(estimates))
+        write_estimates(path, estimates)

@@ -1,8 +1,7 @@
 from pathlib import Path
 
-from tagvote.evaluation.estimates import Bootstrap, to_frame
-from tagvote.evaluation.scores import evaluate_scores, evaluate_without_pixels
-from tagvote.formats.files import write_parquet
+from tagvote.evaluation.estimates import Bootstrap, write_estimates
+from tagvote.evaluation.metrics import evaluate_scores, evaluate_without_pixels
 from tagvote.formats.stage_files import read_scores
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_collection, load_truth
@@ -14,4 +13,4 @@ with job(snakemake):
     for path in map(Path, snakemake.output.estimates):
         scored = (read_scores(f) for f in files.scores if Path(f).parents[1].name == path.stem)
         estimates = evaluate_scores(path.stem, scored, judged, bootstrap, collection.owners)
-        write_parquet(path, to_frame(estimates | yardsticks))
+        write_estimates(path, estimates | yardsticks)

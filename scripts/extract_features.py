@@ -12,7 +12,7 @@ with job(snakemake):
         snakemake.wildcards.feature,
         photos.iloc[rows],
         params.settings,
-        str(snakemake.input.model) or None,
+        str(snakemake.input.network or snakemake.input.model) or None,
         params.cache,
         snakemake.threads,
     )

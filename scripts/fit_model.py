@@ -10,6 +10,6 @@ with job(snakemake):
     collection, output = load_collection(snakemake.input.collection), snakemake.output
     model = load_model(snakemake, collection)
     write_bundle(output.learned, model.learn())
-    write_scores(collection, {output.scores[0]: model.own_scores})
+    write_scores(collection, {output.scores: model.own_scores})
     write_parquet(output.ablations, model.judge.assessment.pairs[list(ABLATIONS)])
     write_json(output.choices, model.judge.assessment.choices)

@@ -1,6 +1,11 @@
+from pathlib import Path
+
 from tagvote.papers.results import make_item
 from tagvote.workflow.job import job
 
 with job(snakemake):
-    for task in snakemake.params.tasks:
-        make_item(**task)
+    inputs, params = dict(snakemake.input.items()), snakemake.params
+    inputs["categories"] = [*inputs.get("categories", ()), *params.categories["paths"]]
+    for name, context in params.contexts.items():
+        outputs = [path for path in snakemake.output if Path(path).stem == name]
+        make_item(name, inputs, context, outputs)

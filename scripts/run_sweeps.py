@@ -1,20 +1,14 @@
 from pathlib import Path
 
-from tagvote.evaluation.estimates import to_frame
-from tagvote.formats.files import write_parquet
+from tagvote.evaluation.estimates import Bootstrap, write_estimates
+from tagvote.evaluation.survey import Survey
 from tagvote.workflow.job import job
-from tagvote.workflow.job_inputs import load_vectors
-from tagvote.workflow.job_survey import load_survey
+from tagvote.workflow.job_inputs import load_for_survey, load_vectors
 
 with job(snakemake):
-    params, paths = snakemake.params, snakemake.input.vectors
-    estimates = load_survey(snakemake).sweep(
-        Path(paths[0]).stem,
-        list(map(load_vectors, paths)),
-        params.methods,
-        params.ks,
-        params.k,
-        snakemake.threads,
-        params.sweeps,
-    )
-    write_parquet(snakemake.output.estimates, to_frame(estimates))
+    files, params = snakemake.input, snakemake.params
+    survey = Survey(*load_for_survey(files), Bootstrap(**params.bootstrap), **params.protocol)
+    feature, vectors = Path(files.vectors).stem, [files.vectors, *files.voters_vectors]
+    compared = list(map(load_vectors, vectors)), params.methods, params.ks, params.k
+    estimates = survey.sweep(feature, *compared, snakemake.threads, params.sweeps)
+    write_estimates(snakemake.output.estimates, estimates)

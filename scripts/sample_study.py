@@ -7,7 +7,7 @@ from tagvote.workflow.job_inputs import load_collection
 
 with job(snakemake):
     collection = load_collection(snakemake.input.collection)
-    pairs = pd.read_parquet(snakemake.input.pairs[0])
+    pairs = pd.read_parquet(snakemake.input.pairs)
     sample = sample_study(collection, pairs, snakemake.params.size, snakemake.params.seed)
     write_parquet(snakemake.output.sample, sample)
     rare = rare_pairs(pairs, {}).drop_duplicates("tag")[["tag", "tag_photos"]]

@@ -1,11 +1,10 @@
 from tagvote.formats.stage_files import method_and_k, write_scores
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.methods.registry import METHODS
-from tagvote.neighbors.points import Points
+from tagvote.neighbors.points import OwnerRules, Points
 from tagvote.neighbors.shards import read_table
 from tagvote.workflow.job import job
-from tagvote.workflow.job_inputs import load_collection, load_vectors
-from tagvote.workflow.job_voters import owner_rules
+from tagvote.workflow.job_inputs import load_collection, load_owner_rules, load_vectors
 
 with job(snakemake):
     files, params = snakemake.input, snakemake.params
@@ -13,7 +12,7 @@ with job(snakemake):
     folksonomy = Folksonomy(
         Points.of(load_vectors(files.vectors)),
         collection.index,
-        owner_rules(files.collection, params.rules),
+        OwnerRules(**load_owner_rules(files.collection, params.rules)),
         seed=params.seed,
         threads=snakemake.threads,
         found=read_table(files.get("neighbors", [])),

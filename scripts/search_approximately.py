@@ -2,17 +2,18 @@ from dataclasses import asdict
 
 from tagvote.formats.files import write_json
 from tagvote.neighbors.approximate import search_approximately
+from tagvote.neighbors.points import OwnerRules
 from tagvote.neighbors.shards import shard_points, write_table
-from tagvote.workflow.job import job
-from tagvote.workflow.job_inputs import load_vectors
-from tagvote.workflow.job_voters import notice_few_voters, owner_rules
+from tagvote.workflow.job import job, notice_few_voters
+from tagvote.workflow.job_inputs import load_owner_rules, load_vectors
 
 with job(snakemake):
     params, threads = snakemake.params, snakemake.threads
     vectors, k = load_vectors(snakemake.input.vectors), params.table["k"]
     queries, database = shard_points(vectors, params.table["queries"], params.seed)
-    rules = owner_rules(snakemake.input.collection, params.table)
-    notice_few_voters(database, rules, k)
+    rules = OwnerRules(**load_owner_rules(snakemake.input.collection, params.table))
+    if rules.owners is not None:
+        notice_few_voters(k, rules.most_voters(database))
     table, recall = search_approximately(
         queries, database, k, rules, params.recall, params.seed, threads
     )

@@ -1,7 +1,7 @@
 import pandas as pd
 
 from tagvote.formats.files import write_csv
-from tagvote.papers.simulated_players import simulate_answers
+from tagvote.papers.study import simulate_answers
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_truth
 

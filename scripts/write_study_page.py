@@ -1,7 +1,7 @@
 import pandas as pd
 
 from tagvote.formats.files import write_text
-from tagvote.papers.study_page import study_page
+from tagvote.papers.study import study_page
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_collection
 

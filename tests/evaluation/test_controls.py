@@ -2,12 +2,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tagvote.evaluation import controls, recommendation
-from tagvote.evaluation.asking import score_pairs
+from tagvote.evaluation import controls, lee
 from tagvote.evaluation.estimates import Bootstrap, Estimate, Key
-from tagvote.evaluation.query_tags import concepts_of_queries, judged_query_tags
-from tagvote.evaluation.reliability import Judgements, evaluate_pairs, under_rule
-from tagvote.evaluation.scores import evaluate_scores
+from tagvote.evaluation.kennedy import (
+    PairTruth,
+    concepts_of_queries,
+    evaluate_pairs,
+    judged_query_tags,
+    under_rule,
+)
+from tagvote.evaluation.metrics import evaluate_scores
+from tagvote.evaluation.scoring import score_pairs
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.methods.registry import LEE_METHODS
 from tagvote.methods.reliable_pairs import mine_pairs
@@ -29,16 +34,14 @@ def verdicts(world, vectors):
     collection, truth, bootstrap = world.collection, world.truth, Bootstrap(200, 0)
     judged, owners = truth.judged, collection.owners
     voters = Folksonomy(Points.of(vectors), collection.index)
-    test = recommendation.choose_test_photos(collection.index, 500, 0)
+    test = lee.choose_test_photos(collection.index, 500, 0)
     scored = score_pairs(voters, judged["pair"].to_numpy(), dict.fromkeys(LEE_METHODS, KS))
     found = evaluate_scores("f", scored, judged, bootstrap, owners)
-    offered = recommendation.recommend(
-        vectors, collection.tags, test, NO_RULES, LEE_METHODS, KS, 0, 1
-    )
-    found |= recommendation.evaluate_recommendations("f", offered, test, bootstrap, owners)
+    offered = lee.recommend(vectors, collection.tags, test, NO_RULES, LEE_METHODS, KS, 0, 1)
+    found |= lee.evaluate_recommendations("f", offered, test, bootstrap, owners)
     found |= controls.lee_on_shuffled("f", voters, collection, judged, test, KS, bootstrap)
     *run, table = mined(world, vectors)
-    truths = {"t": Judgements(truth, "t", collection.tags)}
+    truths = {"t": PairTruth(truth, "t", collection.tags)}
     found |= evaluate_pairs("f", [run], collection, NEIGHBORS, truths, bootstrap)
     settings = {"neighbors": NEIGHBORS, "queries": None, "max_distance": None, "shuffles": 3}
     found |= controls.kennedy_on_shuffled(
@@ -77,7 +80,7 @@ def test_relabelling_the_neighbours_equals_searching_shuffled_vectors(world):
 def test_the_yield_curve_ends_at_the_row_of_the_table(world):
     pairs, rows, _ = mined(world, world.vectors)
     pairs = pairs.assign(near=pairs["distance"] < 0.6)
-    truth = Judgements(world.truth, "t", world.collection.tags)
+    truth = PairTruth(world.truth, "t", world.collection.tags)
     table = evaluate_pairs(
         "f", [(pairs, rows)], world.collection, 20, {"t": truth}, Bootstrap(20, 0)
     )

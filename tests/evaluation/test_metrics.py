@@ -8,9 +8,12 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from tagvote.evaluation.estimates import Bootstrap, Estimate, Key
-from tagvote.evaluation.ranking import ranking_metrics
-from tagvote.evaluation.refinement import refinement_metrics
-from tagvote.evaluation.scores import evaluate_scores, unanswerable
+from tagvote.evaluation.metrics import (
+    evaluate_scores,
+    ranking_metrics,
+    refinement_metrics,
+    unanswerable,
+)
 from tagvote.papers import lee_model as theory
 from tagvote.papers.claims import Claim, lee_claims
 

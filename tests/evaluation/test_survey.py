@@ -1,5 +1,6 @@
 import re
 import sys
+from dataclasses import replace
 from textwrap import dedent
 from types import ModuleType
 
@@ -11,12 +12,11 @@ from sklearn.metrics import average_precision_score
 
 import tagvote
 from tagvote.errors import InputError
-from tagvote.evaluation.asking import score_pairs
 from tagvote.evaluation.estimates import Bootstrap, Key
 from tagvote.evaluation.own_scores import evaluate_files
-from tagvote.evaluation.split import Photos, split
-from tagvote.evaluation.survey import Survey, Trial
-from tagvote.evaluation.tasks import Exam
+from tagvote.evaluation.scoring import score_pairs
+from tagvote.evaluation.survey import Survey, Variation
+from tagvote.evaluation.survey_tasks import PhotoSubset, SurveyTasks, split
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.methods.registry import METHODS, K, Method
 from tagvote.methods.scorer import Scorer
@@ -27,7 +27,7 @@ BOOTSTRAP = Bootstrap(1000, 0)
 
 @pytest.fixture
 def survey(world):
-    return Survey(world.collection, world.truth, None, 0.5, 25_000, BOOTSTRAP)
+    return Survey(world.collection, world.truth, None, BOOTSTRAP, 0.5, 25_000)
 
 
 def test_the_three_tasks_against_scikit_learn():
@@ -42,10 +42,13 @@ def test_the_three_tasks_against_scikit_learn():
     def pairs(marked):
         return pd.DataFrame({"row": np.nonzero(marked)[0], "tag": words[np.nonzero(marked)[1]]})
 
-    exam = Exam(
-        Photos(np.arange(60), pairs(tagged), None), pairs(shown).assign(truth="t"), words, BOOTSTRAP
+    tasks = SurveyTasks(
+        PhotoSubset(np.arange(60), pairs(tagged), None),
+        pairs(shown).assign(truth="t"),
+        words,
+        BOOTSTRAP,
     )
-    marked = exam.mark([("f", "m", 0, {"assignment": scores, "retrieval": scores})])
+    marked = tasks.measure([("f", "m", 0, {"assignment": scores, "retrieval": scores})])
     found = {(key.task, key.metric): estimate.value for key, estimate in marked.items()}
     by_photo = [
         average_precision_score(t, s) if t.any() else 0 for t, s in zip(shown, scores, strict=True)
@@ -65,7 +68,7 @@ def test_the_three_tasks_against_scikit_learn():
 
 
 def test_a_split_keeps_owners_whole_and_noise_moves_its_share(world):
-    photos = Photos.of(world.collection)
+    photos = PhotoSubset.of(world.collection)
     voters, test = split(photos, 0.3, 25_000, 0)
     assert (len(voters), len(test)) == (630, 270) and not {*voters.owners} & {*test.owners}
     assert len(voters.tags) + len(test.tags) == len(photos.tags)
@@ -91,8 +94,10 @@ def test_assignment_never_shows_a_method_the_test_photos_tags(world, survey, mon
 
 
 def test_another_collection_votes_but_not_with_the_test_photos(world):
+    strangers = replace(world.collection, photos=world.collection.photos.assign(owner=""))
+
     def voted_by(vectors):
-        both = Survey(world.collection, world.truth, world.collection, 0.5, 300, BOOTSTRAP)
+        both = Survey(world.collection, world.truth, strangers, BOOTSTRAP, 0.5, 300)
         found = both.run("f", [world.vectors, vectors], ["knn"], [1, 30], 30, 1)
         return [found[Key("survey_assignment", "f", "knn", k, "t", "map")].value for k in (1, 30)]
 
@@ -101,6 +106,18 @@ def test_another_collection_votes_but_not_with_the_test_photos(world):
     assert max(voted_by(world.vectors[::-1])) < 0.15
     with pytest.raises(InputError, match="12 values here and 5 in"):
         voted_by(world.vectors[:, :5])
+
+
+def test_another_collection_votes_without_the_test_photos_owners(world):
+    def sides(test_photos):
+        both = Survey(world.collection, world.truth, world.collection, BOOTSTRAP, 0.5, test_photos)
+        return both.sides(Variation(0))
+
+    voters, tasks = sides(50)
+    theirs = np.isin(world.collection.owners, tasks.test.owners)
+    assert voters.rows.tolist() == np.flatnonzero(~theirs).tolist() and theirs.sum() > 100
+    with pytest.raises(InputError, match="is by the test photos' owners"):
+        sides(900)
 
 
 def test_sweeps_lose_with_fewer_voters_and_more_noise(world, survey):
@@ -117,7 +134,7 @@ def test_sweeps_lose_with_fewer_voters_and_more_noise(world, survey):
 
 def test_a_method_with_one_k_does_not_ask_all_of_a_few_voters(world, survey):
     """If all 45 voted on every photo, votes could not tell photos apart."""
-    methods, few = ["auto", "tagprop", "visual"], Trial(0, voters=0.1)
+    methods, few = ["auto", "tagprop", "visual"], Variation(0, voters=0.1)
     found = survey.run("f", [world.vectors], methods, [45], 45, 1, few)
     ks = {key.method: key.k for key in found if key.feature == "f"}
     assert ks == {"auto": 10, "tagprop": 10, "visual": 45}
@@ -139,10 +156,10 @@ def test_scoring_some_pairs_equals_scoring_all(world, method):
 
 def test_a_file_of_scores_is_measured_as_evaluate_does(world, survey, tmp_path):
     collection, judged, path = world.collection, world.truth.judged, tmp_path / "mine.csv"
-    rng, (_, exam) = np.random.default_rng(0), survey.sides(Trial(0))
+    rng, (_, tasks) = np.random.default_rng(0), survey.sides(Variation(0))
     own = judged.assign(image=collection.images(judged["row"]), task="")
-    every = pd.DataFrame({"row": exam.test.rows}).merge(
-        exam.words.to_frame(name="tag"), how="cross"
+    every = pd.DataFrame({"row": tasks.test.rows}).merge(
+        tasks.words.to_frame(name="tag"), how="cross"
     )
     every = every.merge(world.truth.concepts, how="left").assign(task="refinement")
     every = every.assign(image=collection.images(every["row"]), relevant=every["truth"].notna())
@@ -151,7 +168,7 @@ def test_a_file_of_scores_is_measured_as_evaluate_does(world, survey, tmp_path):
         score=rows["relevant"] + rng.normal(size=len(rows)), owner=collection.owners[rows["row"]]
     )
     rows.sample(frac=1, random_state=0).assign(tag=rows["tag"].str.upper()).to_csv(path, sep=";")
-    found = evaluate_files({"mine": str(path)}, survey, BOOTSTRAP)
+    found = evaluate_files({"mine": str(path)}, survey)
     for task, given, metric in (
         ("refinement", "", "caught"),
         ("survey_refinement", "refinement", "map"),
@@ -167,10 +184,10 @@ def test_a_file_of_scores_is_measured_as_evaluate_does(world, survey, tmp_path):
     }
     rows[:-1].to_csv(path)
     with pytest.raises(InputError, match=r"mine\.csv has no score for 1 of the 6,750 pairs"):
-        evaluate_files({"mine": str(path)}, survey, BOOTSTRAP)
+        evaluate_files({"mine": str(path)}, survey)
     part.drop(columns="task").to_csv(path)
     with pytest.raises(InputError, match="add a column `task`"):
-        evaluate_files({"mine": str(path)}, survey, BOOTSTRAP)
+        evaluate_files({"mine": str(path)}, survey)
 
 
 TRUTH = pd.DataFrame({"image": [1, 1, 2, 2, 3], "tag": list("ababa"), "relevant": [0, 1, 1, 0, 0]})
@@ -179,7 +196,7 @@ SCORES = TRUTH.assign(score=[2, 1, 2, 1, 0])
 
 def test_the_surveys_miap_counts_every_photo_and_ours_the_mixed_ones():
     found = tagvote.evaluate(SCORES, TRUTH)
-    assert found.loc[["survey_miap", "miap"], "value"].tolist() == [1.5 / 3, 1.5 / 2]
+    assert found.loc[["survey_miap", "mixed_photo_ap"], "value"].tolist() == [1.5 / 3, 1.5 / 2]
     assert found["low"].isna().all()  # too few to resample
 
 

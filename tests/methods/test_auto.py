@@ -7,7 +7,7 @@ import tagvote
 from tagvote.api.photo_input import as_labelled
 from tagvote.collection.marks import NO_MARKS
 from tagvote.collection.tags import TagIndex
-from tagvote.evaluation.recommendation import recommend
+from tagvote.evaluation.lee import recommend
 from tagvote.features.grid import to_grid
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.model.fitted import FittedModel

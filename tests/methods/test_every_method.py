@@ -257,4 +257,4 @@ tagvote.cli.main.main(command.split())
     settings = "collection=table", "source=.", "collections={table: {judgements: [judged.txt]}}"
     snakemake(tmp_path, "leaderboard", "--config", *settings, "bootstrap=20", root=root)
     board = pd.read_csv(Path(tmp_path, "reports/table/tables/leaderboard.csv")).set_index("method")
-    assert board["miap"]["Popularity"] == board["miap"]["Tag frequency"] == 0.75
+    assert board["mixed_photo_ap"][["Popularity", "Tag frequency"]].tolist() == [0.75, 0.75]

@@ -13,8 +13,8 @@ from tagvote.api.photo_input import as_labelled
 from tagvote.collection.tags import TagIndex
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.methods.registry import METHODS
-from tagvote.methods.survey import relexample, svm, tagcooccur, tagfeature, tagranking
-from tagvote.methods.survey.folds import draw_folds
+from tagvote.methods.survey import classifiers, svm, tagcooccur, tagranking
+from tagvote.methods.survey.training import draw_folds
 from tagvote.neighbors.points import OwnerRules
 
 FITTED, UNSEEN, K = 90, 5, 6
@@ -210,7 +210,7 @@ def drawn(rows, most, rng):
 def test_tagfeature(monkeypatch):
     monkeypatch.setattr(svm, "TOLERANCE", 1e-5)
     for name, value in (("BAG", 20), ("_FEATURE_WORDS", 3), ("_RELATED", 1), ("_RELATED_SHARE", 1)):
-        monkeypatch.setattr(tagfeature, name, value)
+        monkeypatch.setattr(classifiers, name, value)
 
     def learned(inputs, t):
         nearest = max((u for u in WORDS if u != t), key=lambda u: similarity(FITTED, t, u))
@@ -231,7 +231,7 @@ def test_tagfeature(monkeypatch):
 def test_relexample(monkeypatch):
     monkeypatch.setattr(svm, "TOLERANCE", 1e-5)
     for name, value in (("BAG", 20), ("_POOL", 40), ("_HARDEST", 25), ("_SKIPPED_SHARE", 0.05)):
-        monkeypatch.setattr(relexample, name, value)
+        monkeypatch.setattr(classifiers, name, value)
 
     def learned(t):
         positives, rng = carriers(None, t), np.random.default_rng([0, WORDS.index(t)])

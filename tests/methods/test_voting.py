@@ -8,8 +8,8 @@ import tagvote
 from tagvote.api.photo_input import as_labelled
 from tagvote.collection.tags import TagIndex
 from tagvote.methods.folksonomy import Folksonomy
+from tagvote.methods.k_values import default_k, default_sweep
 from tagvote.methods.registry import LEE_METHODS, METHODS
-from tagvote.methods.sizing import default_k, default_sweep
 from tagvote.methods.tally import find_votes
 from tagvote.methods.voting import Voting
 

@@ -1,6 +1,6 @@
 from matplotlib.figure import Figure
 
-from tagvote.papers.style import save_figure
+from tagvote.papers.drawing import save_figure
 
 
 def test_noise_in_the_last_bits_of_a_layout_moves_nothing(tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tagvote.papers import study, study_page
+from tagvote.papers import study
 
 SAMPLE = pd.DataFrame({"row": [0, 1, 2], "image": list("abc"), "tag": ["uluru", "dahlia", "zune"]})
 
@@ -23,10 +23,10 @@ def browser():
 
 @pytest.fixture
 def open_tab(browser, tmp_path, monkeypatch):
-    monkeypatch.setattr(study_page, "pixels_of", lambda *_: np.zeros((8, 8, 3), np.uint8))
+    monkeypatch.setattr(study, "pixels_of", lambda *_: np.zeros((8, 8, 3), np.uint8))
     collection = SimpleNamespace(photos=SAMPLE.assign(credit=""), about={"caveat": ""})
     path, context = tmp_path / "study.html", browser.new_context()
-    path.write_text(study_page.study_page(collection, SAMPLE), encoding="utf-8")
+    path.write_text(study.study_page(collection, SAMPLE), encoding="utf-8")
 
     def open_as(name):
         page = context.new_page()

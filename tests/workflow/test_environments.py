@@ -40,7 +40,6 @@ PACKAGES = {
     "pillow_heif": "pillow-heif",
     "seaborn": "seaborn-base",
     "skimage": "scikit-image",
-    "sklearn": "scikit-learn",
     "tokenizers": "transformers",
     "torch": "pytorch-cpu",
     "yaml": "pyyaml",

@@ -12,15 +12,15 @@ from tagvote.api.judgement_input import as_cells
 from tagvote.collection.tags import normalize_all
 from tagvote.errors import InputError
 from tagvote.evaluation.estimates import Bootstrap, Estimate
+from tagvote.evaluation.metrics import JudgedTags
 from tagvote.evaluation.own_scores import COLUMNS, OwnScores
-from tagvote.evaluation.scores import Judged
-from tagvote.evaluation.tasks import survey_miap
+from tagvote.evaluation.survey_tasks import survey_miap
 from tagvote.formats.tabular.reading import header_key, parse_flags, place, read_text_columns
 
 _REPLICATES = 1000
 _METRICS = (
     *("caught", "noise_level", "auc", "auc_per_concept", "p_at_5", "p_at_10"),
-    *("map", "ndcg", "ndcg_at_20", "miap", "survey_miap"),
+    *("map", "ndcg", "ndcg_at_20", "mixed_photo_ap", "survey_miap"),
 )
 
 
@@ -48,7 +48,7 @@ def evaluate(scores: Any, truth: Any) -> pd.DataFrame:
     pairs = _truth(truth)
     photos, relevant = pairs["row"].to_numpy(), pairs["relevant"].to_numpy()
     owners, bootstrap = _owners(pairs), Bootstrap(_REPLICATES, 0)
-    judged = Judged("given", pairs, bootstrap, owners)
+    judged = JudgedTags("given", pairs, bootstrap, owners)
 
     def measure(given: Any, name: str) -> dict[str, Estimate]:
         rows, where = _rows(given, name, COLUMNS, ["task"])

@@ -9,15 +9,15 @@ import pandas as pd
 from tagvote.collection.photos import Collection
 from tagvote.collection.tags import TagIndex
 from tagvote.collection.truth import GroundTruth
-from tagvote.evaluation.asking import score_pairs
 from tagvote.evaluation.estimates import Bootstrap, Estimate, Estimates
+from tagvote.evaluation.kennedy import Mined, PairTruth, evaluate_pairs
+from tagvote.evaluation.lee import evaluate_recommendations, recommend
+from tagvote.evaluation.metrics import evaluate_scores
 from tagvote.evaluation.names import SHUFFLED, SHUFFLED_WITHIN, controlled
-from tagvote.evaluation.recommendation import evaluate_recommendations, recommend
-from tagvote.evaluation.reliability import Judgements, Mined, evaluate_pairs
-from tagvote.evaluation.scores import evaluate_scores
+from tagvote.evaluation.scoring import score_pairs
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.methods.registry import LEE_METHODS
-from tagvote.methods.shared_tags import by_different_owners, shared_tags
+from tagvote.methods.reliable_pairs import by_different_owners, shared_tags
 from tagvote.neighbors.points import Table
 from tagvote.neighbors.shards import query_rows
 
@@ -72,7 +72,7 @@ def kennedy_on_shuffled(
 ) -> Estimates:
     """Shuffling within each query keeps what tells queries apart, and nothing else."""
     searched = query_rows(len(collection), queries, bootstrap.seed)
-    judgements = {name: Judgements(truth, name, collection.tags) for name in truths}
+    judgements = {name: PairTruth(truth, name, collection.tags) for name in truths}
     controls = {SHUFFLED: np.zeros(len(collection), np.int64)}
     if len(truth.queries):
         controls[SHUFFLED_WITHIN] = _query_groups(truth.queries, len(collection))

@@ -13,6 +13,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
+from tagvote.formats.files import StrPath, write_parquet
+
 LEVEL = 0.95
 FEWEST_CLUSTERS = 5  # resampling fewer feigns certainty, so they get no interval
 _MOST_CLUSTERS = 5000
@@ -81,6 +83,9 @@ class Estimate:
         return float(2 * special.stdtr(count - 1, -abs(mean / error)))
 
 
+UNMEASURED = Estimate.exact(np.nan)
+
+
 class Bootstrap:
     """Seeded resampling. Equally many units always get the same resamples."""
 
@@ -106,7 +111,7 @@ class Bootstrap:
     def share(self, count: int, total: int) -> Estimate:
         """`count` of `total` units, resampled without holding them."""
         if not total:
-            return Estimate.exact(np.nan)
+            return UNMEASURED
         drawn = np.random.default_rng(self.seed).binomial(total, count / total, self._replicates)
         return Estimate(np.r_[count, drawn] / total)
 
@@ -143,9 +148,9 @@ class Key(NamedTuple):
 Estimates = dict[Key, Estimate]
 
 
-def to_frame(estimates: Estimates) -> pd.DataFrame:
+def write_estimates(path: StrPath, estimates: Estimates) -> None:
     rows = [(*key, estimate.values, estimate.units) for key, estimate in estimates.items()]
-    return pd.DataFrame(rows, columns=[*Key._fields, "values", "units"])
+    write_parquet(path, pd.DataFrame(rows, columns=[*Key._fields, "values", "units"]))
 
 
 def read_estimates(paths: Iterable[str]) -> Estimates:

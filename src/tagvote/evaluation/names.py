@@ -1,12 +1,15 @@
 """What tasks, truths and controls are called in `metrics.csv`. The DAG reads these too."""
 
-from tagvote.methods.registry import METHODS, K
+from tagvote.methods.registry import AUTO, METHODS, K
 
 ASSIGNMENT, REFINEMENT, RETRIEVAL = TASKS = ("assignment", "refinement", "retrieval")
 QUERIES = "queries"  # the truth that judges photos as a whole
 QUERY_TAGS = "query_tags"  # the same judgements, of the tags that name the query
 SHUFFLED, SHUFFLED_WITHIN = "shuffled", "shuffled_within_query"
+OWNER_TAGS = "owner_tags"  # the truth of recommendation
 OWN_SCORES = "file"  # stands for the feature of scores that a user brings
+YARDSTICKS = {"random": "Random order", "frequency": "Tag frequency", "user_tags": "User tags"}
+RIVALS = {"visual": "gain", AUTO: "gain_over_auto"}  # and the columns of the differences from them
 
 
 def survey_task(task: str) -> str:

@@ -10,11 +10,11 @@ import pandas as pd
 from tagvote.collection.photos import Collection
 from tagvote.collection.tags import normalize_all
 from tagvote.errors import InputError
-from tagvote.evaluation.estimates import Bootstrap, Estimates
+from tagvote.evaluation.estimates import Estimates
+from tagvote.evaluation.metrics import evaluate_scores
 from tagvote.evaluation.names import OWN_SCORES, REFINEMENT, RETRIEVAL, TASKS
-from tagvote.evaluation.scores import evaluate_scores
-from tagvote.evaluation.survey import Survey, Trial
-from tagvote.evaluation.tasks import Entry, Exam
+from tagvote.evaluation.survey import Survey, Variation
+from tagvote.evaluation.survey_tasks import Entry, SurveyTasks
 from tagvote.formats.files import StrPath
 from tagvote.formats.tabular.reading import place, read_text_columns
 
@@ -83,13 +83,13 @@ class OwnScores:
             ) from None
         return scores
 
-    def entries(self, name: str, collection: Collection, exam: Exam) -> Iterator[Entry]:
+    def entries(self, name: str, collection: Collection, tasks: SurveyTasks) -> Iterator[Entry]:
         """Retrieval needs only the tagged pairs, and can take them from refinement."""
         answers = {}
         for task in filter(None, self._tasks):
-            asked = exam.tagged | (task != RETRIEVAL)
+            asked = tasks.tagged | (task != RETRIEVAL)
             places, columns = np.nonzero(asked)
-            images, words = collection.images(exam.test.rows[places]), exam.words.to_numpy()
+            images, words = collection.images(tasks.test.rows[places]), tasks.words.to_numpy()
             answers[task] = np.zeros(asked.shape)
             answers[task][asked] = self.of(images, words[columns], task)
         if REFINEMENT in answers:
@@ -105,9 +105,9 @@ def _remedy(given: pd.Index, wanted: pd.Index) -> str:
     return "Give each a score: your lowest, if the method has no answer."
 
 
-def evaluate_files(files: dict[str, str], survey: Survey, bootstrap: Bootstrap) -> Estimates:
+def evaluate_files(files: dict[str, str], survey: Survey) -> Estimates:
     """Rows without a task are scores of the collection's own tags, as in Lee's experiments."""
-    collection, judged = survey.collection, survey.truth.judged
+    collection, judged, bootstrap = survey.collection, survey.truth.judged, survey.bootstrap
     estimates: Estimates = {}
     for name, path in files.items():
         scores = OwnScores.read(path)
@@ -124,6 +124,6 @@ def evaluate_files(files: dict[str, str], survey: Survey, bootstrap: Bootstrap) 
                 raise InputError(
                     f"{Path(path).name} names a task, but no concept has ground truth."
                 )
-            _, exam = survey.sides(Trial(bootstrap.seed))
-            estimates |= exam.mark(scores.entries(name, collection, exam))
+            _, tasks = survey.sides(Variation(bootstrap.seed))
+            estimates |= tasks.measure(scores.entries(name, collection, tasks))
     return estimates

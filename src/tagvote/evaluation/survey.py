@@ -1,4 +1,4 @@
-"""A collection's part in the survey's tasks: its exam, and the sweeps around it."""
+"""The survey's tasks on one collection: who votes and who is tested, and the sweeps."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -13,14 +13,21 @@ from tagvote.collection.photos import Collection
 from tagvote.collection.truth import GroundTruth
 from tagvote.errors import InputError
 from tagvote.evaluation.estimates import Bootstrap, Estimates
+from tagvote.evaluation.kennedy import concepts_of_queries
 from tagvote.evaluation.names import swept
-from tagvote.evaluation.query_tags import concepts_of_queries
-from tagvote.evaluation.split import Photos, split, without_copies
-from tagvote.evaluation.tasks import Candidates, Exam, learnable
+from tagvote.evaluation.survey_tasks import (
+    PhotoSubset,
+    SurveyMethods,
+    SurveyTasks,
+    by_other_owners,
+    learnable,
+    split,
+    without_copies,
+)
 
 
 @dataclass(frozen=True)
-class Trial:
+class Variation:
     """What the sweeps vary: the share of the voters, of planted noise, and the seed."""
 
     seed: int
@@ -36,28 +43,28 @@ class Survey:
         collection: Collection,
         truth: GroundTruth,
         others: Collection | None,
+        bootstrap: Bootstrap,
         test_share: float,
         test_photos: int,
-        bootstrap: Bootstrap,
     ) -> None:
-        self.collection, self.truth = collection, truth
-        self._photos, self._bootstrap = Photos.of(collection), bootstrap
-        self._others = None if others is None else Photos.of(others)
+        self.collection, self.truth, self.bootstrap = collection, truth, bootstrap
+        self._others = others
         self._test_share, self._test_photos = test_share, test_photos
         self._concepts = truth.concepts
         if truth.concepts.empty:
             self._concepts = concepts_of_queries(truth.queries, collection.tags)
-        self.words = learnable(self._concepts, (self._others or self._photos).tags)
+        self.words = learnable(self._concepts, (others or collection).tags)
 
-    def sides(self, trial: Trial) -> tuple[Photos, Exam]:
+    def sides(self, variation: Variation) -> tuple[PhotoSubset, SurveyTasks]:
+        photos, seed = PhotoSubset.of(self.collection), variation.seed
         if self._others is None:
-            voters, test = split(self._photos, self._test_share, self._test_photos, trial.seed)
+            voters, test = split(photos, self._test_share, self._test_photos, seed)
         else:
-            share = min(self._test_photos / len(self._photos), 1)
-            voters, test = self._others, self._photos.thinned(share, trial.seed)
-        voters = voters.thinned(trial.voters, trial.seed).with_noise(trial.noise, trial.seed)
-        test = test.with_noise(trial.noise, trial.seed)
-        return voters, Exam(test, self._concepts, self.words, self._bootstrap)
+            test = photos.thinned(min(self._test_photos / len(photos), 1), seed)
+            voters = by_other_owners(self._others, self.collection.photos["owner"][test.rows])
+        voters = voters.thinned(variation.voters, seed).with_noise(variation.noise, seed)
+        test = test.with_noise(variation.noise, seed)
+        return voters, SurveyTasks(test, self._concepts, self.words, self.bootstrap)
 
     def run(
         self,
@@ -67,13 +74,13 @@ class Survey:
         ks: Sequence[int],
         k: int,
         threads: int,
-        trial: Trial | None = None,
+        variation: Variation | None = None,
     ) -> Estimates:
         """`vectors` are this collection's, and then those of the others if there are any."""
         if self.words.empty:
             return {}
-        trial = trial or Trial(self._bootstrap.seed)
-        voters, exam = self.sides(trial)
+        variation = variation or Variation(self.bootstrap.seed)
+        voters, tasks = self.sides(variation)
         own, theirs = vectors[0], vectors[-1]
         if own.shape[1] != theirs.shape[1]:
             raise InputError(
@@ -81,9 +88,10 @@ class Survey:
                 "`survey.voters`. Both collections need the same feature, with the same settings."
             )
         if self._others is not None:
-            voters = without_copies(voters, theirs, own[exam.test.rows])
-        candidates = Candidates(voters, theirs, exam, own, trial.seed, threads)
-        return exam.mark(chain(exam.yardsticks(voters), candidates.answer(feature, methods, ks, k)))
+            voters = without_copies(voters, theirs, own[tasks.test.rows])
+        fitted = SurveyMethods(voters, theirs, tasks, own, variation.seed, threads)
+        answers = fitted.answer(feature, methods, ks, k)
+        return tasks.measure(chain(tasks.yardsticks(voters), answers))
 
     def sweep(
         self,
@@ -101,17 +109,17 @@ class Survey:
         done, estimates = {}, {}
         for varied, tried in values.items():
             for value in tried:
-                trial = replace(Trial(self._bootstrap.seed), **{varied: value})
-                if trial not in done:
-                    done[trial] = first.run(feature, vectors, methods, ks, k, threads, trial)
-                for key, estimate in done[trial].items():
+                point = replace(Variation(self.bootstrap.seed), **{varied: value})
+                if point not in done:
+                    done[point] = first.run(feature, vectors, methods, ks, k, threads, point)
+                for key, estimate in done[point].items():
                     estimates[key._replace(feature=swept(key.feature, varied, value))] = estimate
         return estimates
 
     def roles(self) -> pd.DataFrame:
         """`image` and `role`, for those who bring scores of their own."""
-        voters, exam = self.sides(Trial(self._bootstrap.seed))
+        voters, tasks = self.sides(Variation(self.bootstrap.seed))
         role = np.full(len(self.collection), "unused", object)
         role[voters.rows if self._others is None else []] = "voter"
-        role[exam.test.rows] = "test"
+        role[tasks.test.rows] = "test"
         return pd.DataFrame({"image": self.collection.photos["image"], "role": role})

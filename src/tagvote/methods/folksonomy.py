@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from tagvote.collection.tags import TagIndex
-from tagvote.methods.sizing import default_k
+from tagvote.methods.k_values import default_k
 from tagvote.neighbors.points import NO_RULES, OwnerRules, Points, Table, part_of
 from tagvote.neighbors.search import search
 from tagvote.parallel import blocks

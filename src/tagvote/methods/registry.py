@@ -58,11 +58,6 @@ def _surveyed(scorer: str, label: str, k: K, **traits: Any) -> Method:
     return Method(f"tagvote.methods.survey.{scorer}", label, k, swept=False, **traits)
 
 
-def _from_auto(scorer: str, label: str, **traits: Any) -> Method:
-    module = "tagvote.methods.auto.assignment"
-    return Method(f"{module}:{scorer}", label, K.CHOSEN, slow=True, swept=False, **traits)
-
-
 _NO_PIXELS = {"needs_pixels": False, "needs_tags": True}
 
 METHODS = {
@@ -71,10 +66,16 @@ METHODS = {
     "visual": Method("tagvote.methods.voting:Visual", "Visual", family=VOTING),
     "knn": Method("tagvote.methods.voting:PlainKnn", "Plain kNN", family=VOTING),
     AUTO: Method("tagvote.methods.auto.scorer:Auto", "Auto", K.CHOSEN),
-    "auto-assign": _from_auto("AutoAssign", "Auto for assignment"),
-    "auto-refine": _from_auto("AutoRefine", "Auto for refinement", needs_tags=True),
+    "auto-refine": Method(
+        "tagvote.methods.auto.refinement:AutoRefine",
+        "Auto for refinement",
+        K.CHOSEN,
+        needs_tags=True,
+        slow=True,
+        swept=False,
+    ),
     "tagposition": _surveyed(
-        "tagposition:TagPosition", "TagPosition", K.UNUSED, **_NO_PIXELS, adds_tags=False
+        "tagranking:TagPosition", "TagPosition", K.UNUSED, **_NO_PIXELS, adds_tags=False
     ),
     "semanticfield": _surveyed(
         "semanticfield:SemanticField", "SemanticField", K.UNUSED, **_NO_PIXELS
@@ -85,8 +86,8 @@ METHODS = {
     "tagcooccur": _surveyed("tagcooccur:TagCooccur", "TagCooccur", K.UNUSED, **_NO_PIXELS),
     "tagcooccur+": _surveyed("tagcooccur:TagCooccurPlus", "TagCooccur+", K.GIVEN, needs_tags=True),
     "tagprop": _surveyed("tagprop:TagProp", "TagProp", K.GIVEN, slow=True),
-    "tagfeature": _surveyed("tagfeature:TagFeature", "TagFeature", K.UNUSED, slow=True),
-    "relexample": _surveyed("relexample:RelExample", "RelExample", K.GIVEN, slow=True),
+    "tagfeature": _surveyed("classifiers:TagFeature", "TagFeature", K.UNUSED, slow=True),
+    "relexample": _surveyed("classifiers:RelExample", "RelExample", K.GIVEN, slow=True),
     "robustpca": _surveyed(
         "robustpca:RobustPca", "RobustPCA", K.UNUSED, needs_tags=True, stacks=True, slow=True
     ),

@@ -18,8 +18,8 @@ from tagvote.methods.auto.assessment import ABLATIONS
 from tagvote.methods.auto.scorer import Auto
 from tagvote.methods.folksonomy import Folksonomy, Meanings, Queries
 from tagvote.methods.registry import METHODS
+from tagvote.methods.reliable_pairs import by_different_owners, shared_tags
 from tagvote.methods.scorer import Scorer
-from tagvote.methods.shared_tags import by_different_owners, shared_tags
 from tagvote.model.rivals import find_rivals
 from tagvote.neighbors.points import NO_RULES, OwnerRules, Points, Table
 from tagvote.parallel import one_blas_thread

@@ -1,16 +1,15 @@
 """The papers' claims, each as a quantity that must lie on one side of a line."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
-from tagvote.evaluation import recommendation
-from tagvote.evaluation.estimates import Estimate
-from tagvote.evaluation.names import controlled
+from tagvote.evaluation.estimates import UNMEASURED, Estimate
+from tagvote.evaluation.names import OWNER_TAGS, controlled
 from tagvote.papers import printed_values
 
 # By task, feature, method, k, truth and metric.
@@ -23,7 +22,6 @@ _Formula = Callable[[_Source, _Source], Estimate]
 HOLDS, FAILS_CONTROL, OPPOSITE = "holds", "fails control", "opposite"
 INCONCLUSIVE, NOT_TESTED = "inconclusive", "not tested"
 
-_UNMEASURED = Estimate.exact(np.nan)
 _FALSE_ALARMS = 0.05  # the chance that any of a paper's claims holds for a useless feature
 _FEWEST_PLAYED = 10
 _LEE_EVIDENCE = {
@@ -59,7 +57,7 @@ class Claim:
 
     @property
     def margin(self) -> Estimate:
-        return _UNMEASURED if self.shuffled is None else self.ours - self.shuffled
+        return UNMEASURED if self.shuffled is None else self.ours - self.shuffled
 
     @property
     def verdict(self) -> str:
@@ -79,6 +77,16 @@ class Claim:
         return HOLDS if sure else INCONCLUSIVE
 
 
+class _LeeFormula(NamedTuple):
+    task: str
+    metric: str
+    text: str
+    formula: _Formula
+    format: str = "+.3f"
+    above: bool = True
+    needs_large: bool = True  # whether it asks for the large k
+
+
 def _gain(method: str, over: str, large: bool) -> _Formula:
     return lambda source, _: source(method, large) - source(over, large)
 
@@ -93,86 +101,52 @@ def _steadier(source: _Source, scale: _Source) -> Estimate:
     return abs(_drift("baseline")(source, scale)) - abs(_drift("visual")(source, scale))
 
 
+def _lee_formulas(k: int, large_k: int) -> Iterator[_LeeFormula]:
+    rise = f"from k = {k:,} to {large_k:,}" if large_k > k else "as k grows"
+    at = {False: f"at k = {k:,}"} | ({True: f"at k = {large_k:,}"} if large_k > k else {})
+    drift, kinds = _drift("baseline"), {"relevant": "fall", "non-relevant": "rise"}
+    means = {kind: ("relevance", f"mean_{kind.replace('-', '_')}") for kind in kinds}
+    for kind, way in kinds.items():
+        text = f"Baseline scores of {kind} tags {way} {rise}"
+        yield _LeeFormula(*means[kind], text, drift, "+.0%", above=way == "rise")
+    for kind in kinds:
+        text = f"Visual scores of {kind} tags change less than the baseline's"
+        yield _LeeFormula(*means[kind], text, _steadier, "+.0%")
+    noise = partial(_LeeFormula, "refinement", "noise_level")
+    yield noise(f"The baseline's noise level rises {rise}", drift, "+.1%")
+    for large in at:
+        text = f"Visual weights lower the noise level {at[large]}"
+        yield noise(text, _gain("visual", "baseline", large), above=False, needs_large=large)
+    for task in ("retrieval", "recommendation"):
+        precision = partial(_LeeFormula, task, "p_at_5")
+        for large in at:
+            text = f"Visual weights raise {task} P@5 {at[large]}"
+            yield precision(text, _gain("visual", "baseline", large), needs_large=large)
+        for method, over in (("visual", "rank"), ("rank", "baseline")):
+            text = f"{method.capitalize()} beats {over} in {task} P@5 {at[False]}"
+            yield precision(text, _gain(method, over, False), needs_large=False)
+        text = f"Visual {task} P@5 changes less than the baseline's {rise}"
+        yield precision(text, _steadier, "+.1%")
+
+
 def lee_claims(
     lookup: Lookup, features: list[str], truth: str | None, k: int, large_k: int
 ) -> Iterator[Claim]:
     """The same formula is applied to our estimates and to the paper's printed values."""
-    rise, at = (
-        f"from k = {k:,} to {large_k:,}" if large_k > k else "as k grows",
-        {False: f"at k = {k:,}", True: f"at k = {large_k:,}"},
-    )
-    sizes = [False, True] if large_k > k else [False]
-    swept: list[tuple[str, str, str, _Formula, str, bool]] = [
-        (
-            "relevance",
-            "mean_relevant",
-            f"Baseline scores of relevant tags fall {rise}",
-            _drift("baseline"),
-            "+.0%",
-            False,
-        ),
-        (
-            "relevance",
-            "mean_non_relevant",
-            f"Baseline scores of non-relevant tags rise {rise}",
-            _drift("baseline"),
-            "+.0%",
-            True,
-        ),
-        (
-            "relevance",
-            "mean_relevant",
-            "Visual scores of relevant tags change less than the baseline's",
-            _steadier,
-            "+.0%",
-            True,
-        ),
-        (
-            "relevance",
-            "mean_non_relevant",
-            "Visual scores of non-relevant tags change less than the baseline's",
-            _steadier,
-            "+.0%",
-            True,
-        ),
-        (
-            "refinement",
-            "noise_level",
-            f"The baseline's noise level rises {rise}",
-            _drift("baseline"),
-            "+.1%",
-            True,
-        ),
-    ]
-    claims = swept
-    for large in sizes:
-        text = f"Visual weights lower the noise level {at[large]}"
-        claims.append(
-            ("refinement", "noise_level", text, _gain("visual", "baseline", large), "+.3f", False)
-        )
-    for task in ("retrieval", "recommendation"):
-        for large in sizes:
-            text = f"Visual weights raise {task} P@5 {at[large]}"
-            claims.append((task, "p_at_5", text, _gain("visual", "baseline", large), "+.3f", True))
-        for method, over in (("visual", "rank"), ("rank", "baseline")):
-            text = f"{method.capitalize()} beats {over} in {task} P@5 {at[False]}"
-            claims.append((task, "p_at_5", text, _gain(method, over, False), "+.3f", True))
-        text = f"Visual {task} P@5 changes less than the baseline's {rise}"
-        claims.append((task, "p_at_5", text, _steadier, "+.1%", True))
 
     def ours(task: str, metric: str, feature: str, method: str, large: bool) -> Estimate:
         if large and large_k == k:
-            return _UNMEASURED
-        source = recommendation.TRUTH if task == "recommendation" else truth or ""
+            return UNMEASURED
+        source = OWNER_TAGS if task == "recommendation" else truth or ""
         return lookup(task, feature, method, large_k if large else k, source, metric)
 
     def theirs(task: str, metric: str, feature: str, method: str, large: bool) -> Estimate:
         return Estimate.exact(printed_values.lee_value(task, metric, feature, method, large))
 
-    for task, metric, text, formula, spec, above in claims:
+    formulas = list(_lee_formulas(k, large_k))
+    for task, metric, text, formula, spec, above, large in formulas:
         for feature in features:
             real, paper = (partial(source, task, metric, feature) for source in (ours, theirs))
-            compares_sizes = text.endswith((rise, "baseline's"))
             yield Claim(
                 "Lee",
                 text,
@@ -182,16 +156,15 @@ def lee_claims(
                 spec,
                 above,
                 shuffled=formula(partial(ours, task, metric, controlled(feature)), real),
-                family=len(claims),
-                evidence=_LEE_EVIDENCE[task][not text.endswith(at[False])],
-                why_untested="It needs a larger k among `k_values`."
-                * (compares_sizes and large_k == k),
+                family=len(formulas),
+                evidence=_LEE_EVIDENCE[task][large],
+                why_untested="It needs a larger k among `k_values`." * (large and large_k == k),
             )
 
 
 def kennedy_claims(
     lookup: Lookup, features: list[str], truth: str | None, neighbors: int, has_owners: bool
-) -> Iterator[Claim]:
+) -> list[Claim]:
     def mined(rule: str, metric: str, feature: str) -> Estimate:
         source = "none" if metric == "yield" else truth or ""
         return lookup("reliable_tags", feature, rule, neighbors, source, metric)
@@ -200,62 +173,38 @@ def kennedy_claims(
         with_rule, without = (
             mined(r, "precision", feature) for r in ("different_owners", "shared_tag")
         )
-        return with_rule - without if has_owners else _UNMEASURED
+        return with_rule - without if has_owners else UNMEASURED
 
-    few = "No query has ten reliable photos."
-    claims: list[tuple[str, Callable[[str], Estimate], float, str, dict[str, Any]]] = [
-        (
-            "A query's tag is right more often where it is reliable (difference in precision)",
-            partial(mined, "reliable", "precision_difference"),
-            np.nan,
-            "+.3f",
-            {"evidence": "kennedy_controls", "why_untested": few},
-        ),
-        (
-            "The gain is consistent: most queries improve",
-            partial(mined, "reliable", "queries_improved"),
-            1,
-            ".0%",
-            {"evidence": "kennedy_fig4", "why_untested": few, "line": 0.5},
-        ),
-        (
-            "Requiring different owners raises precision",
-            owners_gain,
-            np.nan,
-            "+.3f",
-            {
-                "evidence": "kennedy_rules",
-                "why_untested": "Nothing is judged." if has_owners else "There are no owners.",
-            },
-        ),
-        (
-            "Only a minority of photos finds a match, though more than by chance",
-            partial(mined, "reliable", "yield"),
-            printed_values.KENNEDY_YIELD,
-            ".0%",
-            {"evidence": "kennedy_rules", "above": False, "above_chance": True, "line": 0.5},
-        ),
-    ]
-    for text, of, printed, spec, rest in claims:
-        for feature in features:
-            shuffled = of(controlled(feature))
-            yield Claim(
-                "Kennedy",
-                text,
-                feature,
-                of(feature),
-                printed,
-                spec,
-                shuffled=shuffled,
-                family=len(claims),
-                **rest,
-            )
+    def claims(
+        text: str, of: Callable[[str], Estimate], printed: float, spec: str, **rest: Any
+    ) -> list[Claim]:
+        return [
+            Claim("Kennedy", text, f, of(f), printed, spec, shuffled=of(controlled(f)), **rest)
+            for f in features
+        ]
+
+    few, reliable = "No query has ten reliable photos.", partial(mined, "reliable")
+    text = "A query's tag is right more often where it is reliable (difference in precision)"
+    of = partial(reliable, "precision_difference")
+    found = claims(text, of, np.nan, "+.3f", evidence="kennedy_controls", why_untested=few)
+
+    text, of = "The gain is consistent: most queries improve", partial(reliable, "queries_improved")
+    found += claims(text, of, 1, ".0%", line=0.5, evidence="kennedy_fig4", why_untested=few)
+
+    text = "Requiring different owners raises precision"
+    why = "Nothing is judged." if has_owners else "There are no owners."
+    found += claims(text, owners_gain, np.nan, "+.3f", evidence="kennedy_rules", why_untested=why)
+
+    text = "Only a minority of photos finds a match, though more than by chance"
+    minority = partial(claims, above=False, line=0.5, above_chance=True, evidence="kennedy_rules")
+    found += minority(text, partial(reliable, "yield"), printed_values.KENNEDY_YIELD, ".0%")
+    return [replace(claim, family=len(found) // len(features)) for claim in found]
 
 
 def study_claims(lookup: Lookup, no_study: str) -> Iterator[Claim]:
     def played(metric: str) -> Estimate:
         found = lookup("study", "none", "players", 0, "total", metric)
-        return found if len(found.units) >= _FEWEST_PLAYED else _UNMEASURED
+        return found if len(found.units) >= _FEWEST_PLAYED else UNMEASURED
 
     _, agreement, specific = printed_values.KENNEDY_STUDY["total"]
     why = no_study or f"Fewer than {_FEWEST_PLAYED} photos were answered by both players."
@@ -270,26 +219,12 @@ def study_claims(lookup: Lookup, no_study: str) -> Iterator[Claim]:
 
 def untested_claims() -> Iterator[Claim]:
     """What the papers also say, and no run tests."""
-    for paper, text, evidence, why in (
-        (
-            "Lee",
-            "The analytical model describes what search finds",
-            "lee_fig_a1",
-            "The paper sketches its curves without values, so they are only drawn beside ours.",
-        ),
-        (
-            "Kennedy",
-            "Specific tags are mostly locations, then plants, models and animals",
-            "kennedy_fig6",
-            "The shares depend on who sorts the tags, and are only drawn beside the paper's.",
-        ),
-        (
-            "Kennedy",
-            "Mining finds more as the collection grows",
-            "",
-            "The paper expects it beyond 19.6 million photos, and no run is near that size.",
-        ),
-    ):
-        yield Claim(
-            paper, text, "none", _UNMEASURED, np.nan, "", evidence=evidence, why_untested=why
-        )
+    claim = partial(Claim, feature="none", ours=UNMEASURED, printed=np.nan, format="")
+    text = "The analytical model describes what search finds"
+    why = "The paper sketches its curves without values, so they are only drawn beside ours."
+    yield claim("Lee", text, evidence="lee_fig_a1", why_untested=why)
+    text = "Specific tags are mostly locations, then plants, models and animals"
+    why = "The shares depend on who sorts the tags, and are only drawn beside the paper's."
+    yield claim("Kennedy", text, evidence="kennedy_fig6", why_untested=why)
+    why = "The paper expects it beyond 19.6 million photos, and no run is near that size."
+    yield claim("Kennedy", "Mining finds more as the collection grows", why_untested=why)

@@ -1,18 +1,23 @@
-"""Kennedy's Figs. 4, 5 and 7, and precision against yield."""
+"""Kennedy's Figs. 1 and 4 to 7, and precision against yield."""
 
 import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 
+from tagvote.collection.photos import Collection
+from tagvote.evaluation.kennedy import PairTruth, precision_by_query, under_rule
 from tagvote.evaluation.names import QUERIES
-from tagvote.evaluation.reliability import Judgements, precision_by_query, under_rule
 from tagvote.features.registry import label
+from tagvote.methods.reliable_pairs import rarest_first
 from tagvote.neighbors.shards import query_rows
-from tagvote.papers import style
-from tagvote.papers.gallery import shortened
+from tagvote.papers import drawing
+from tagvote.papers.drawing import shortened, show_photo
+from tagvote.papers.photos import public_pairs
+from tagvote.papers.printed_values import KENNEDY_CATEGORY_SHARES
 from tagvote.papers.results import Results
+from tagvote.papers.study import CATEGORIES, UNCATEGORIZED, rare_pairs, read_categories
 
 _MOST_NAMED = 25
 _FREQUENCY_EDGES = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 100_000, np.inf)
@@ -20,30 +25,30 @@ _FREQUENCY_EDGES = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 100_000, np.inf)
 
 def kennedy_fig4(results: Results) -> Figure:
     truths = {name: truth for name, truth in _judgements(results).items() if name != QUERIES}
-    figure, grid = style.panels(len(truths), len(results.features), 3.3, 3.3)
+    figure, grid = drawing.panels(len(truths), len(results.features), 3.3, 3.3)
     for (feature, pairs), column in zip(results.frames("all_pairs").items(), grid.T, strict=True):
         for (name, truth), axes in zip(truths.items(), column, strict=True):
             precision = precision_by_query(
                 truth.counts(under_rule(pairs, "reliable"), _searched(results))
             )
             if precision.empty:
-                style.say(axes, f"{label(feature)}: no query has ten reliable photos.")
+                drawing.say(axes, f"{label(feature)}: no query has ten reliable photos.")
                 continue
             (_named_queries if len(precision) <= _MOST_NAMED else _many_queries)(axes, precision)
             gain = "{user:.3f} → {reliable:.3f}".format(**precision.mean())
             axes.set_title(f"{label(feature)} ({name})\n{gain} over {len(precision)} queries")
-    style.shared_legend(figure)
+    drawing.shared_legend(figure)
     return figure
 
 
 def kennedy_yield(results: Results) -> Figure:
     truths = _judgements(results)
-    figure, grid = style.panels(len(truths), len(results.features), 3.2, 2.6)
+    figure, grid = drawing.panels(len(truths), len(results.features), 3.2, 2.6)
     searched = _searched(results)
     for (feature, pairs), column in zip(results.frames("all_pairs").items(), grid.T, strict=True):
-        rules = {"Any neighbour": (under_rule(pairs, "shared_tag"), style.BLUE)}
+        rules = {"Any neighbour": (under_rule(pairs, "shared_tag"), drawing.BLUE)}
         if results.about["owners"]:
-            rules["Different owners"] = (under_rule(pairs, "different_owners"), style.RED)
+            rules["Different owners"] = (under_rule(pairs, "different_owners"), drawing.RED)
         for (name, truth), axes in zip(truths.items(), column, strict=True):
             axes.sharey(grid[list(truths).index(name), 0])
             for rule, (kept, color) in rules.items():
@@ -55,27 +60,27 @@ def kennedy_yield(results: Results) -> Figure:
                 axes.plot(*place, "o", color="black", markersize=3)
                 axes.annotate(text, place, (3, 6), textcoords="offset points", size=7)
             everything = truth.items.loc[truth.items["row"].isin(searched), "relevant"].mean()
-            axes.axhline(everything, color=style.GREY, linestyle=":", label="No confirmation")
+            axes.axhline(everything, color=drawing.GREY, linestyle=":", label="No confirmation")
             axes.set(title=f"{label(feature)} ({name})", xlim=(0, None), ylabel="Precision")
             axes.set_xlabel("Yield: photos with a match")
-    style.shared_legend(figure)
+    drawing.shared_legend(figure)
     return figure
 
 
 def kennedy_fig5(results: Results) -> Figure:
     counts = np.sort(results.collection.index.counts)[::-1]
     ranks = np.unique(np.geomspace(1, len(counts), 400).round().astype(int))
-    figure, [[axes]] = style.panels(1, 1, height=3.2)
+    figure, [[axes]] = drawing.panels(1, 1, height=3.2)
     sns.scatterplot(x=ranks, y=counts[ranks - 1], s=9, linewidth=0, label="Words", ax=axes)
     if len(ranks) > 2:
         slope, level = np.polyfit(np.log(ranks), np.log(counts[ranks - 1]), 1)
         fit = np.exp(level) * ranks**slope
-        axes.plot(ranks, fit, "--", color=style.GREY, label=f"Power law, exponent {-slope:.2f}")
+        axes.plot(ranks, fit, "--", color=drawing.GREY, label=f"Power law, exponent {-slope:.2f}")
     about = results.about
     title = f"{about['words']:,} words; {about['tags'] / about['photos']:.1f} tags a photo"
     axes.set(title=title, xlabel="Rank", ylabel="Photos with the tag")
-    style.plain_log_axis(axes, "x", "y")
-    style.shared_legend(figure)
+    drawing.plain_log_axis(axes, "x", "y")
+    drawing.shared_legend(figure)
     return figure
 
 
@@ -104,15 +109,15 @@ def kennedy_fig7(results: Results) -> Figure:
         },
         index=pd.Index(bins, name="bin"),
     )
-    figure, [[axes]] = style.panels(1, 1, height=3.0)
+    figure, [[axes]] = drawing.panels(1, 1, height=3.0)
     if shares.empty:
-        style.say(axes, "Mining found no pair with a rare tag, so there was nothing to play.")
+        drawing.say(axes, "Mining found no pair with a rare tag, so there was nothing to play.")
         return figure
     bars = shares.reset_index().melt("bin", var_name="source")
     sns.barplot(bars, x="bin", y="value", hue="source", ax=axes)
     axes.tick_params(axis="x", labelsize=7)
     axes.set(xlabel="Photos that carry the tag (specific on the left)", ylabel="Share of tags")
-    style.shared_legend(figure)
+    drawing.shared_legend(figure)
     return figure
 
 
@@ -134,9 +139,9 @@ def _searched(results: Results) -> np.ndarray:
     return query_rows(results.about["photos"], results.context["queries"], results.context["seed"])
 
 
-def _judgements(results: Results) -> dict[str, Judgements]:
+def _judgements(results: Results) -> dict[str, PairTruth]:
     tags = results.collection.tags
-    return {name: Judgements(results.truth, name, tags) for name in results.context["judged_by"]}
+    return {name: PairTruth(results.truth, name, tags) for name in results.context["judged_by"]}
 
 
 def _named_queries(axes: Axes, precision: pd.DataFrame) -> None:
@@ -145,15 +150,59 @@ def _named_queries(axes: Axes, precision: pd.DataFrame) -> None:
     axes.hlines(places, ordered["user"], ordered["reliable"], color="0.8", zorder=0)
     sns.scatterplot(x=ordered["user"].array, y=places, marker="s", label="User tags", ax=axes)
     sns.scatterplot(
-        x=ordered["reliable"].array, y=places, color=style.RED, label="Reliable tags", ax=axes
+        x=ordered["reliable"].array, y=places, color=drawing.RED, label="Reliable tags", ax=axes
     )
     axes.set_yticks(places, [shortened(query, 18) for query in ordered.index])
     axes.set(xlabel="Precision of ten photos", xlim=(0, 1.04))
 
 
 def _many_queries(axes: Axes, precision: pd.DataFrame) -> None:
-    axes.plot((0, 1), (0, 1), ":", color=style.GREY, label="No change")
+    axes.plot((0, 1), (0, 1), ":", color=drawing.GREY, label="No change")
     sns.scatterplot(
-        precision, x="user", y="reliable", color=style.RED, s=14, label="A query", ax=axes
+        precision, x="user", y="reliable", color=drawing.RED, s=14, label="A query", ax=axes
     )
     axes.set(xlabel="Precision of user tags", ylabel="Precision of reliable tags", aspect="equal")
+
+
+def kennedy_fig1(results: Results) -> Figure:
+    pairs = rarest_first(results.frame("pairs"))
+    figure = Figure((9, 6.2), layout="constrained")
+    figure.suptitle(f"Neighbours by {label(results.context['feature'])}", fontsize=9)
+    _gallery(figure.subfigures(3, 3, wspace=0.06).flat, results.collection, pairs)
+    return figure
+
+
+def kennedy_fig6(results: Results) -> Figure:
+    pairs = rare_pairs(results.frame("pairs"), read_categories(results.files["categories"]))
+    known = pairs[pairs["category"] != UNCATEGORIZED]
+    shares = known["category"].value_counts(normalize=True).reindex(CATEGORIES, fill_value=0)
+    pictured = list(KENNEDY_CATEGORY_SHARES) if results.about["side"] else []
+    figure = Figure((9, 2.8 + 1.85 * len(pictured)), layout="constrained")
+    heights = [2.5, *[1.85] * len(pictured)]
+    top, *strips = figure.subfigures(len(heights), 1, height_ratios=heights, squeeze=False).flat
+    bars = pd.DataFrame({"Ours": shares, "Paper (printed, approximate)": KENNEDY_CATEGORY_SHARES})
+    bars = bars.reindex(CATEGORIES).reset_index(names="kind").melt("kind", var_name="source")
+    axes = top.subplots()
+    sns.barplot(bars, x="kind", y="value", hue="source", palette=[drawing.BLUE, "0.7"], ax=axes)
+    title = f"{len(known):,} of the {len(pairs):,} pairs with a rare tag are categorised"
+    axes.set(xlabel=None, ylabel="Share of pairs", title=title)
+    axes.legend(title=None)
+    for category, strip in zip(pictured, strips, strict=True):
+        strip.supylabel(category, weight="bold")
+        mine = known[known["category"] == category]
+        _gallery(strip.subfigures(1, 3, wspace=0.06).flat, results.collection, mine)
+    return figure
+
+
+def _gallery(places: np.flatiter, collection: Collection, pairs: pd.DataFrame) -> None:
+    """The first pair of each tag."""
+    cells: list[SubFigure] = list(places)
+    pairs = public_pairs(collection, pairs).drop_duplicates("tag")
+    if pairs.empty:
+        drawing.say(cells[0].subplots(), "There is no such pair to show.")
+    for cell, pair in zip(cells, pairs.head(len(cells)).to_dict("records"), strict=False):
+        for axes, row in zip(cell.subplots(1, 2), (pair["row"], pair["neighbor"]), strict=True):
+            show_photo(axes, collection, row)
+        spelling = shortened(collection.tags["spelling"].iloc[pair["pair"]], 26)
+        detail = f"on {pair['tag_photos']:,} photos; distance {pair['distance']:.2f}"
+        cell.suptitle(f"{spelling}\n{detail}", fontsize=8)

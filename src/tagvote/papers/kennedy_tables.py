@@ -1,13 +1,11 @@
 """Kennedy's Table 1, what each mining rule keeps, and the check of the autoencoder."""
 
-from typing import Any
-
 from tagvote.evaluation.names import QUERIES, QUERY_TAGS, SHUFFLED_WITHIN, controlled
 from tagvote.features.registry import label
 from tagvote.papers.printed_values import KENNEDY_STUDY
 from tagvote.papers.results import Results
 from tagvote.papers.study import CATEGORIES, UNCATEGORIZED
-from tagvote.papers.tables import Table
+from tagvote.papers.tables import Row, Table
 
 _RULES = {
     "user_tags": "None: all user tags",
@@ -36,7 +34,7 @@ def kennedy_rules(results: Results) -> Table:
     for feature in results.features:
         for rule, name in names.items():
             measured = ("reliable_tags", feature, rule, k)
-            row: dict[str, Any] = {"feature": label(feature), "rule": name}
+            row: Row = {"feature": label(feature), "rule": name}
             row |= {
                 count: results.estimate(*measured, "none", count).value
                 for count in ("pairs", "photos")
@@ -59,7 +57,7 @@ def kennedy_rules(results: Results) -> Table:
             f"Under {QUERIES}, any shared tag confirms a photo. That mostly measures how popular "
             f"a tag is, and is not the paper's test, which is under {QUERY_TAGS}."
         )
-    return Table(rows, shown, tuple(notes))
+    return Table(rows, shown, notes)
 
 
 def kennedy_controls(results: Results) -> Table:
@@ -70,7 +68,7 @@ def kennedy_controls(results: Results) -> Table:
             if truth == QUERY_TAGS:
                 vectors["Shuffled within each query"] = controlled(feature, SHUFFLED_WITHIN)
             for name, source in vectors.items():
-                row: dict[str, Any] = {"truth": truth, "feature": label(feature), "vectors": name}
+                row: Row = {"truth": truth, "feature": label(feature), "vectors": name}
                 for metric in _CONTROLLED:
                     found = results.estimate("reliable_tags", source, "reliable", k, truth, metric)
                     row |= found.columns(metric)
@@ -81,7 +79,7 @@ def kennedy_controls(results: Results) -> Table:
 
 
 def kennedy_table1(results: Results) -> Table:
-    rows: list[dict[str, Any]] = []
+    rows: list[Row] = []
     for category in (*CATEGORIES, UNCATEGORIZED, "total"):
         agreed, specific = (
             results.estimate("study", "none", "players", 0, category, metric)
@@ -97,7 +95,7 @@ def kennedy_table1(results: Results) -> Table:
             )
     shown = {
         "category": "Category",
-        "photos": "Photos:,.0f",
+        "photos": "PhotoSubset:,.0f",
         "agreement": "Agreement:.0%",
         "specific": "Specific:.0%",
         "paper_photos": "Paper's photos:.0f",
@@ -120,7 +118,7 @@ def autoencoder(results: Results) -> Table:
         "untrained": "Untrained",
         "trained": "Trained",
     }
-    rows: dict[str, dict[str, Any]] = {method: {"network": name} for method, name in names.items()}
+    rows: dict[str, Row] = {method: {"network": name} for method, name in names.items()}
     for key, estimate in results.estimates.items():
         rows[key.method] |= estimate.columns(key.metric)
         if key.method == "trained":

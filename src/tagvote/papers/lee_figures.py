@@ -9,10 +9,9 @@ from matplotlib.figure import Figure
 
 from tagvote.features.registry import label
 from tagvote.methods.registry import LEE_METHODS
-from tagvote.papers import style
-from tagvote.papers.labels import method_label
+from tagvote.papers import drawing
 from tagvote.papers.printed_values import LEE_KS, LEE_SCORES
-from tagvote.papers.results import Results
+from tagvote.papers.results import Results, method_label
 
 _KINDS = {"relevant": "relevant", "non_relevant": "non-relevant"}
 _COMPARED = ("baseline", "visual")  # rank weights are on another scale, and not in the paper's
@@ -20,7 +19,7 @@ _COMPARED = ("baseline", "visual")  # rank weights are on another scale, and not
 
 def lee_fig3(results: Results) -> Figure:
     rows = list(product(results.truths, _KINDS))
-    figure, grid = style.panels(len(rows), len(results.features) + 1, 2.7, 1.9)
+    figure, grid = drawing.panels(len(rows), len(results.features) + 1, 2.7, 1.9)
     for (truth, kind), (*ours, paper) in zip(rows, grid, strict=True):
         for feature, axes in zip(results.features, ours, strict=True):
             means, spreads = (
@@ -39,12 +38,12 @@ def lee_fig3(results: Results) -> Figure:
             title=f"Paper, BoVW: {_KINDS[kind]}", facecolor="0.95", xticks=LEE_KS, xlim=(0, 3200)
         )
         ours[0].set_ylabel("Tag relevance")
-    style.shared_legend(figure)
+    drawing.shared_legend(figure)
     return figure
 
 
 def lee_fig4(results: Results) -> Figure:
-    figure, grid = style.panels(len(results.truths), len(results.features))
+    figure, grid = drawing.panels(len(results.truths), len(results.features))
     for truth, row in zip(results.truths, grid, strict=True):
         before, frequency = (
             results.estimate("refinement", "none", method, 0, truth, "noise_level").value
@@ -55,10 +54,10 @@ def lee_fig4(results: Results) -> Figure:
             methods = (*LEE_METHODS, "knn")
             _lines(axes, _sweep(results, "refinement", feature, methods, truth, "noise_level"))
             axes.axhline(frequency, color="black", linestyle="--", label="Tag frequency alone")
-            axes.axhline(before, color=style.GREY, linestyle=":", label="Before refinement")
+            axes.axhline(before, color=drawing.GREY, linestyle=":", label="Before refinement")
             axes.set_title(f"{label(feature)} ({truth})")
         row[0].set_ylabel("Noise level")
-    style.shared_legend(figure)
+    drawing.shared_legend(figure)
     return figure
 
 
@@ -83,7 +82,7 @@ def _sweep(
 
 def _lines(axes: Axes, sweep: pd.DataFrame) -> None:
     for method, line in sweep.groupby("method", sort=False):
-        color, marker = style.METHOD_COLORS[method], style.METHOD_MARKERS[method]
+        color, marker = drawing.METHOD_COLORS[method], drawing.METHOD_MARKERS[method]
         axes.plot(line["k"], line["value"], color=color, marker=marker, markersize=4, label=method)
         if "spread" in line:
             low, high = line["value"] - line["spread"], line["value"] + line["spread"]
@@ -92,7 +91,7 @@ def _lines(axes: Axes, sweep: pd.DataFrame) -> None:
 
 
 def _model_figure(results: Results, relevant: bool) -> Figure:
-    figure, grid = style.panels(2, len(results.features), 3.1, 2.4)
+    figure, grid = drawing.panels(2, len(results.features), 3.1, 2.4)
     at_zero = []
     for (feature, curves), found, scores in zip(
         results.frames("curves").items(), *grid, strict=True
@@ -100,17 +99,17 @@ def _model_figure(results: Results, relevant: bool) -> Figure:
         curve = curves[curves["relevant"] == relevant]
         if curve.empty:
             for axes in (found, scores):
-                style.say(axes, "No judged tag is of this kind.")
+                drawing.say(axes, "No judged tag is of this kind.")
             continue
         for axes, column, name, color, line in (
-            (found, "ideal", "Model: ideal", style.GREEN, "-."),
-            (found, "real", "Model: real", style.ORANGE, "--"),
-            (found, "random", "Model: random", style.GREY, ":"),
+            (found, "ideal", "Model: ideal", drawing.GREEN, "-."),
+            (found, "real", "Model: real", drawing.ORANGE, "--"),
+            (found, "random", "Model: random", drawing.GREY, ":"),
             (found, "measured", "Measured", "black", "-"),
-            (scores, "baseline", "Baseline, measured", style.BLUE, "-"),
-            (scores, "baseline_model", "Baseline, model", style.BLUE, "--"),
-            (scores, "visual", "Visual, measured", style.RED, "-"),
-            (scores, "visual_model", "Visual, model", style.RED, "--"),
+            (scores, "baseline", "Baseline, measured", drawing.BLUE, "-"),
+            (scores, "baseline_model", "Baseline, model", drawing.BLUE, "--"),
+            (scores, "visual", "Visual, measured", drawing.RED, "-"),
+            (scores, "visual_model", "Visual, model", drawing.RED, "--"),
         ):
             axes.plot(curve["k"], curve[column], color=color, linestyle=line, label=name)
         title = f"{label(feature)} ({results.truths[0]}): k′ = {curve['turn'].iloc[0]:,}"
@@ -125,5 +124,5 @@ def _model_figure(results: Results, relevant: bool) -> Figure:
         )
     grid[0, 0].set_ylabel("Share of the concept's photos")
     grid[1, 0].set_ylabel("Tag relevance")
-    style.shared_legend(figure)
+    drawing.shared_legend(figure)
     return figure

@@ -1,19 +1,15 @@
 """Lee's Tables 2 to 5, with the printed values beside ours."""
 
-from typing import Any
-
 import numpy as np
 
-from tagvote.evaluation import recommendation
 from tagvote.evaluation.estimates import Estimate
-from tagvote.evaluation.names import controlled
-from tagvote.evaluation.scores import FEWEST_PER_QUERY, unanswerable
+from tagvote.evaluation.metrics import FEWEST_PER_QUERY, unanswerable
+from tagvote.evaluation.names import OWNER_TAGS, controlled
 from tagvote.features.registry import label
 from tagvote.methods.registry import LEE_METHODS
-from tagvote.papers.labels import method_label
 from tagvote.papers.printed_values import LEE_KS, lee_value
-from tagvote.papers.results import Results
-from tagvote.papers.tables import Table, in_words
+from tagvote.papers.results import Results, method_label
+from tagvote.papers.tables import Row, Table, in_words
 
 _REFINEMENT = {"caught": "refinement", "noise_level": "refinement", "auc_per_concept": "retrieval"}
 
@@ -98,11 +94,11 @@ def _retrieval(results: Results, large: bool) -> Table:
         "paper_p_at_10": "Paper's P@10:.2f",
         "p_value": "p:.2g",
     }
-    return Table(rows, shown, tuple(notes))
+    return Table(rows, shown, notes)
 
 
 def _recommendation(results: Results, large: bool) -> Table:
-    task, truth = "recommendation", recommendation.TRUTH
+    task, truth = "recommendation", OWNER_TAGS
     photos = len(results.estimate(task, "none", "frequency", 0, truth, "p_at_5").units)
     shown = {
         "feature": "Feature",
@@ -128,12 +124,12 @@ def _sizes(results: Results, large: bool) -> str:
 
 def _rows(
     results: Results, task: str, truth: str, chance: str, metrics: list[str], large: bool
-) -> list[dict[str, Any]]:
+) -> list[Row]:
     k = _k(results, large)
     measured = [(feature, method, k) for feature in results.features for method in LEE_METHODS]
     rows = []
     for feature, method, k in [("none", chance, 0), *measured]:
-        row: dict[str, Any] = {
+        row: Row = {
             "truth": truth,
             "feature": label(feature),
             "method": method_label(method),

@@ -1,9 +1,10 @@
-"""A collection's photos, small, for figures and pages."""
+"""The photos that figures and pages may show. Those are made for sending to others."""
 
 import base64
 import io
 
 import numpy as np
+import pandas as pd
 from PIL import Image
 
 from tagvote.collection.photos import Collection
@@ -11,8 +12,22 @@ from tagvote.errors import InputError
 from tagvote.formats.images import UnreadablePhoto, decode, read_photo
 
 
+def is_public(collection: Collection) -> np.ndarray:
+    """For each photo. A private one counts in every statistic, but is never shown or named."""
+    if "private" not in collection.photos:
+        return np.ones(len(collection), bool)
+    return ~collection.photos["private"].to_numpy(bool)
+
+
+def public_pairs(collection: Collection, pairs: pd.DataFrame) -> pd.DataFrame:
+    public = is_public(collection)
+    return pairs[public[pairs["row"]] & public[pairs["neighbor"]]]
+
+
 def pixels_of(collection: Collection, row: int, side: int) -> np.ndarray:
     photo = collection.photos.iloc[row]
+    if photo.get("private"):
+        raise ValueError("A private photo was chosen for showing. Choose with `is_public`.")
     try:
         return decode(read_photo(photo["archive"], photo["path"], photo.get("rotation", "")), side)
     except UnreadablePhoto as error:

@@ -1,7 +1,6 @@
 """The values that the two papers print. Nothing here was measured by this project."""
 
 LEE_KS = (1000, 3000)
-LEE_NOISE_LEVEL = 10_865 / 14_710
 
 # Section 6.2.1, for BoVW: (mean, standard deviation) at each of LEE_KS.
 LEE_SCORES = {
@@ -22,7 +21,6 @@ _LEE_TABLES = {
 }
 _LEE_METHODS = ("baseline", "rank", "visual")
 
-KENNEDY_PRECISION_GAIN = 0.37
 KENNEDY_YIELD = 0.07
 KENNEDY_CATEGORY_SHARES = {"locations": 0.50, "plants": 0.25, "animals": 0.10, "models": 0.15}
 # Table 1: photos, agreement and specific agreement.

@@ -1,6 +1,6 @@
 """What a figure or table is made from: the files that its rule declared, opened on first use."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -11,21 +11,23 @@ import pandas as pd
 
 from tagvote.collection.photos import Collection
 from tagvote.collection.truth import GroundTruth
-from tagvote.evaluation.estimates import Estimate, Estimates, Key, read_estimates
+from tagvote.evaluation.estimates import UNMEASURED, Estimate, Estimates, Key, read_estimates
+from tagvote.evaluation.names import YARDSTICKS
 from tagvote.formats.files import read_json, write_json
 from tagvote.formats.stage_files import read_collection, read_truth
+from tagvote.methods.registry import METHODS
+from tagvote.papers.catalogue import ITEMS, Item
 from tagvote.papers.tables import save_table
 
-MISSING = Estimate.exact(np.nan)
+Files = Mapping[str, Sequence[str]]
 
 
 class Results:
     """`context` holds what the item knows of the run: its features, truths and values of k."""
 
-    def __init__(
-        self, files: dict[str, Sequence[str]], context: dict[str, Any], item: dict[str, Any]
-    ) -> None:
-        self.files, self.context, self._item = files, context, item
+    def __init__(self, item: Item, files: Files, context: dict[str, Any]) -> None:
+        self._item, self.context = item, context
+        self.files = {name: files[name] for name in item.inputs}
         self.features: list[str] = context["features"]
         self.truths: list[str] = context["truths"]
         self.about: dict[str, Any] = read_json(files["about"][0])
@@ -35,10 +37,10 @@ class Results:
     def stamp(self) -> str:
         """Says on every output what data it is from."""
         text = stamp(self.context["collection"], self.about)
-        if self._item["section"] == "kennedy" and not self.about["owners"]:
+        if self._item.section == "kennedy" and not self.about["owners"]:
             text += "; the rule that owners differ could not be applied"
-        if players := self.context.get("players"):
-            text += f"; {players} players"
+        if self.files.get("study_tags") or self.files.get("study_estimates"):
+            text += f"; {self.context['players']} players"
         return text
 
     @cached_property
@@ -57,14 +59,14 @@ class Results:
     def estimate(
         self, task: str, feature: str, method: str, k: int, truth: str, metric: str
     ) -> Estimate:
-        return self.estimates.get(Key(task, feature, method, k, truth, metric), MISSING)
+        return self.estimates.get(Key(task, feature, method, k, truth, metric), UNMEASURED)
 
     def tuned(
         self, task: str, feature: str, method: str, truth: str, metric: str
     ) -> tuple[int, Estimate]:
         """The k at which the metric is highest, the lower on a tie, and its estimate there."""
         tried = self.at_each_k(task, feature, method, truth, metric)
-        return max(tried.items(), key=lambda pair: pair[1].value, default=(0, MISSING))
+        return max(tried.items(), key=lambda pair: pair[1].value, default=(0, UNMEASURED))
 
     def at_each_k(
         self, task: str, feature: str, method: str, truth: str, metric: str
@@ -84,20 +86,15 @@ class Results:
         return {Path(path).stem: pd.read_parquet(path) for path in self.files[name]}
 
 
-def make_item(
-    name: str,
-    item: dict[str, Any],
-    context: dict[str, Any],
-    inputs: dict[str, Sequence[str]],
-    outputs: Sequence[str],
-) -> None:
+def make_item(name: str, inputs: Files, context: dict[str, Any], outputs: Sequence[str]) -> None:
     """Draw a figure or write a table. The last of `outputs` is what the report reads."""
-    results = Results(inputs, context, item)
-    made = getattr(import_module(item["module"]), name)(results)
-    if item["kind"] == "table":
-        save_table(made, item["title"], results.stamp, *outputs)
+    item = ITEMS[name]
+    results = Results(item, inputs, context)
+    made = getattr(import_module(item.module), name)(results)
+    if item.kind == "table":
+        save_table(made, item.title, results.stamp, *outputs)
         return
-    from tagvote.papers.style import save_figure  # late, as a table needs no Matplotlib
+    from tagvote.papers.drawing import save_figure  # late, as a table needs no Matplotlib
 
     save_figure(made, results.stamp, outputs[:-1])
     write_json(outputs[-1], {"notes": results.remarks})
@@ -105,3 +102,7 @@ def make_item(
 
 def stamp(collection: str, about: dict[str, Any]) -> str:
     return f"{collection} ({about['caveat']})" if about["caveat"] else collection
+
+
+def method_label(name: str) -> str:
+    return METHODS[name].label if name in METHODS else YARDSTICKS.get(name, name)

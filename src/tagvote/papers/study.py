@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,10 @@ from tagvote.collection.photos import Collection
 from tagvote.collection.tags import normalize, normalize_all
 from tagvote.errors import InputError
 from tagvote.evaluation.estimates import Bootstrap, Estimate, Estimates, Key
+from tagvote.formats.pages import render
 from tagvote.formats.tabular.reading import read_text_columns
 from tagvote.methods.reliable_pairs import rarest_first
+from tagvote.papers.photos import jpeg_address, pixels_of, public_pairs
 from tagvote.papers.printed_values import KENNEDY_CATEGORY_SHARES
 from tagvote.progress import listener
 
@@ -24,6 +27,8 @@ _CATEGORY_NAMES = {
     **{name: name for name in CATEGORIES},
     "makesandmodels": "models",
 }
+_NAMES_A_CONCEPT = 0.75
+_KNOWS_THE_NAME = 0.3
 
 
 def read_categories(paths: Sequence[str]) -> dict[str, str]:
@@ -53,7 +58,7 @@ def rare_pairs(pairs: pd.DataFrame, categories: dict[str, str]) -> pd.DataFrame:
 
 def sample_study(collection: Collection, pairs: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
     """Up to `size` random pairs: `row` and `image` to show, `neighbor`, and their rare `tag`."""
-    rare = rare_pairs(pairs, {})
+    rare = public_pairs(collection, rare_pairs(pairs, {}))
     shuffled = rare.iloc[np.random.default_rng(seed).permutation(len(rare))]
     chosen = shuffled.drop_duplicates("row").head(size)
     return chosen.assign(image=collection.images(chosen["row"]))[
@@ -159,3 +164,46 @@ def evaluate_study(
     return estimates | {
         Key("study", "none", "players", 0, "total", m): e for m, e in totals.items()
     }
+
+
+def study_page(collection: Collection, sample: pd.DataFrame) -> str:
+    """Neither the photos' tags nor their names are on the page, as they would give hints."""
+    photos = [
+        {"address": jpeg_address(pixels_of(collection, row, 640)), "credit": credit}
+        for row, credit in collection.photos["credit"][sample["row"]].items()
+    ]
+    caveat = collection.about["caveat"]
+    return render(
+        Path(__file__).parent / "templates/study_page.html",
+        photos=photos,
+        study=study_id(sample),
+        format=FORMAT,
+        caveat=caveat,
+    )
+
+
+def simulate_answers(
+    sample: pd.DataFrame, concepts: pd.DataFrame, player: int, seed: int
+) -> pd.DataFrame:
+    """For the demo only: a file as the page saves it, by a player who seldom knows a name."""
+    rng = np.random.default_rng([seed, player])
+    shown = concepts.groupby("row")["tag"].unique()
+    answers = [
+        [concept for concept in shown.get(row, []) if rng.random() < _NAMES_A_CONCEPT]
+        + [name] * (rng.random() < _KNOWS_THE_NAME)
+        for row, name in zip(sample["row"], sample["tag"], strict=True)
+    ]
+    # A blank would be a photo left unanswered.
+    answers = [
+        tags or [rng.choice([*shown.get(row, []), "photo"])]
+        for row, tags in zip(sample["row"], answers, strict=True)
+    ]
+    return pd.DataFrame(
+        {
+            "format": FORMAT,
+            "study": study_id(sample),
+            "player": f"simulated player {player}",
+            "photo": range(1, len(sample) + 1),
+            "tags": [", ".join(tags) for tags in answers],
+        }
+    )

@@ -1,6 +1,7 @@
 """A table in four forms: CSV for programs, and Markdown, LaTeX and JSON cells for readers."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 from tagvote.evaluation.estimates import Estimate
 from tagvote.formats.files import write_csv, write_json, write_text
 
+Row = dict[str, Any]
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -32,10 +34,10 @@ class Table:
     `format` replaces the column's, for columns that mix units.
     """
 
-    rows: list[dict[str, Any]]
+    rows: list[Row]
     shown: dict[str, str]
-    notes: tuple[str, ...] = ()
-    without_intervals: tuple[str, ...] = ()  # the CSV has them either way
+    notes: Sequence[str] = ()
+    without_intervals: Sequence[str] = ()  # the CSV has them either way
     for_report: dict[str, Any] = field(default_factory=dict)
 
     def cells(self) -> list[list[str]]:
@@ -43,7 +45,7 @@ class Table:
         headings = [heading.partition(":")[0] for heading in self.shown.values()]
         return [headings, *([self._cell(row, name) for name in self.shown] for row in self.rows)]
 
-    def _cell(self, row: dict[str, Any], name: str) -> str:
+    def _cell(self, row: Row, name: str) -> str:
         value, spec = row.get(name), row.get("format") or self.shown[name].partition(":")[2]
         if pd.isna(value):
             return "–"

@@ -9,7 +9,7 @@ from tagvote.collection.source import Source, Survey
 from tagvote.features.registry import ENCODERS, encoders_of, label, part_with_words
 from tagvote.formats.images import UnreadablePhoto, decode, read_bytes
 from tagvote.formats.photo_files import PHOTO_SUFFIXES, list_files, split_suffix
-from tagvote.methods.sizing import default_k
+from tagvote.methods.k_values import default_k
 from tagvote.pipeline.options import Recipe
 from tagvote.progress import listener
 from tagvote.readers.registry import READERS

@@ -17,8 +17,8 @@ from tagvote.features.inspection import inspect_photos
 from tagvote.features.meanings import first_column, usual_widths, word_meanings
 from tagvote.features.registry import ENCODERS, OWN_VECTORS, part_with_words, parts
 from tagvote.methods.folksonomy import Meanings
+from tagvote.methods.k_values import default_k
 from tagvote.methods.reliable_pairs import NEIGHBORS, RARE_SHARE, mine_pairs, rare_limit
-from tagvote.methods.sizing import default_k
 from tagvote.model.fitted import FittedModel
 from tagvote.neighbors.points import NO_RULES, OwnerRules, Table
 from tagvote.neighbors.search import search

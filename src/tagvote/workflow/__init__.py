@@ -1,1 +1,1 @@
-"""What the Snakefile and its scripts need: settings, the plan of a run, and job plumbing."""
+"""What the Snakefile and its scripts need: settings, the setup of a run, and job plumbing."""

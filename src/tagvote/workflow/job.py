@@ -1,22 +1,26 @@
 """What every script does around its work: a log, and errors that a user can act on."""
 
 import atexit
+import errno
 import gc
 import logging
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from tagvote.errors import InputError
 from tagvote.parallel import one_blas_thread
-from tagvote.progress import Listener, listening
+from tagvote.progress import Listener, listener, listening
 
 ERROR_PREFIX = "tagvote error: "
 NOTICE_PREFIX = "tagvote notice: "
 
 _log = logging.getLogger("tagvote")
+_PROBE_BYTES = 2**16
 
 
 class _LogWriter(Listener):
@@ -62,3 +66,22 @@ def job(snakemake: Any) -> Iterator[None]:
 def _fail(message: str) -> None:
     _log.error(ERROR_PREFIX + "%s", message)
     sys.exit(ERROR_PREFIX + message)
+
+
+def notice_few_voters(k: int, voters: int) -> None:
+    if k > voters:
+        listener().notice(f"k={k} is lowered to the {voters} voters that the owner rules leave.")
+
+
+def report_lack_of_space(folder: Path) -> None:
+    """Snakemake's own writes bury a full disk in tracebacks. Only a write shows a quota."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as probe:
+            probe.write(bytes(_PROBE_BYTES))
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            print(
+                f"{ERROR_PREFIX}There is no room left in {folder}: {error.strerror}. Free some "
+                "space and run the same command: finished steps are kept.",
+                file=sys.stderr,
+            )

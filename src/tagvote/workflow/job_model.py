@@ -15,14 +15,14 @@ from tagvote.workflow.job_inputs import load_vectors
 
 
 def load_model(snakemake: Any, collection: Collection) -> FittedModel:
-    """From the inputs `vectors`, `neighbors`, `meanings` and perhaps `learned`, and the params
-    `model` and perhaps `protected`.
+    """From the inputs `vectors`, `neighbors`, `meanings`, `earlier_parts` and perhaps `learned`,
+    and the params `model` and perhaps `protected`.
     """
     files, lists = snakemake.input, snakemake.params.get("protected", {"paths": []})["paths"]
     meanings = None
-    if files.meanings:  # the words, and then the parts that stand before theirs
-        words, *before = map(load_vectors, files.meanings)
-        meanings = Meanings(np.array(words), sum(part.shape[1] for part in before))
+    if files.meanings:
+        first_column = sum(load_vectors(path).shape[1] for path in files.earlier_parts)
+        meanings = Meanings(np.load(files.meanings[0]), first_column)
     learned = files.get("learned") and read_bundle(files.learned, "what fit_model wrote")
     return FittedModel.of_collection(
         collection,

@@ -7,7 +7,7 @@ from typing import Any
 
 from tagvote.features.registry import ENCODERS, parts
 from tagvote.papers.catalogue import ITEMS
-from tagvote.workflow.plan import Plan
+from tagvote.workflow.run_setup import RunSetup
 
 _BASE_MB = 600  # Python and its libraries
 _TORCH_MB = 1200
@@ -19,10 +19,10 @@ _APPROXIMATE_SHARE = 0.1  # of the time of an exact search
 Request = Callable[..., int]
 
 
-class Needs:
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._photos = plan.survey.photos
+class JobNeeds:
+    def __init__(self, setup: RunSetup) -> None:
+        self._setup = setup
+        self._photos = setup.outline.photos
         # Small jobs are mostly start-up time, so they are better run side by side.
         self.threads = 1 if self._photos < 5000 else 4
 
@@ -30,12 +30,12 @@ class Needs:
         self, tables: float = 1, vectors: float = 0, pairs: float = 0, extra_mb: float = 0
     ) -> Request:
         """Room for that many copies of the tables, the job's feature, and Kennedy's pairs."""
-        kennedy = self._plan.settings.kennedy
+        kennedy = self._setup.settings.kennedy
         neighbors = min(kennedy.queries or self._photos, self._photos) * kennedy.neighbors
         extra_mb += pairs * neighbors * _PAIR_BYTES_PER_NEIGHBOR / 2**20
 
         def request(wildcards: Any, attempt: int) -> int:
-            features = [wildcards.feature] if wildcards.get("feature") else self._plan.features
+            features = [wildcards.feature] if wildcards.get("feature") else self._setup.features
             per_photo = tables * _TABLE_BYTES_PER_PHOTO + vectors * 2 * max(
                 map(self._dimensions, features)
             )
@@ -55,7 +55,7 @@ class Needs:
 
     def items_memory(self, names: list[str]) -> Request:
         inputs = {kind for name in names for kind in ITEMS[name].inputs}
-        features = len(self._plan.single_features)
+        features = len(self._setup.single_features)
         pairs = max(3 * ("pairs" in inputs), (features + 1) * ("all_pairs" in inputs))
         only_estimates = all(name.endswith("_estimates") for name in inputs)
         return self.memory(0 if only_estimates else 1, pairs=pairs)
@@ -66,7 +66,7 @@ class Needs:
 
     def search_memory(self, wildcards: Any, attempt: int) -> int:
         queries, database = self._search_size(wildcards)
-        search, k = self._plan.settings.search, self._plan.tables[wildcards.table].k
+        search, k = self._setup.settings.search, self._setup.tables[wildcards.table].k
         candidates = min(search.memory_mb, 32 * queries * (k + 32) / 2**20)
         vectors = (queries + database) / self._photos
         return self.memory(0.1, vectors, extra_mb=candidates + 200)(wildcards, attempt)
@@ -74,18 +74,18 @@ class Needs:
     def search_minutes(self, wildcards: Any, attempt: int, threads: int) -> int:
         queries, database = self._search_size(wildcards)
         operations = 2.0 * queries * database * self._dimensions(wildcards.feature)
-        operations *= _APPROXIMATE_SHARE if self._plan.approximate else 1
+        operations *= _APPROXIMATE_SHARE if self._setup.approximate else 1
         return attempt * math.ceil(10 + operations / (60e9 * _GFLOPS_PER_CORE * threads))
 
     def _search_size(self, wildcards: Any) -> tuple[float, float]:
-        plan, table = self._plan, wildcards.table
-        queries = plan.tables[table].queries or self._photos
-        return queries / plan.query_shards(table), self._photos / plan.database_shards
+        setup, table = self._setup, wildcards.table
+        queries = setup.tables[table].queries or self._photos
+        return queries / setup.query_shards(table), self._photos / setup.database_shards
 
     def _dimensions(self, feature: str) -> int:
         known = {name: encoder.dimensions for name, encoder in ENCODERS.items()}
-        known["bovw"] = self._plan.settings.bovw.words
-        files = self._plan.located.embeddings
+        known["bovw"] = self._setup.settings.bovw.words
+        files = self._setup.located.embeddings
         return sum(_width(files[p]) if p in files else known[p] for p in parts(feature))
 
 

@@ -1,18 +1,27 @@
-"""What the methods with a linear classifier for each word share."""
+"""TagFeature and RelExample, which train a linear classifier for each word."""
 
 from abc import abstractmethod
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from tagvote.methods.folksonomy import Queries
 from tagvote.methods.scorer import Scorer
-from tagvote.methods.survey.folds import FOLDS, among, draw_folds, folds_of_pairs
-from tagvote.methods.survey.sigmoid import fit_sigmoid, sigmoid
-from tagvote.methods.survey.svm import margins
-from tagvote.methods.survey.vocabulary import as_matrix, columns_of
+from tagvote.methods.survey.semanticfield import SemanticField, WordSimilarity
+from tagvote.methods.survey.svm import fit_svm, margins
+from tagvote.methods.survey.tag_arrays import as_matrix, columns_of, most_used, only
+from tagvote.methods.survey.training import (
+    FOLDS,
+    among,
+    draw_folds,
+    fit_sigmoid,
+    folds_of_pairs,
+    sigmoid,
+)
+from tagvote.methods.voting import Baseline
 from tagvote.neighbors.points import Points
 from tagvote.parallel import blocks, one_blas_thread, thread_map
 from tagvote.progress import with_progress
@@ -22,6 +31,12 @@ BAG = 500
 
 # From a word, the rows with it and without it, and a generator: the plane of its log odds.
 Trainer = Callable[[int, np.ndarray, np.ndarray, np.random.Generator], np.ndarray]
+_FEATURE_WORDS = 400
+_BAGS = 5
+_RELATED, _RELATED_SHARE = 100, 0.1
+_ROUNDS = 10
+_POOL, _HARDEST = 5000, 1000
+_SKIPPED_SHARE = 0.01  # the very hardest mostly show the word, and only lack the tag
 
 
 class Classifiers(Scorer):
@@ -115,3 +130,93 @@ def calibrated_mean(
     plane *= slope
     plane[-1] += offset
     return plane
+
+
+class TagFeature(Classifiers):
+    """Chen, Xu, Tsang and Luo: the chances of frequent tags are a feature for any word."""
+
+    def trainer(self, words: np.ndarray) -> Trainer:
+        return partial(self._train, self.inputs(self.folksonomy.points), self._similarity)
+
+    def inputs(self, points: Points) -> np.ndarray:
+        if not len(planes := self._feature_planes()):
+            return with_bias(points)
+        # In float64, a photo's rounded chances do not depend on which photos stand beside it.
+        chances = sigmoid(with_bias(points) @ planes.T.astype(float))
+        return with_bias(points, chances / chances.sum(axis=1, keepdims=True))
+
+    def _feature_planes(self) -> np.ndarray:
+        if "feature" not in self.learned:
+            voters = self.folksonomy
+            words = np.intersect1d(most_used(voters.tags, _FEATURE_WORDS), self.learnable)
+            trainer = partial(self._train, with_bias(voters.points), self._similarity)
+            self.learned["feature"] = self.train(words, trainer)
+        return self.learned["feature"]
+
+    def _train(
+        self,
+        inputs: np.ndarray,
+        similarity: WordSimilarity,
+        word: int,
+        carriers: np.ndarray,
+        others: np.ndarray,
+        rng: np.random.Generator,
+    ) -> np.ndarray:
+        others = self._unrelated(others, word, similarity)
+        bags = [(draw(carriers, BAG, rng), draw(others, BAG, rng)) for _ in range(_BAGS)]
+        alike = max(len(carriers), len(others)) <= BAG
+        planes = [fit_svm(inputs, *bag) for bag in bags[: 1 if alike else _BAGS]]
+        positives, negatives = (np.unique(side) for side in zip(*bags, strict=True))
+        return calibrated_mean(inputs, planes, positives, negatives)
+
+    def _unrelated(self, rows: np.ndarray, word: int, similarity: WordSimilarity) -> np.ndarray:
+        """Those without the word's nearest. In a small vocabulary 100 would leave no photo."""
+        tags, common = self.folksonomy.tags, np.flatnonzero(similarity.common)
+        alike = similarity.between(np.full(len(common), word), common) * (common != word)
+        nearest = np.argsort(-alike, kind="stable")[
+            : int(min(_RELATED, _RELATED_SHARE * len(common)))
+        ]
+        related = np.zeros(len(tags.words), bool)
+        related[common[nearest]] = alike[nearest] > 0
+        kept = rows[np.bincount(tags.rows[related[tags.ids]], minlength=tags.photos)[rows] == 0]
+        return kept if len(kept) >= FEWEST_EXAMPLES else rows
+
+    @cached_property
+    def _similarity(self) -> WordSimilarity:
+        return WordSimilarity(self.folksonomy)
+
+
+class RelExample(Classifiers):
+    """Li and Snoek: classifiers from the best positives and the hardest negatives."""
+
+    def trainer(self, words: np.ndarray) -> Trainer:
+        inputs, best = self.inputs(self.folksonomy.points), self._best_examples(words)
+
+        def train(
+            word: int, carriers: np.ndarray, others: np.ndarray, rng: np.random.Generator
+        ) -> np.ndarray:
+            positives, bags = best.get(word, carriers), [draw(others, BAG, rng)]
+            planes = [fit_svm(inputs, positives, bags[0])]
+            for _ in range(_ROUNDS - 1):
+                pool = draw(others, _POOL, rng)
+                hardest = np.argsort(-margins(inputs, pool, np.mean(planes, axis=0)), kind="stable")
+                bags.append(np.sort(pool[hardest[int(_SKIPPED_SHARE * len(pool)) :][:_HARDEST]]))
+                same = np.array_equal(bags[-1], bags[-2])
+                planes.append(planes[-1] if same else fit_svm(inputs, positives, bags[-1]))
+            return calibrated_mean(inputs, planes, positives, np.unique(np.concatenate(bags)))
+
+        return train
+
+    def _best_examples(self, words: np.ndarray) -> dict[int, np.ndarray]:
+        """For those with more photos than a bag holds, the rows of the best mean rank."""
+        voters, tags = self.folksonomy, self.folksonomy.tags
+        crowded = np.isin(tags.ids, words[tags.counts[words] > BAG])
+        if not crowded.any():
+            return {}
+        asked = only(tags, crowded & (voters.points.norms > 0)[tags.rows])
+        queries = voters.own.asking(asked)
+        scores = pd.DataFrame({m: m(voters).score(queries) for m in (SemanticField, Baseline)})
+        ranks = scores.groupby(asked.ids).rank(ascending=False).sum(axis=1).to_numpy()
+        order = np.argsort(ranks, kind="stable")
+        rows, ids = asked.rows[order], asked.ids[order]
+        return {word: np.sort(rows[ids == word][:BAG]) for word in np.unique(ids).tolist()}

@@ -7,8 +7,14 @@ import numpy as np
 from tagvote.methods.ballots import Ballots
 from tagvote.methods.folksonomy import Queries
 from tagvote.methods.scorer import Scorer
-from tagvote.methods.survey.pairs import PairValues, runs
-from tagvote.methods.survey.vocabulary import as_matrix, most_used, narrowed, votes_for_all
+from tagvote.methods.survey.tag_arrays import (
+    PairValues,
+    as_matrix,
+    most_used,
+    narrowed,
+    runs,
+    votes_for_all,
+)
 from tagvote.methods.voting import Baseline
 from tagvote.neighbors.points import Block
 from tagvote.parallel import blocks, thread_map

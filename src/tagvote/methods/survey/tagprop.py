@@ -9,14 +9,21 @@ from tagvote.compiled import kernel
 from tagvote.methods.ballots import Ballots
 from tagvote.methods.folksonomy import Folksonomy, Queries
 from tagvote.methods.scorer import Scorer
-from tagvote.methods.survey.folds import FOLDS, UNSEEN, draw_folds, folds_of_pairs
-from tagvote.methods.survey.sigmoid import fit_sigmoid, sigmoid, softplus
-from tagvote.methods.survey.vocabulary import (
+from tagvote.methods.survey.tag_arrays import (
     as_matrix,
     columns_of,
     most_used,
     narrowed,
     votes_for_all,
+)
+from tagvote.methods.survey.training import (
+    FOLDS,
+    UNSEEN,
+    draw_folds,
+    fit_sigmoid,
+    folds_of_pairs,
+    sigmoid,
+    softplus,
 )
 from tagvote.neighbors.points import Block
 from tagvote.parallel import blocks, one_blas_thread, thread_map

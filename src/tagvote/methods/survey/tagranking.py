@@ -1,4 +1,4 @@
-"""TagRanking (Liu, Hua, Yang, Wang and Zhang): a density for each tag, then a walk among them."""
+"""TagPosition and TagRanking, which only put a photo's own tags in order."""
 
 from functools import cached_property
 
@@ -6,9 +6,8 @@ import numpy as np
 
 from tagvote.methods.folksonomy import Queries
 from tagvote.methods.scorer import OwnTagsScorer
-from tagvote.methods.survey.pairs import PairValues
-from tagvote.methods.survey.similarity import Similarity
-from tagvote.methods.survey.vocabulary import as_matrix
+from tagvote.methods.survey.semanticfield import WordSimilarity
+from tagvote.methods.survey.tag_arrays import PairValues, as_matrix, runs
 from tagvote.neighbors.points import Points
 from tagvote.parallel import blocks
 
@@ -16,8 +15,18 @@ _SAMPLE = 1000
 _PAIRS_AT_ONCE = 2**18
 
 
+class TagPosition(OwnTagsScorer):
+    """Sun, Bhowmick, Nguyen and Bai: the tag at place i, from 0, of m scores 1 − i/m."""
+
+    def score(self, queries: Queries) -> np.ndarray:
+        sizes = np.diff(queries.carried.starts)
+        photos, places = runs(sizes)
+        scores = PairValues.of_tags(queries.carried, 1 - places / sizes[photos])
+        return scores.at(queries.asked.rows, queries.asked.ids)
+
+
 class TagRanking(OwnTagsScorer):
-    """The walk is among the photo's own tags, so any other word scores 0."""
+    """Liu, Hua, Yang, Wang and Zhang: a density for each of its tags, then a walk among them."""
 
     def score(self, queries: Queries) -> np.ndarray:
         carried, scores = queries.carried, self._densities(queries)
@@ -73,8 +82,8 @@ class TagRanking(OwnTagsScorer):
         return max(float(np.median(np.sqrt(squares))) ** 2, 1e-9) if len(squares) else 1.0
 
     @cached_property
-    def _similarity(self) -> Similarity:
-        return Similarity(self.folksonomy)
+    def _similarity(self) -> WordSimilarity:
+        return WordSimilarity(self.folksonomy)
 
 
 def _squared_distances(some: Points, others: Points) -> np.ndarray:

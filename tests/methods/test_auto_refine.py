@@ -1,4 +1,4 @@
-"""How auto ranks the words on a photo."""
+"""How auto-refine ranks the words on a photo."""
 
 import math
 
@@ -8,10 +8,11 @@ import pytest
 
 from tagvote.api.photo_input import as_labelled
 from tagvote.collection.tags import TagIndex
-from tagvote.methods.auto.assignment import AutoAssign, AutoRefine
+from tagvote.methods.auto import refinement
+from tagvote.methods.auto.refinement import AutoRefine
 from tagvote.methods.auto.scorer import Auto
 from tagvote.methods.folksonomy import Folksonomy
-from tagvote.methods.survey.sigmoid import fit_sigmoid
+from tagvote.methods.survey.training import fit_sigmoid
 
 
 def folksonomy(vectors, tags):
@@ -31,7 +32,7 @@ def test_without_tags_it_is_each_words_logistic_regression_on_the_score():
     auto = Auto(voters := folksonomy(vectors[:800], [*tags[:799], ["rare"]]))
     unseen = voters.unseen(as_labelled(vectors[800:], tags[800:]).points)
     scores, odds = (
-        for_every_word(answer, unseen) for answer in (auto.score, AutoAssign(voters).score)
+        for_every_word(answer, unseen) for answer in (auto.score, AutoRefine(voters).score)
     )
     assert np.array_equal(
         scores.argsort(axis=0, kind="stable"), odds.argsort(axis=0, kind="stable")
@@ -45,7 +46,7 @@ def test_without_tags_it_is_each_words_logistic_regression_on_the_score():
     assert odds[:, -1].max() < odds[:, word].min()
 
 
-def test_a_photos_tags_add_their_lift_among_the_other_photos():
+def test_a_photos_tags_add_their_lift_among_the_other_photos(monkeypatch):
     rng = np.random.default_rng(0)
     tags = [list(rng.permutation(list("abcde"))[: rng.integers(4)]) for _ in range(30)]
     voters, new = folksonomy(np.ones((30, 1)), tags), as_labelled([[1]], [["b", "new"]])
@@ -60,5 +61,8 @@ def test_a_photos_tags_add_their_lift_among_the_other_photos():
     fitted = [[added(tags[x], tags[:x] + tags[x + 1 :], w) for w in "abcde"] for x in range(30)]
     others = [[added(["b", "new"], tags, word) for word in [*"abcde", "new"]]]
     for queries, expected in ((voters.own, fitted), (unseen, others)):
-        both, pixels = (for_every_word(m(voters).score, queries) for m in (AutoRefine, AutoAssign))
+        both = for_every_word(AutoRefine(voters).score, queries)
+        with monkeypatch.context() as patch:
+            patch.setattr(refinement, "by_tags", lambda *_: 0)
+            pixels = for_every_word(AutoRefine(voters).score, queries)
         assert both - pixels == pytest.approx(np.array(expected))

@@ -1,4 +1,4 @@
-"""How many neighbours to ask, when nobody has said."""
+"""How many neighbours to ask, when nobody has said: the default k, and the sweep around it."""
 
 _LEE_SHARE = 0.04  # Lee's 1,000 of 25,000
 _MOST = 1000

@@ -1,22 +1,24 @@
-"""Lee's fourth experiment: recommend five tags for photos that were taken out of the collection."""
+"""Lee's experiments on the collection's own tags, for any method, with his recommendation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 import pandas as pd
 
+from tagvote.collection.photos import Collection
 from tagvote.collection.tags import TagIndex
-from tagvote.evaluation.asking import searched_once
 from tagvote.evaluation.estimates import Bootstrap, Estimates, Key
-from tagvote.evaluation.scores import owners_of
+from tagvote.evaluation.metrics import evaluate_scores, owners_of
+from tagvote.evaluation.names import OWNER_TAGS
+from tagvote.evaluation.scoring import ks_to_try, score_pairs, searched_once
 from tagvote.methods.folksonomy import Folksonomy, Queries
+from tagvote.methods.registry import AUTO, METHODS
 from tagvote.model.fitted import FittedModel
 from tagvote.neighbors.points import OwnerRules, Points
 
 TOP = 5
-TRUTH = "owner_tags"
 
 
 def choose_test_photos(tags: TagIndex, count: int, seed: int) -> np.ndarray:
@@ -74,6 +76,38 @@ def evaluate_recommendations(
     for (method, k), rows in recommended.groupby(["method", "k"]):
         right = rows.groupby("row")["right"].sum().reindex(test, fill_value=0)
         used = "none" if method == "frequency" else feature
-        key = Key("recommendation", used, method, k, TRUTH, "p_at_5")
+        key = Key("recommendation", used, method, k, OWNER_TAGS, "p_at_5")
         estimates[key] = bootstrap.mean(right / TOP, owners_of(test, owners))
+    return estimates
+
+
+def compare_methods(
+    feature: str,
+    folksonomy: Folksonomy,
+    collection: Collection,
+    judged: pd.DataFrame,
+    test: np.ndarray,
+    methods: Sequence[str],
+    ks: Sequence[int],
+    k: int,
+    by_auto: Iterable[tuple[str, int, np.ndarray]],
+    bootstrap: Bootstrap,
+) -> Estimates:
+    """For the leaderboard. `by_auto` has the scores of the verdicts' model and its ablations."""
+    tried = {name: ks_to_try(name, ks, k) for name in methods}
+    others = {name: sizes for name, sizes in tried.items() if name != AUTO}
+    scored = chain(by_auto, score_pairs(folksonomy, np.unique(judged["pair"]), others))
+    estimates = evaluate_scores(feature, scored, judged, bootstrap, collection.owners)
+    alike: dict[tuple[int, ...], list[str]] = {}  # which can share a search
+    for name, sizes in tried.items():
+        if METHODS[name].adds_tags and not METHODS[name].needs_tags:
+            alike.setdefault(tuple(sizes), []).append(name)
+    vectors, rules, threads = folksonomy.points.vectors, folksonomy.rules, folksonomy.threads
+    for shared, names in alike.items():
+        recommended = recommend(
+            vectors, collection.tags, test, rules, names, shared, bootstrap.seed, threads
+        )
+        estimates |= evaluate_recommendations(
+            feature, recommended, test, bootstrap, collection.owners
+        )
     return estimates

@@ -7,10 +7,14 @@ import numpy as np
 import seaborn as sns
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.transforms import Bbox
+from numpy.typing import ArrayLike
 
+from tagvote.collection.photos import Collection
 from tagvote.formats.files import atomic
-from tagvote.papers.layout import SteadyLayout
+from tagvote.papers.photos import pixels_of
 
 _PALETTE = sns.color_palette("colorblind")
 BLUE, ORANGE, GREEN, RED, PURPLE = _PALETTE[:5]
@@ -33,6 +37,7 @@ sns.set_theme(
     },
 )
 warnings.filterwarnings("ignore", "Glyph .* missing from font")
+_STEPS = 99_991  # a prime, so that no round position falls halfway between two steps
 
 
 def panels(
@@ -77,3 +82,41 @@ def save_figure(figure: Figure, stamp: str, paths: Sequence[str]) -> None:
         metadata = {"CreationDate": None} if path.endswith(".pdf") else None
         with atomic(path) as partial:
             figure.savefig(partial, dpi=170, metadata=metadata)
+
+
+class SteadyLayout(ConstrainedLayoutEngine):
+    """The solver's last bits vary between runs and can show in a PDF, so they are rounded off."""
+
+    def execute(self, fig: Figure) -> None:
+        super().execute(fig)
+        for axes in fig.axes:
+            in_layout = axes.get_in_layout()
+            axes.set_position(Bbox(_rounded(axes.get_position(original=True).get_points())))
+            axes.set_in_layout(in_layout)  # which setting a position turns off
+        _round_frames_and_titles(fig)
+
+
+def _round_frames_and_titles(figure: Figure | SubFigure) -> None:
+    for text in figure.texts:
+        text.set_position(tuple(_rounded(text.get_position())))
+    for part in figure.subfigs:
+        part.bbox_relative.set_points(_rounded(part.bbox_relative.get_points()))
+        _round_frames_and_titles(part)
+
+
+def _rounded(positions: ArrayLike) -> np.ndarray:
+    return np.round(np.multiply(positions, _STEPS)) / _STEPS + 0.0  # adding zero mends -0.0
+
+
+def show_photo(axes: Axes, collection: Collection, row: int) -> None:
+    """The photo, with its credit where the source gives one."""
+    axes.imshow(pixels_of(collection, row, 320))
+    axes.set(xticks=[], yticks=[], frame_on=False)
+    if credit := collection.photos["credit"].iloc[row]:
+        lines = "\n".join(shortened(part, 34) for part in credit.rsplit(", ", 1))
+        axes.set_xlabel(lines, fontsize=4.5, color=GREY, labelpad=1)
+
+
+def shortened(text: str, length: int) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= length else line[: length - 1] + "…"

@@ -1,4 +1,4 @@
-"""Finding a collection's source and checking it, before the DAG is built."""
+"""A collection's source and a user's other files: found, checked and remembered between runs."""
 
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -16,6 +16,11 @@ FORMAT = 1
 DOWNLOADS = Path("downloads")
 _OUR_FOLDERS = ("results", "reports", "logs", str(DOWNLOADS))
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet")
+_FORGETTING = {
+    "players": "kennedy={players: []}",
+    "categories": "kennedy={categories: null}",
+    "scores": "scores={}",
+}
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,7 @@ class LocatedSource:
 def locate_source(settings: Settings, results: Path) -> LocatedSource:
     """A source that was given before need not be given again, nor even be there any more."""
     chosen = settings.collections[settings.collection]
-    before = _remembered(results / "source.json")
+    before = _last_source(results / "source.json")
     given = settings.source or chosen.source
     if chosen.reader == "demo":
         if given:
@@ -90,16 +95,11 @@ def _embeddings(chosen: CollectionSettings, path: Path | None) -> dict[str, str]
     found = {
         name: existing(file, "embeddings file", path) for name, file in chosen.embeddings.items()
     }
-    if (
-        path
-        and not found
-        and READERS[chosen.reader].is_table
-        and (path / "embeddings.npy").is_file()
-    ):
+    reader = READERS[chosen.reader]
+    if path and not found and reader.is_table and (path / "embeddings.npy").is_file():
         found = {"embeddings": path / "embeddings.npy"}
     if path and not found:
-        source = Source(chosen.reader, str(path), chosen.images)
-        found = READERS[chosen.reader].bundled_embeddings(source)
+        found = reader.bundled_embeddings(Source(chosen.reader, str(path), chosen.images))
     return {name: str(file) for name, file in found.items()}
 
 
@@ -139,11 +139,57 @@ def _table_in(folder: Path) -> Path:
     return candidates[0]
 
 
-def _remembered(path: Path) -> LocatedSource | None:
-    if not path.exists():
+def _last_source(path: Path) -> LocatedSource | None:
+    if not (stored := _read_remembered(path)):
         return None
-    stored: dict[str, Any] = read_json(path)
-    if stored.pop("format") > FORMAT:
-        raise InputError(f"{path} was written by a newer tagvote. Upgrade, or delete the results.")
     survey = Survey(**{**stored["survey"], "truths": tuple(stored["survey"]["truths"])})
     return LocatedSource(**{**stored, "source": Source(**stored["source"]), "survey": survey})
+
+
+def _read_remembered(path: Path) -> dict[str, Any]:
+    stored = read_json(path) if path.exists() else {}
+    if stored.pop("format", FORMAT) > FORMAT:
+        raise InputError(f"{path} was written by a newer tagvote. Upgrade, or delete it.")
+    return stored
+
+
+class GivenFiles:
+    """A setting that is empty takes its last value, unless `--config` says that it is empty."""
+
+    def __init__(
+        self, settings: Settings, command_line: dict[str, Any], results: Path, beside: Path | None
+    ) -> None:
+        self._path, kennedy = results / "given.json", settings.kennedy
+        self.players = [str(existing(file, "player's file", beside)) for file in kennedy.players]
+        self.categories = kennedy.categories and str(
+            existing(kennedy.categories, "categories file", beside)
+        )
+        self.scores = {
+            name: str(existing(file, "file of scores", beside))
+            for name, file in settings.scores.items()
+        }
+        if len(self.players) not in (0, 2):
+            raise InputError(f"`kennedy.players` needs two files, not {len(self.players)}.")
+        self.notices: list[str] = []
+        before = _read_remembered(self._path)
+        named = {*command_line, *command_line.get("kennedy", ())}
+        for name in _FORGETTING:
+            if before.get(name) and not getattr(self, name) and name not in named:
+                self._recall(name, before[name])
+
+    def remember(self) -> None:
+        given = {name: getattr(self, name) for name in _FORGETTING}
+        if any(given.values()) or self._path.exists():
+            write_json(self._path, {"format": FORMAT, **given})
+
+    def _recall(self, name: str, value: str | list[str] | dict[str, str]) -> None:
+        paths = [value] if isinstance(value, str) else value
+        paths = list(paths.values()) if isinstance(paths, dict) else paths
+        advice = f"To do without, run once with --config '{_FORGETTING[name]}'."
+        if gone := [path for path in paths if not Path(path).exists()]:
+            raise InputError(
+                f"The {name} were last given as {gone[0]}, which is gone. Give it anew. {advice}"
+            )
+        setattr(self, name, value)
+        files = " and ".join(Path(path).name for path in paths)
+        self.notices.append(f"The {name} are those given before: {files}. {advice}")

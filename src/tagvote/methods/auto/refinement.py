@@ -1,4 +1,4 @@
-"""Auto for ranking a photo's words: with sigmoids as in TagProp, and with its other tags."""
+"""The method auto-refine, which ranks any words for a photo by its pixels and its other tags."""
 
 import numpy as np
 
@@ -6,9 +6,8 @@ from tagvote.methods.auto.assessment import Assessment
 from tagvote.methods.auto.learner import Learner
 from tagvote.methods.auto.scorer import Auto
 from tagvote.methods.folksonomy import Folksonomy, Queries
-from tagvote.methods.survey.pairs import PairValues, beside
-from tagvote.methods.survey.sigmoid import fit_log_odds
-from tagvote.methods.survey.vocabulary import as_matrix, only
+from tagvote.methods.survey.tag_arrays import PairValues, as_matrix, beside, only
+from tagvote.methods.survey.training import fit_log_odds
 from tagvote.parallel import blocks
 
 _GIVEN = 2  # the log odds that the owner's giving a word adds
@@ -16,18 +15,12 @@ _WEIGHT_OF_COMPANY = 0.25
 _PRIOR_PHOTOS = 10  # that a word's rate counts as, beside the photos with another word
 
 
-class AutoAssign(Auto):
-    """Auto's score as log odds, which favour a frequent word. Its suggestions are auto's."""
+class AutoRefine(Auto):
+    """Auto's score as log odds, and what the photo's tags add. Its suggestions are auto's."""
 
     def score(self, queries: Queries) -> np.ndarray:
-        return _as_log_odds(self.learner, self.assessment, queries, super().score(queries))
-
-
-class AutoRefine(AutoAssign):
-    """Those log odds, and what the photo's own tags add."""
-
-    def score(self, queries: Queries) -> np.ndarray:
-        return super().score(queries) + by_tags(self.folksonomy, queries)
+        by_pixels = _as_log_odds(self.learner, self.assessment, queries, super().score(queries))
+        return by_pixels + by_tags(self.folksonomy, queries)
 
 
 def _as_log_odds(

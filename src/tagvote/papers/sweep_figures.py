@@ -7,16 +7,15 @@ from matplotlib.ticker import PercentFormatter
 
 from tagvote.evaluation import names
 from tagvote.features.registry import label
-from tagvote.papers import style
-from tagvote.papers.labels import method_label
-from tagvote.papers.results import Results
+from tagvote.papers import drawing
+from tagvote.papers.results import Results, method_label
 
 _PANELS = {
     (names.REFINEMENT, "survey_miap"): "Refinement: MiAP",
     (names.REFINEMENT, "map"): "Refinement: MAP",
     (names.RETRIEVAL, "map"): "Retrieval: MAP",
 }
-_SPARE_COLORS = ("navy", style.ORANGE, "black", "saddlebrown", "teal", "deeppink", "olive")
+_SPARE_COLORS = ("navy", drawing.ORANGE, "black", "saddlebrown", "teal", "deeppink", "olive")
 
 # By task, feature, method, truth and metric: the value at each point of the sweep.
 _Line = Callable[[str, str, str, str, str], dict[float, float]]
@@ -59,25 +58,25 @@ def _tuned_along(results: Results, varied: str) -> _Line:
 def _figure(
     results: Results, line: _Line, varied: str, shares: bool = False, joined: bool = True
 ) -> Figure:
-    figure, [row] = style.panels(1, len(_PANELS), 2.9, 2.4)
+    figure, [row] = drawing.panels(1, len(_PANELS), 2.9, 2.4)
     feature, truth = results.features[0], min((key.truth for key in results.estimates), default="")
     for ((task, metric), title), axes in zip(_PANELS.items(), row, strict=True):
         if not truth:
-            style.say(axes, "No concept is a tag often enough.")
+            drawing.say(axes, "No concept is a tag often enough.")
             continue
         for place, method in enumerate([*results.context["swept_methods"], "random"]):
             name = method_label(method)
-            color = style.METHOD_COLORS.get(name, _SPARE_COLORS[place % len(_SPARE_COLORS)])
-            marker, dashes = style.METHOD_MARKERS.get(name, "D"), "-"
+            color = drawing.METHOD_COLORS.get(name, _SPARE_COLORS[place % len(_SPARE_COLORS)])
+            marker, dashes = drawing.METHOD_MARKERS.get(name, "D"), "-"
             source = names.on_leaderboard(feature, method)
             if method == "random":
-                source, color, marker, dashes = ("none", method), style.GREY, "x", ":"
+                source, color, marker, dashes = ("none", method), drawing.GREY, "x", ":"
             points = line(names.survey_task(task), *source, truth, metric)
             drawn = {"color": color, "marker": marker, "linestyle": dashes if joined else ""}
             axes.plot(list(points), list(points.values()), label=name, markersize=4, **drawn)
         axes.set(title=title, xlabel=varied)
         if shares:
             axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    style.shared_legend(figure)
+    drawing.shared_legend(figure)
     results.remarks += [f"{label(feature)}; truth {truth}."] * bool(truth)
     return figure

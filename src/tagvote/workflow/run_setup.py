@@ -1,4 +1,4 @@
-"""The plan of a run: its features, values of k, neighbour tables and shards."""
+"""What the settings come to for one collection: features, values of k, shards and methods."""
 
 import math
 from dataclasses import asdict, dataclass
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tagvote.errors import InputError, require_extra
+from tagvote.evaluation.names import QUERIES, QUERY_TAGS, RIVALS, YARDSTICKS
 from tagvote.features.registry import (
     ENCODERS,
     PRETRAINED,
@@ -14,14 +15,12 @@ from tagvote.features.registry import (
     require_installed,
     require_known,
 )
-from tagvote.formats.photo_files import files_fingerprint
+from tagvote.methods.k_values import default_k, default_sweep
 from tagvote.methods.registry import AUTO, METHODS, VOTING, K, families, require_method
-from tagvote.methods.sizing import default_k, default_sweep
 from tagvote.readers.registry import READERS
 from tagvote.verdicts.names import Goal
-from tagvote.workflow.given_files import GivenFiles
-from tagvote.workflow.located_source import existing, locate_source
 from tagvote.workflow.settings import resolve
+from tagvote.workflow.sources import GivenFiles, existing, locate_source
 
 _PAPER_FEATURES = ["scd", "bovw", "scd+bovw"]
 _TABLE_NAMES = {
@@ -32,7 +31,7 @@ _TABLE_NAMES = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class NeighborTable:
     """The k nearest voters of every photo, or of a sample of that many `queries`."""
 
@@ -42,7 +41,7 @@ class NeighborTable:
     queries: int | None = None
 
 
-class Plan:
+class RunSetup:
     """Raises InputError for whatever can be found wrong without doing any work."""
 
     def __init__(self, config: dict[str, Any], command_line: dict[str, Any] | None = None) -> None:
@@ -50,13 +49,10 @@ class Plan:
         self.name = settings.collection
         self.collection = settings.collections[self.name]
         self.studies = self.collection.studies
-        self.results, self.reports, self.logs = (
-            Path(folder, self.name) for folder in ("results", "reports", "logs")
-        )
+        self.results = Path("results", self.name)
         self.located = locate_source(settings, self.results)
-        self.survey = self.located.survey
+        self.outline = self.located.survey
         self.simulated = self.collection.reader == "demo"
-        self.notices: list[str] = []
 
         beside = Path(self.located.given) if self.located.given else None
         kennedy = settings.kennedy
@@ -64,12 +60,11 @@ class Plan:
             str(existing(f, "judgements file", beside)) for f in self.collection.judgements
         ]
         self.given = GivenFiles(settings, command_line or {}, self.results, beside)
-        self.players, self.categories = self.given.players, self.given.categories
-        self.notices += self.given.notices
+        self.notices = list(self.given.notices)
         listed = settings.verdicts.protected
         self.protected = listed and str(existing(listed, "file of protected tags", beside))
         require_method(settings.verdicts.method)
-        self.truths = [*self.survey.truths, *["judged"] * bool(self.judgements)]
+        self.truths = [*self.outline.truths, *["judged"] * bool(self.judgements)]
 
         self.features = self._features()
         # The papers' tables are about single features; fusions stand in the leaderboard.
@@ -85,19 +80,37 @@ class Plan:
             [*PRETRAINED, *self.located.embeddings, *fusions],
         )
 
-        photos = self.survey.photos
+        photos = self.outline.photos
         given_ks = settings.k_values or self.collection.k_values
         self.ks = sorted({*(given_ks or default_sweep(photos))})
         self.k = min(self.ks, key=lambda k: abs(k - default_k(photos)))
         self.auto_k = settings.verdicts.k or self.k
         # Unless it was set, the model derives k from the photos that turn out to be readable.
         self._model_k = self.auto_k if settings.verdicts.k or given_ks else None
-        self.tables: dict[str, NeighborTable] = {}
+        self._uses: dict[str, list[tuple[bool, NeighborTable]]] = {}
         rules = settings.owner_rules
         self.lee_table = self._table({"lee"}, self.ks[-1], rules.exclude_own, rules.one_vote_each)
         self.auto_table = self._table({"auto", "review"}, self.auto_k, True, True)
         sample = kennedy.queries if kennedy.queries and kennedy.queries < photos else None
         self.pair_table = self._table({"kennedy", "review"}, kennedy.neighbors, queries=sample)
+        self.comparison = Comparison(self)
+
+    @property
+    def tables(self) -> dict[str, NeighborTable]:
+        """Uses under the same rules share the deepest table that one of the `studies` needs."""
+        return {name: max(uses)[1] for name, uses in self._uses.items()}
+
+    @property
+    def searches(self) -> list[tuple[str, str]]:
+        """Each feature and table that the report rests on."""
+        uses = [(self.lee_table, self.features, "lee"), (self.auto_table, self.features, "auto")]
+        uses.append((self.pair_table, self.single_features, "kennedy"))
+        return sorted({(f, t) for t, features, of in uses if of in self.studies for f in features})
+
+    @property
+    def pair_truths(self) -> list[str]:
+        """Those by which Kennedy's pairs can be judged."""
+        return [QUERIES, QUERY_TAGS] * self.outline.has_queries + self.truths
 
     @property
     def families(self) -> list[str]:
@@ -114,7 +127,7 @@ class Plan:
     def rules_of(self, family: str) -> dict[str, bool]:
         given = self.settings.owner_rules.model_dump()
         always = _k_to(family) is not K.GIVEN
-        return {rule: (on or always) and self.survey.has_owners for rule, on in given.items()}
+        return {rule: (on or always) and self.outline.has_owners for rule, on in given.items()}
 
     def model_settings(self, method: str) -> dict[str, Any]:
         return {"method": method, "k": self._model_k, "seed": self.settings.seed}
@@ -144,13 +157,12 @@ class Plan:
         if self.approximate:
             require_extra("approximate", "Approximate search")
 
-    def count(self, photos_per_job: int, photos: int | None = None) -> int:
-        """The number of shards."""
-        return max(1, math.ceil((photos or self.survey.photos) / photos_per_job))
+    def _shards(self, photos_per_job: int, photos: int | None = None) -> int:
+        return max(1, math.ceil((photos or self.outline.photos) / photos_per_job))
 
     @property
     def photo_shards(self) -> int:
-        return self.count(self.settings.extraction.photos_per_job)
+        return self._shards(self.settings.extraction.photos_per_job)
 
     @property
     def approximate(self) -> bool:
@@ -158,11 +170,11 @@ class Plan:
 
     @property
     def database_shards(self) -> int:
-        return 1 if self.approximate else self.count(self.settings.search.photos_per_job)
+        return 1 if self.approximate else self._shards(self.settings.search.photos_per_job)
 
     def query_shards(self, table: str) -> int:
         per_job = self.settings.search.queries_per_job
-        return 1 if self.approximate else self.count(per_job, self.tables[table].queries)
+        return 1 if self.approximate else self._shards(per_job, self.tables[table].queries)
 
     def feature_settings(self, feature: str) -> dict[str, Any]:
         """What shapes a feature's vectors, apart from its model."""
@@ -177,19 +189,14 @@ class Plan:
         assert usual
         return (section.model, section.revision) if section else (usual.name, usual.revision)
 
-    def user_files(self, *paths: str | None) -> dict[str, Any]:
-        """Paths as a param, since as inputs any braces in them would be read as wildcards."""
-        given = [path for path in paths if path]
-        return {"paths": given, "fingerprint": files_fingerprint(given)}
-
-    def input_files(self) -> dict[str, Any]:
+    def input_files(self) -> list[str | None]:
         """The user's files, for the provenance. A folder's photos are covered by their digests."""
-        source, kennedy = self.located.source, [self.categories, *self.players, self.protected]
+        source, given = self.located.source, self.given
         archives = Path(source.path or "").glob("mirflickr25k*.zip") if self.located.given else []
         is_file = READERS[source.reader].lists_photos
         tables = [source.path] if is_file else sorted(map(str, archives))
-        own = [*self.located.embeddings.values(), *self.given.scores.values()]
-        return self.user_files(*tables, *own, *self.judgements, *kennedy)
+        own = [*self.located.embeddings.values(), *given.scores.values()]
+        return [*tables, *own, *self.judgements, given.categories, *given.players, self.protected]
 
     def effective_settings(self) -> dict[str, Any]:
         """What shaped the results, without any path of this machine."""
@@ -202,8 +209,8 @@ class Plan:
         settings = self.settings.model_dump(exclude=unused | local)
         settings["kennedy"] |= {
             "feature": self.kennedy_feature,
-            "categories": self.categories and Path(self.categories).name,
-            "players": [Path(path).name for path in self.players],
+            "categories": self.given.categories and Path(self.given.categories).name,
+            "players": [Path(path).name for path in self.given.players],
         }
         settings["verdicts"] |= {
             "feature": self.verdict_feature,
@@ -220,11 +227,11 @@ class Plan:
             raise InputError(f"Name the embeddings other than {taken.pop()}, which is built in.")
         names = self.settings.features or self.collection.features
         if names is None:
-            names = _PAPER_FEATURES if self.survey.has_pixels else []
+            names = _PAPER_FEATURES if self.outline.has_pixels else []
         names = [name.lower() if name.lower() in ENCODERS else name for name in names]
         for name in names:
             require_known(name, embeddings)
-        if not self.survey.has_pixels and (computed := sorted(encoders_of(*names))):
+        if not self.outline.has_pixels and (computed := sorted(encoders_of(*names))):
             raise InputError(
                 f"The feature {computed[0]} needs photos, and {self.name} has only embeddings."
             )
@@ -246,20 +253,77 @@ class Plan:
         one_vote_each: bool = False,
         queries: int | None = None,
     ) -> str:
-        """Register a use of a neighbour table. Uses under the same rules share the deepest."""
-        rules = (exclude_own and self.survey.has_owners, one_vote_each and self.survey.has_owners)
-        name = "sample" if queries else _TABLE_NAMES[rules]
-        if studies.intersection(self.studies):
-            others = max(self.survey.photos - 1, 1)
-            if k > others:
-                self.notices.append(
-                    f"k={k} is lowered to the {others} other photos. "
-                    "When all vote, votes equal the prior, so neighbour voting scores zero."
-                )
-            depth = max(min(k, others), self.tables.get(name, NeighborTable(0)).k)
-            self.tables[name] = NeighborTable(depth, *rules, queries)
+        """Register a use of a neighbour table, and give its name."""
+        owners, others = self.outline.has_owners, max(self.outline.photos - 1, 1)
+        rules = (exclude_own and owners, one_vote_each and owners)
+        name, wanted = "sample" if queries else _TABLE_NAMES[rules], bool(studies & {*self.studies})
+        if wanted and k > others:
+            self.notices.append(
+                f"k={k} is lowered to the {others} other photos. "
+                "When all vote, votes equal the prior, so neighbour voting scores zero."
+            )
+        table = NeighborTable(min(k, others), *rules, queries)
+        self._uses.setdefault(name, []).append((wanted, table))
         return name
 
 
 def _k_to(family: str) -> K:
     return METHODS[families()[family][0]].k
+
+
+class Comparison:
+    """Which methods meet on which leaderboard, on what feature and with what voters."""
+
+    def __init__(self, setup: RunSetup) -> None:
+        self._setup = setup
+        survey, sweeps = setup.settings.survey, setup.settings.sweeps
+        self.features = list(dict.fromkeys(survey.features or [setup.verdict_feature]))
+        if unknown := [name for name in self.features if name not in setup.features]:
+            raise InputError(
+                f"`survey.features` must be among {', '.join(setup.features)}, not {unknown[0]!r}."
+            )
+        for name in [*(survey.methods or ()), *sweeps.methods]:
+            require_method(name)
+        if taken := setup.given.scores.keys() & {*METHODS, *YARDSTICKS}:
+            raise InputError(f"Name the scores other than {min(taken)}, which is built in.")
+        self.swept_methods = list(dict.fromkeys(sweeps.methods))
+        wanted = {*(survey.methods or METHODS), *RIVALS, *self.swept_methods}
+        self.methods = [name for name in METHODS if name in wanted]
+        self.ks = sorted({*(sweeps.k or setup.ks)})
+        varied: dict[str, Any] = {
+            "voters": sweeps.voters,
+            "seed": sweeps.seeds,
+            "noise": sweeps.noise,
+        }
+        self.sweeps = {name: sorted({*values}) for name, values in varied.items()}
+        self.same_rules = setup.rules_of(VOTING) == setup.rules_of(AUTO)
+        self.voters = setup.results.with_name(survey.voters) if survey.voters else None
+        if self.voters and "survey" in setup.studies:
+            self._check_voters(self.voters)
+
+    def on_leaderboard(self, feature: str) -> list[str]:
+        """Of the collection's own tags. Slow methods would have to train once more for it."""
+        if "lee" not in self._setup.studies:
+            return [AUTO]
+        quick = [n for n in self.methods if not METHODS[n].slow and feature in self.features]
+        return [name for name, method in METHODS.items() if method.swept or name in quick]
+
+    def to_compare(self, feature: str) -> list[str]:
+        """Without those that Lee's experiments have already measured under the same rules."""
+        done = families()[VOTING] * self.same_rules
+        return [name for name in self.on_leaderboard(feature) if name not in done]
+
+    def _check_voters(self, voters: Path) -> None:
+        if voters == self._setup.results:
+            raise InputError("`survey.voters` must be another collection. Leave it out to split.")
+        for feature in self.features:
+            if "+" in feature or (feature in ENCODERS and ENCODERS[feature].learns):
+                raise InputError(
+                    f"{feature} adapts to each collection, so the voters' vectors would not match. "
+                    "Set `survey.features` to scd, a pretrained network or your embeddings."
+                )
+            if not (voters / f"features/{feature}.npy").exists():
+                raise InputError(
+                    f"The voters have no {feature} yet. First make the target `features` in this "
+                    f"folder, with --config collection={voters.name} and that feature."
+                )

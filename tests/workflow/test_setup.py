@@ -8,9 +8,9 @@ from snakemake.iocontainers import Wildcards
 
 from tagvote.errors import InputError
 from tagvote.formats.photo_files import files_fingerprint
-from tagvote.workflow.plan import NeighborTable, Plan
-from tagvote.workflow.resources import Needs
-from tagvote.workflow.run_files import RunFiles
+from tagvote.workflow.report_items import ReportItems
+from tagvote.workflow.resources import JobNeeds
+from tagvote.workflow.run_setup import NeighborTable, RunSetup
 
 
 @pytest.fixture(autouse=True)
@@ -18,11 +18,11 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def plan(**given):
+def set_up(**given):
     config = yaml.safe_load((ROOT / "config.yaml").read_bytes())
     for key, value in given.items():
         config[key] = config[key] | value if isinstance(value, dict) else value
-    return Plan(config, given)
+    return RunSetup(config, given)
 
 
 @pytest.fixture
@@ -63,58 +63,65 @@ def table(tmp_path):
 )
 def test_a_bad_setting_is_named(given, message):
     with pytest.raises(InputError, match=message):
-        RunFiles(plan(**given))
+        set_up(**given)
 
 
 def test_text_from_the_command_line_is_read_and_beats_the_collection():
-    chosen = plan(collection="mirflickr25k", k_values=["50", "10"], kennedy={"rare_count": "null"})
+    chosen = set_up(
+        collection="mirflickr25k", k_values=["50", "10"], kennedy={"rare_count": "null"}
+    )
     assert (chosen.ks, chosen.settings.kennedy.rare_count) == ([10, 50], None)
-    assert plan(collection="mirflickr25k").settings.kennedy.rare_count == 50
+    assert set_up(collection="mirflickr25k").settings.kennedy.rare_count == 50
 
 
 def test_one_table_serves_both_papers_unless_owner_rules_differ():
-    assert plan().tables == {
+    assert set_up().tables == {
         "photos": NeighborTable(240),
         "other_owners": NeighborTable(80, True, True),
     }
-    lowered = plan(k_values=[80, 5000])
+    lowered = set_up(k_values=[80, 5000])
     assert lowered.tables["photos"].k == 1999 and "k=5000 is lowered" in lowered.notices[0]
 
 
+def test_a_study_that_is_not_wanted_deepens_no_table():
+    only = set_up(collections={"demo": {"reader": "demo", "studies": ["kennedy"]}})
+    assert only.tables[only.pair_table] == NeighborTable(20)
+
+
 def test_a_source_is_remembered_even_after_it_is_gone(table):
-    first = plan(collection="table", source=str(table))
+    first = set_up(collection="table", source=str(table))
     first.located.remember(first.results / "source.json")
-    assert plan(collection="table").located == first.located
+    assert set_up(collection="table").located == first.located
     (table / "photos.csv").write_text((table / "photos.csv").read_text() + "|c")
-    assert plan(collection="table").located.fingerprints != first.located.fingerprints
+    assert set_up(collection="table").located.fingerprints != first.located.fingerprints
     table.rename("elsewhere")
-    assert plan(collection="table").located == first.located
+    assert set_up(collection="table").located == first.located
     with pytest.raises(InputError, match="does not exist"):
-        plan(collection="table", source=str(table))
+        set_up(collection="table", source=str(table))
 
 
 def test_players_are_remembered_until_they_are_said_to_be_none(table):
     files = [str(table / "photos.csv"), str(table / "embeddings.npy")]
-    plan(kennedy={"players": files}).given.remember()
-    assert plan().players == files and not RunFiles(plan()).players
+    set_up(kennedy={"players": files}).given.remember()
+    assert set_up().given.players == files and "those given before" in set_up().notices[0]
     table.rename("elsewhere")
     with pytest.raises(InputError, match="which is gone"):
-        plan()
-    plan(kennedy={"players": []}).given.remember()
-    assert not plan().players and RunFiles(plan()).players
+        set_up()
+    set_up(kennedy={"players": []}).given.remember()
+    assert not set_up().given.players and not set_up().notices
 
 
 def test_items_that_need_pixels_or_truth_are_left_out_with_a_reason(table):
-    paths = RunFiles(plan(collection="table", source=str(table)))
-    assert "no photos" in paths.left_out["kennedy_fig1"]
-    assert "judgements" in paths.left_out["lee_fig3"]
-    assert {"lee_table4", "kennedy_fig5", "kennedy_table1", "claims"} <= set(paths.items)
-    assert "every photo that shows a concept" in paths.left_out["leaderboard_retrieval"]
+    items = ReportItems(set_up(collection="table", source=str(table)))
+    assert "no photos" in items.left_out["kennedy_fig1"]
+    assert "judgements" in items.left_out["lee_fig3"]
+    assert {"lee_table4", "kennedy_fig5", "kennedy_table1", "claims"} <= set(items.names)
+    assert "every photo that shows a concept" in items.left_out["leaderboard_retrieval"]
 
 
 def test_embeddings_are_one_more_feature(table):
     own = {"reader": "demo", "embeddings": {"mine": str(table / "embeddings.npy")}}
-    assert plan(collections={"demo": own}).single_features == ["scd", "bovw", "mine"]
+    assert set_up(collections={"demo": own}).single_features == ["scd", "bovw", "mine"]
 
 
 def test_a_change_behind_a_linked_folder_is_noticed(table, tmp_path):
@@ -127,7 +134,7 @@ def test_a_change_behind_a_linked_folder_is_noticed(table, tmp_path):
 
 def test_memory_follows_the_pairs_that_a_job_reads():
     def asked(item, attempt=1, **kennedy):
-        needs = Needs(plan(demo={"photos": 50_000}, kennedy=kennedy))
+        needs = JobNeeds(set_up(demo={"photos": 50_000}, kennedy=kennedy))
         return needs.item_memory(Wildcards(fromdict={"item": item}), attempt)
 
     without = asked("lee_fig5")
@@ -154,5 +161,5 @@ def test_a_training_set_is_a_source(tmp_path, reader):
         (tmp_path / "set" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "set" / name).write_text(text)
     source = "set/annotations/a.json" if reader == "coco" else "set"
-    found = plan(collection="x", collections={"x": {"reader": reader}}, source=source)
-    assert (found.survey.photos, found.survey.has_pixels) == (30, True)
+    found = set_up(collection="x", collections={"x": {"reader": reader}}, source=source)
+    assert (found.outline.photos, found.outline.has_pixels) == (30, True)

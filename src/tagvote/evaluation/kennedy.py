@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from tagvote.collection.photos import Collection
+from tagvote.collection.tags import normalize
 from tagvote.collection.truth import GroundTruth
 from tagvote.evaluation.estimates import Bootstrap, Estimate, Estimates, Key, cluster_codes
+from tagvote.evaluation.metrics import FEWEST_PER_QUERY, owners_of
 from tagvote.evaluation.names import QUERIES, QUERY_TAGS
-from tagvote.evaluation.query_tags import judged_query_tags
-from tagvote.evaluation.scores import FEWEST_PER_QUERY, owners_of
 from tagvote.methods.reliable_pairs import photo_pair_ids
 
 # Each rule, as the columns of a mined pair that must all be true.
@@ -25,7 +25,7 @@ Mined = tuple[pd.DataFrame, np.ndarray]  # pairs, and the rows that were searche
 _Sums = dict[tuple[str, str, str], np.ndarray]  # a ratio's two terms for each cluster
 
 
-class Judgements:
+class PairTruth:
     """What one truth says: `items` has `query`, `row` and `relevant`.
 
     An item is a tag, which only the same tag on a neighbour confirms. Under the truth `queries`
@@ -92,7 +92,7 @@ def evaluate_pairs(
     runs: Iterable[Mined],
     collection: Collection,
     k: int,
-    truths: dict[str, Judgements],
+    truths: dict[str, PairTruth],
     bootstrap: Bootstrap,
     rules: Sequence[str] = tuple(RULES),
 ) -> Estimates:
@@ -145,3 +145,31 @@ def _precision_terms(rule: str, truth: str, counts: pd.DataFrame) -> _Sums:
     for method, kind in (("user_tags", "judged"), (rule, "confirmed")):
         terms[method, truth, "precision"] = counts[[f"right_{kind}", kind]].to_numpy().T
     return terms
+
+
+def names_of(queries: pd.DataFrame) -> pd.DataFrame:
+    """`query` and `tag`: its whole name, and each run of two or more of its words."""
+    found = []
+    for query in queries["query"].unique():
+        words = query.split()
+        runs = ("".join(words[i:j]) for j in range(len(words) + 1) for i in range(j - 1))
+        found += [(query, tag) for tag in sorted({*map(normalize, [query, *runs])})]
+    return pd.DataFrame(found, columns=["query", "tag"], dtype="str")
+
+
+def judged_query_tags(queries: pd.DataFrame, tags: pd.DataFrame) -> pd.DataFrame:
+    """`query`, `tag`, `row`, `pair` and `relevant`, for each such tag on a photo of its query."""
+    pairs = tags[["row", "tag"]].reset_index(names="pair")
+    named = queries.astype({"query": "str"}).merge(names_of(queries)).merge(pairs)
+    ordered = named.sort_values(["pair", "relevant", "query"], ascending=[True, False, True])
+    return ordered.drop_duplicates("pair", ignore_index=True)
+
+
+def concepts_of_queries(queries: pd.DataFrame, tags: pd.DataFrame) -> pd.DataFrame:
+    """Each query's most used name as a concept, which no photo of another query shows."""
+    uses = judged_query_tags(queries, tags).groupby(["query", "tag"]).size()
+    usual = uses.sort_values(ascending=False, kind="stable").reset_index().drop_duplicates("query")
+    names = names_of(queries)
+    shown = queries[queries["relevant"]].astype({"query": "str"})
+    shown = shown.merge(names[names["tag"].isin(usual["tag"])])
+    return shown[["row", "tag"]].drop_duplicates().assign(truth=QUERY_TAGS)

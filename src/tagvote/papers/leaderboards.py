@@ -1,0 +1,167 @@
+"""The leaderboards: of the collection's own tags, and of the survey's three tasks."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from tagvote.evaluation import names
+from tagvote.evaluation.estimates import Estimate
+from tagvote.features.registry import label
+from tagvote.methods.registry import AUTO, METHODS, K
+from tagvote.papers.results import Results, method_label
+from tagvote.papers.tables import Row, Table
+
+# A column's task and heading. All but recommendation are named as their metric is.
+_OWN_TAGS = {
+    "caught": ("refinement", "Caught"),
+    "auc_per_concept": ("retrieval", "AUC"),
+    "p_at_5": ("retrieval", "P@5"),
+    "p_at_10": ("retrieval", "P@10"),
+    "map": ("retrieval", "MAP"),
+    "mixed_photo_ap": ("retrieval", "Mixed-photo AP"),
+    "ndcg": ("retrieval", "NDCG@100"),
+    "recommendation": ("recommendation", "Recommended P@5"),
+}
+_OVERALL = {"map": "MAP", "survey_miap": "MiAP"}
+_AMONG_TAGGED = {"map": "MAP", "ndcg_at_20": "NDCG@20", "caught": "Caught"}
+_ENTRY = {"truth": "Truth", "feature": "Feature", "method": "Method"}
+
+# By feature, method, truth and column: the best k, and the estimate there.
+_Tuned = Callable[[str, str, str, str], tuple[int, Estimate]]
+
+
+def leaderboard(results: Results) -> Table:
+    """Mostly values, to stay readable; the CSV has each one's interval, k and paired gains."""
+    context, metrics, rows = results.context, _own_metrics(results), []
+    entries = [("none", "random"), ("none", "frequency")]
+    for feature, methods in context["methods"].items():
+        entries += [(feature, name) for name in sorted(methods, key=lambda name: name != "knn")]
+    entries += [(names.OWN_SCORES, name) for name in context["scores"]]
+    filed = dict.fromkeys(names.on_leaderboard(*entry) for entry in entries)
+    tuned = partial(_on_own_tags, results)
+    for truth in results.truths or ["none"]:
+        for feature, method in sorted(filed, key=lambda entry: entry[0] != "none"):
+            beside = feature if feature in results.features else context["feature"]
+            row = _row(tuned, (feature, method, truth), beside, metrics, names.RIVALS)
+            if method == "random" or any(pd.notna(row[name]) for name in metrics):
+                rows.append(row)
+    shown = _ENTRY | {name: f"{heading}:.3f" for name, heading in metrics.items()}
+    first = next(iter(metrics))
+    shown[f"{first}_gain"] = f"{metrics[first]}, less Visual's:+.3f"
+    notes = [
+        _terms(results, context["auto_k"]),
+        f"A row without a feature is set against Visual on {label(context['feature'])}. The CSV "
+        "holds every interval, best k, and paired gain over Visual and over Auto. Methods that "
+        "train are compared in the survey's tasks only.",
+    ]
+    if results.about["owners"]:
+        differ = " Lee's tables follow other rules, so their figures differ."
+        notes.append(
+            "Here a method that asks no neighbours, or a file of scores, can learn from the other "
+            "photos of a photo's owner." + differ * (not context["same_rules"])
+        )
+    notes += _absent_scores(results, rows, "without a task")
+    return Table(rows, shown, notes, without_intervals=list(metrics))
+
+
+def leaderboard_gains(results: Results) -> Table:
+    rows = []
+    for truth in results.truths or ["none"]:
+        for name, heading in _own_metrics(results).items():
+            row: Row = {"truth": truth, "metric": heading}
+            for feature in results.features:
+                _, auto = _on_own_tags(results, feature, AUTO, truth, name)
+                _, visual = _on_own_tags(results, feature, "visual", truth, name)
+                row |= (auto - visual).columns(f"gain_{feature}")
+            rows.append(row)
+    shown = {f"gain_{feature}": f"{label(feature)}:+.3f" for feature in results.features}
+    note = _terms(results, results.context["auto_k"])
+    return Table(rows, {"truth": "Truth", "metric": "Metric", **shown}, [note])
+
+
+def leaderboard_assignment(results: Results) -> Table:
+    return _of_survey(results, names.ASSIGNMENT, _OVERALL)
+
+
+def leaderboard_refinement(results: Results) -> Table:
+    return _of_survey(results, names.REFINEMENT, _OVERALL)
+
+
+def leaderboard_retrieval(results: Results) -> Table:
+    return _of_survey(results, names.RETRIEVAL, _AMONG_TAGGED)
+
+
+def _own_metrics(results: Results) -> dict[str, str]:
+    wanted = _OWN_TAGS if results.truths else ["recommendation"]
+    return {name: _OWN_TAGS[name][1] for name in wanted}
+
+
+def _on_own_tags(
+    results: Results, feature: str, method: str, truth: str, column: str
+) -> tuple[int, Estimate]:
+    filed = names.on_leaderboard(feature, method, results.context["same_rules"])
+    measured = (names.OWNER_TAGS, "p_at_5") if column == "recommendation" else (truth, column)
+    return results.tuned(_OWN_TAGS[column][0], *filed, *measured)
+
+
+def _of_survey(results: Results, name: str, metrics: dict[str, str]) -> Table:
+    context, task, rows = results.context, names.survey_task(name), []
+    entries = sorted({(k.feature, k.method, k.truth) for k in results.estimates if k.task == task})
+    for feature, method, truth in entries:
+        beside = feature if feature in results.features else results.features[0]
+        tuned, rivals = partial(results.tuned, task), [r for r in names.RIVALS if r != method]
+        rows.append(_row(tuned, (feature, method, truth), beside, metrics, rivals))
+    rows.sort(key=lambda row: (row["truth"], -np.nan_to_num(row["map"])))
+    by_owner = " by owner" * bool(results.about["owners"])
+    protocol = f"The photos are split{by_owner} into voters and test photos."
+    if context["voters"]:
+        protocol = f"The collection {context['voters']} votes, and this one is tested."
+    for truth in sorted({truth for *_, truth in entries}):
+        concepts = len(results.estimate(task, "none", "random", 0, truth, "map").units)
+        protocol += f" Truth {truth}: {concepts} concepts."
+    if not rows:
+        protocol += " No concept is a tag on enough photos to be asked about."
+    compared = [METHODS[method] for method in context["methods"]]
+    once = [method.label for method in compared if method.slow and method.k is K.GIVEN]
+    at_one_k = (row["map_k"] for row in rows if row["method"] in (*once, METHODS[AUTO].label))
+    one_k = next(at_one_k, None) or context["auto_k"]
+    trained = f" Trained once, with k = {one_k:,}: {', '.join(once)}." * bool(once)
+    notes = [protocol, _terms(results, one_k) + trained]
+    notes += _absent_scores(results, rows, f"with the task {name}")
+    shown = _ENTRY | {"map_k": "k:,"} | {m: f"{heading}:.3f" for m, heading in metrics.items()}
+    shown |= {"map_gain": "MAP less Visual's:+.3f", "map_gain_over_auto": "MAP less Auto's:+.3f"}
+    return Table(rows, shown, notes, without_intervals=list(metrics))
+
+
+def _row(
+    tuned: _Tuned, entry: Sequence[str], beside: str, columns: Iterable[str], rivals: Iterable[str]
+) -> Row:
+    """Each column at its best k, with its gains over the rivals on the feature `beside`."""
+    feature, method, truth = entry
+    row: Row = {"truth": truth, "feature": label(feature), "method": method_label(method)}
+    for column in columns:
+        k, ours = tuned(feature, method, truth, column)
+        row |= ours.columns(column) | {f"{column}_k": k or None}
+        for rival in rivals:
+            gain = ours - tuned(beside, rival, truth, column)[1]
+            row |= gain.columns(f"{column}_{names.RIVALS[rival]}")
+    return row
+
+
+def _terms(results: Results, limit: int) -> str:
+    """On which the methods meet. `limit` is the most neighbours that auto may ask."""
+    ks, rules = results.context["ks"], "There are no owner rules."
+    if results.about["owners"]:
+        rules = "Every method's neighbours follow both owner rules."
+    return (
+        f"{rules} Auto chooses its k without the truth, and is filed under its limit, {limit:,}. "
+        f"The others are shown at their best k from {ks[0]:,} to {ks[-1]:,}, picked by the very "
+        "figure shown, which favours them."
+    )
+
+
+def _absent_scores(results: Results, rows: list[Row], wanted: str) -> list[str]:
+    absent = sorted(set(results.context["scores"]) - {row["method"] for row in rows})
+    return [f"{name} is not here: its file has no rows {wanted}." for name in absent]

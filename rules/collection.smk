@@ -140,7 +140,7 @@ rule read_truth:
         source=verbatim(asdict(located.source)),
         has_truth=bool(setup.outline.truths or setup.outline.has_queries),
         fingerprint=located.fingerprints["truth"],
-        judgements=verbatim(watched(*setup.judgements)),
+        judgements=verbatim(watched(*setup.given.judgements)),
         code=code("read_truth", READERS[located.source.reader].module),
     script:
         "../scripts/read_truth.py"

@@ -58,9 +58,7 @@ rule run_survey:
         mem_mb=needs.memory(tables=60, vectors=8, extra_mb=SURVEY_MB),  # dense photos × words
     params:
         protocol=PROTOCOL,
-        methods=comparison.methods,
-        ks=comparison.ks,
-        k=setup.auto_k,
+        compared={"methods": comparison.methods, "ks": comparison.ks, "k": setup.auto_k},
         bootstrap=BOOTSTRAP,
         code=code("run_survey", *method_modules(comparison.methods)),
     script:
@@ -86,9 +84,7 @@ rule run_sweeps:
         mem_mb=needs.memory(tables=6, vectors=6, extra_mb=SURVEY_MB),
     params:
         protocol=PROTOCOL,
-        methods=comparison.swept_methods,
-        ks=comparison.ks,
-        k=setup.auto_k,
+        compared={"methods": comparison.swept_methods, "ks": comparison.ks, "k": setup.auto_k},
         sweeps=comparison.sweeps,
         bootstrap=BOOTSTRAP,
         code=code("run_sweeps", *method_modules(comparison.swept_methods)),

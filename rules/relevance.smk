@@ -92,7 +92,7 @@ rule give_verdicts:
     params:
         model=setup.model_settings(settings.verdicts.method),
         goal=setup.goal,
-        protected=verbatim(watched(setup.protected)),
+        protected=verbatim(watched(setup.given.protected)),
         code=code("give_verdicts", METHODS[settings.verdicts.method].module),
     script:
         "../scripts/give_verdicts.py"

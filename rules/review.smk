@@ -25,8 +25,8 @@ rule write_review:
     params:
         model=setup.model_settings(settings.verdicts.method),
         goal=setup.goal,
-        protected=verbatim(watched(setup.protected)),
-        judgements=verbatim(watched(*setup.judgements)),
+        protected=verbatim(watched(setup.given.protected)),
+        judgements=verbatim(watched(*setup.given.judgements)),
         queries=settings.kennedy.queries,
         about=verbatim(setup.about_review()),
         code=code("write_review", METHODS[settings.verdicts.method].module),

@@ -8,7 +8,11 @@ from tagvote.workflow.job_inputs import load_for_survey, load_vectors
 with job(snakemake):
     files, params = snakemake.input, snakemake.params
     survey = Survey(*load_for_survey(files), Bootstrap(**params.bootstrap), **params.protocol)
-    feature, vectors = Path(files.vectors).stem, [files.vectors, *files.voters_vectors]
-    compared = list(map(load_vectors, vectors)), params.methods, params.ks, params.k
-    estimates = survey.sweep(feature, *compared, snakemake.threads, params.sweeps)
+    estimates = survey.sweep(
+        params.sweeps,
+        feature=Path(files.vectors).stem,
+        vectors=list(map(load_vectors, [files.vectors, *files.voters_vectors])),
+        threads=snakemake.threads,
+        **params.compared,
+    )
     write_estimates(snakemake.output.estimates, estimates)

@@ -1,57 +1,76 @@
-"""Agreement with an independent float64 implementation, on the reduced MIRFLICKR and on Div400."""
+"""Agreement with float64 implementations on real data. benchmarks/agreement.py takes all of it."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from running import snakemake
 
-# k, method, P@5, P@10, noise level, caught, mean score of relevant and of non-relevant tags
-SCD = [
-    (1000, "baseline", 0.915, 0.905, 0.145, 0.124, 10.96, 3.65),
-    (1000, "rank", 0.884, 0.868, 0.141, 0.153, 0.1747, 0.0621),
-    (1000, "visual", 0.947, 0.926, 0.130, 0.229, 20.80, 13.77),
-    (3000, "baseline", 0.921, 0.900, 0.147, 0.109, 17.71, 5.23),
-    (3000, "visual", 0.926, 0.937, 0.129, 0.237, 44.07, 32.33),
-]
+from tagvote.collection.listing import assemble
+from tagvote.collection.source import Source
+from tagvote.collection.truth import join_truth
+from tagvote.evaluation.estimates import Bootstrap
+from tagvote.evaluation.kennedy import PairTruth, evaluate_pairs
+from tagvote.evaluation.metrics import evaluate_without_pixels
+from tagvote.evaluation.scoring import score_pairs
+from tagvote.features.extraction import extract
+from tagvote.features.grid import to_grid
+from tagvote.features.inspection import inspect_photos
+from tagvote.methods.folksonomy import Folksonomy
+from tagvote.methods.reliable_pairs import mine_pairs
+from tagvote.neighbors.points import Points
+from tagvote.neighbors.search import search
+from tagvote.readers.registry import READERS
 
-
-def test_mirflickr_with_scd(real_data, tmp_path):
-    source = f"source={real_data / 'mirflickr25k-128px'}"
-    settings = ("collection=mirflickr25k", "features=[scd]", "k_values=[1000,3000]", "bootstrap=20")
-    snakemake(tmp_path, "lee_table2", "--config", *settings, source)
-    assert "Nothing to be done" in snakemake(tmp_path, "lee_table2", "--config", *settings)
-    estimates = pd.read_parquet(
-        tmp_path / "results/mirflickr25k/estimates/voting_scores/scd.parquet"
-    )
-    values = estimates.query("truth == 'potential'").set_index(["k", "method", "metric"])["values"]
-    values = values.str[0].sort_index()
-    for k, method, *expected in SCD:
-        ours = values[k, method]
-        shares = ours[["p_at_5", "p_at_10", "noise_level", "caught"]]
-        assert shares.tolist() == pytest.approx(expected[:4], abs=0.01)
-        assert ours[["mean_relevant", "mean_non_relevant"]].tolist() == pytest.approx(
-            expected[4:], rel=0.02
-        )
-    assert values[0, "random"][["p_at_5", "noise_level"]].tolist() == pytest.approx(
-        [0.827, 0.149], abs=0.001
-    )
-    table = (tmp_path / "reports/mirflickr25k/tables/lee_table2.md").read_text(encoding="utf-8")
-    assert "reduced copy: 128 px, 92,808 tags, no owners" in table
+BOOTSTRAP = Bootstrap(20, 0)
 
 
-def test_div400(real_data, tmp_path):
-    settings = "collection=div400", "kennedy={shuffles: 10}", "bootstrap=20"
-    targets = "kennedy_rules", "kennedy_controls"
-    snakemake(tmp_path, *targets, "--config", *settings, f"source={real_data / 'div400'}")
-    controls = pd.read_csv(tmp_path / "reports/div400/tables/kennedy_controls.csv")
-    columns = ["confirmed", "precision", "queries", "user_precision", "reliable_precision"]
-    real, shuffled, within = controls[columns].to_numpy()
-    assert real == pytest.approx([1356, 0.862, 37, 0.795, 0.871], rel=0.01)
-    assert shuffled[:2] == pytest.approx([378, 0.723], rel=0.07)
-    assert within == pytest.approx([2479, 0.72, 61, 0.696, 0.701], rel=0.05)
-    table = pd.read_csv(tmp_path / "reports/div400/tables/kennedy_rules.csv")
-    counts = [[44_479, 12_421], [22_550, 9198], [1803, 1554]]
-    assert table[["pairs", "photos"]][1:4].to_numpy() == pytest.approx(np.array(counts), rel=0.01)
-    assert table["precision_queries"][:4].tolist() == pytest.approx(
-        [0.586, 0.597, 0.666, 0.752], abs=0.005
-    )
+def read(source):
+    """The collection and its truth, without a look at the photos."""
+    reader = READERS[source.reader]
+    collection = assemble(reader.read(source), None, reader.caveat)
+    return collection, join_truth(collection, reader.read_truth(source), None)
+
+
+def test_mirflickrs_truth_and_voting_on_its_first_photos(real_data):
+    collection, truth = read(Source("mirflickr", str(real_data / "mirflickr25k-128px")))
+    assert collection.about["caveat"].endswith("92,808 tags, no owners")
+    found = evaluate_without_pixels(collection.index, truth.judged, BOOTSTRAP, None)
+    chance = {k.metric: e.value for k, e in found.items() if k[2::2] == ("random", "potential")}
+    assert [chance["p_at_5"], chance["noise_level"]] == pytest.approx([0.827, 0.149], abs=0.001)
+
+    photos, k = 1000, 40
+    first = collection.photos[["image", "archive", "path"]][:photos]
+    first = first.join(inspect_photos(first, None, 2))
+    vectors = extract("scd", first, {"max_side": None}, None, None, 2)
+    tags = collection.index.part(range(photos))
+    units = vectors / np.linalg.norm(vectors.astype(float), axis=1, keepdims=True)
+    similar = units @ units.T * (1 - np.eye(photos))
+    nearest = np.argsort(9 * np.eye(photos) - similar.astype(np.float32), kind="stable")[:, :k]
+    votes, given = np.zeros((photos, photos)), np.zeros((photos, len(tags.words)))
+    votes[np.arange(photos)[:, None], nearest] = given[tags.rows, tags.ids] = 1
+    weights = {"baseline": 1 - np.eye(photos), "visual": similar}
+    voters, pairs = Folksonomy(Points.of(vectors), tags), np.arange(len(tags.ids))
+    for method, _, scores in score_pairs(voters, pairs, {name: [k] for name in weights}):
+        expected = ((votes - k / (photos - 1)) * weights[method]) @ given
+        assert scores == pytest.approx(expected[tags.rows, tags.ids], abs=1e-4)
+
+
+def test_kennedys_pairs_on_div400(real_data):
+    folder, columns = real_data / "div400", {"query": "landmark", "relevant": "shows_landmark"}
+    source = Source("table", str(folder / "photos.csv"), columns=columns)
+    collection, truth = read(replace(source, embeddings=str(folder / "embeddings.npy")))
+    points = Points.of(to_grid(np.load(folder / "embeddings.npy")))
+    table = search(points, points, 20, threads=2)
+    mined = mine_pairs(collection, points.rows, table, 20, None, 50, 2), points.rows
+    truths = {name: PairTruth(truth, name, collection.tags) for name in ("queries", "query_tags")}
+    found = evaluate_pairs("f", [mined], collection, 20, truths, BOOTSTRAP)
+    values = pd.Series({(k.truth, k.metric, k.method): e.value for k, e in found.items()})
+    values, rules = values.sort_index(), ["shared_tag", "different_owners", "rare_tag"]
+    for metric, expected in (("pairs", [44_479, 22_550, 1803]), ("photos", [12_421, 9198, 1554])):
+        assert values["none", metric][rules].tolist() == pytest.approx(expected, rel=0.01)
+    precision = values["queries", "precision"][["user_tags", *rules]]
+    assert precision.tolist() == pytest.approx([0.586, 0.597, 0.666, 0.752], abs=0.005)
+    metrics = ["confirmed", "precision", "queries", "user_precision", "reliable_precision"]
+    reliable = [values["query_tags", metric, "reliable"] for metric in metrics]
+    assert reliable == pytest.approx([1356, 0.862, 37, 0.795, 0.871], rel=0.01)

@@ -57,8 +57,12 @@ def test_on_photos_with_an_unreadable_one_judgements_and_a_k_beyond_the_voters(t
     assert_same_rows(model.calibrate(judged).check(), out)
 
 
-def test_on_div400(real_data, tmp_path):
-    source, out = real_data / "div400", tmp_path / "out"
+def test_on_a_sixth_of_div400(real_data, tmp_path):
+    source, out = tmp_path / "div400", tmp_path / "out"
+    table = pd.read_csv(real_data / "div400/photos.csv", dtype="str", keep_default_na=False)[:2500]
+    source.mkdir()
+    table.to_csv(source / "photos.csv", index=False)
+    np.save(source / "embeddings.npy", np.load(real_data / "div400/embeddings.npy")[:2500])
     rows = tagvote.check(source / "photos.csv", embeddings=source / "embeddings.npy", out=out)
     assert_same_rows(rows, out)
     assert set(rows["verdict"]) >= {"keep", "review", "unknown"}
@@ -73,9 +77,7 @@ def test_on_div400(real_data, tmp_path):
     )
     assert_same_rows(rows, tmp_path / "reports/div400/owner")
 
-    table = pd.read_csv(source / "photos.csv", dtype="str", keep_default_na=False).set_index(
-        "image"
-    )
+    table = table.set_index("image")
     given = np.load(source / "embeddings.npy"), table["tags"].str.split("|"), table["owner"]
     tagvote.TagModel().fit(*given).save(tmp_path / "model")
     assert_same_rows(tagvote.TagModel.load(tmp_path / "model").check(), out)

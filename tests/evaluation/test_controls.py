@@ -16,7 +16,7 @@ from tagvote.evaluation.scoring import score_pairs
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.methods.registry import LEE_METHODS
 from tagvote.methods.reliable_pairs import mine_pairs
-from tagvote.neighbors.points import NO_RULES, Points
+from tagvote.neighbors.points import Points
 from tagvote.neighbors.search import search
 from tagvote.papers.claims import Claim, kennedy_claims, lee_claims
 
@@ -37,7 +37,7 @@ def verdicts(world, vectors):
     test = lee.choose_test_photos(collection.index, 500, 0)
     scored = score_pairs(voters, judged["pair"].to_numpy(), dict.fromkeys(LEE_METHODS, KS))
     found = evaluate_scores("f", scored, judged, bootstrap, owners)
-    offered = lee.recommend(vectors, collection.tags, test, NO_RULES, LEE_METHODS, KS, 0, 1)
+    offered = lee.recommend(voters, collection.tags, test, LEE_METHODS, KS)
     found |= lee.evaluate_recommendations("f", offered, test, bootstrap, owners)
     found |= controls.lee_on_shuffled("f", voters, collection, judged, test, KS, bootstrap)
     *run, table = mined(world, vectors)

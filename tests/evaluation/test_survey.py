@@ -122,7 +122,9 @@ def test_another_collection_votes_without_the_test_photos_owners(world):
 
 def test_sweeps_lose_with_fewer_voters_and_more_noise(world, survey):
     values = {"voters": [0.1, 1], "seed": [0, 1], "noise": [0.8]}
-    found = survey.sweep("f", [world.vectors], ["baseline"], [10], 10, 1, values)
+    found = survey.sweep(
+        values, feature="f", vectors=[world.vectors], methods=["baseline"], ks=[10], k=10, threads=1
+    )
     at = {
         key.feature: estimate.value
         for key, estimate in found.items()

@@ -11,7 +11,7 @@ from tagvote.evaluation.lee import recommend
 from tagvote.features.grid import to_grid
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.model.fitted import FittedModel
-from tagvote.neighbors.points import NO_RULES, OwnerRules, Points, first_copies
+from tagvote.neighbors.points import OwnerRules, Points, first_copies
 from tagvote.verdicts.names import Goal
 from tagvote.verdicts.thresholds import calibrated_threshold, judgements_needed
 
@@ -128,11 +128,11 @@ def test_calibrating_on_half_holds_the_loss_on_the_other_in_nine_splits_of_ten()
 @pytest.mark.parametrize("method", ["auto", "visual"])
 def test_recommendation_never_sees_the_tags_of_its_test_photos(method):
     vectors, tags, _ = naive.planted(600)
-    grid, test = to_grid(vectors), np.arange(0, 600, 10)
+    test = np.arange(0, 600, 10)
     secret = [["secret", "concept3"] if row in test else given for row, given in enumerate(tags)]
     plain, changed = (
-        recommend(grid, as_labelled(grid, given).tags, test, NO_RULES, [method], [24], 0, 1)
-        for given in (tags, secret)
+        recommend(model.folksonomy, table, test, [method], [24])
+        for model, table in (fitted(vectors, tags), fitted(vectors, secret))
     )
     pd.testing.assert_frame_equal(plain.drop(columns="right"), changed.drop(columns="right"))
     first = plain[plain["method"] == method].drop_duplicates("row")

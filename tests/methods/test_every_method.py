@@ -1,24 +1,21 @@
 """What every registered method owes, and that registering one is enough."""
 
-import shutil
-import subprocess
 import sys
 from dataclasses import replace
-from pathlib import Path
+from types import SimpleNamespace
 
 import colours
 import naive
 import numpy as np
 import pandas as pd
 import pytest
-from running import ROOT, snakemake
 
 import tagvote
 from tagvote.api.photo_input import as_labelled
 from tagvote.collection.tags import TagIndex
 from tagvote.formats.bundles import read_bundle, write_bundle
 from tagvote.methods.folksonomy import Folksonomy
-from tagvote.methods.registry import METHODS, K
+from tagvote.methods.registry import METHODS, K, Method
 from tagvote.methods.scorer import Scorer
 from tagvote.neighbors.points import OwnerRules
 from tagvote.parallel import one_blas_thread
@@ -215,46 +212,20 @@ def test_tiny_collections_get_no_verdict(method, photos):
     assert np.isfinite(model.suggest()["score"]).all()
 
 
-NEW_METHOD = """
-from tagvote.methods.scorer import Scorer
-
 class Popularity(Scorer):
     def score(self, queries):
         uses = self.folksonomy.counts(queries)[queries.asked.ids]
         return uses - self.folksonomy.own_uses(queries)
-"""
-ITS_LINE = '"popular+": Method("tagvote.methods.popularity:Popularity", "Popularity", K.UNUSED),'
 
 
-def test_a_module_and_a_line_reach_python_the_command_and_the_leaderboard(tmp_path):
-    root = tmp_path / "checkout"
-    for name in ("rules", "scripts", "envs", "profiles", "src"):
-        shutil.copytree(ROOT / name, root / name)
-    for name in ("Snakefile", "config.yaml"):
-        shutil.copy(ROOT / name, root)
-    methods = root / "src/tagvote/methods"
-    (methods / "popularity.py").write_text(NEW_METHOD)
-    registry = (methods / "registry.py").read_text()
-    (methods / "registry.py").write_text(
-        registry.replace("\nMETHODS = {", f"\nMETHODS = {{{ITS_LINE}")
-    )
+def test_a_class_and_a_line_reach_python_and_the_command(tmp_path, monkeypatch, command):
+    """tests/workflow/test_demo_run.py follows the same method to the leaderboards."""
+    monkeypatch.setitem(sys.modules, "popularity", SimpleNamespace(Popularity=Popularity))
+    monkeypatch.setitem(METHODS, "popular+", Method("popularity:Popularity", "Popular", K.UNUSED))
+    scores = tagvote.score_tags([[1], [2], [3]], ["a", "a", "b"], method="popular+")["score"]
+    assert scores.tolist() == [1, 1, 0]
+    monkeypatch.chdir(tmp_path)
     colours.write_collection(tmp_path, 30)
-    np.save(tmp_path / "embeddings.npy", np.eye(3)[np.arange(30) % 3])
-    rows = ["image,tag,relevant", "0.png,red,1", "0.png,green,0", "1.png,green,1"]
-    (tmp_path / "judged.txt").write_text("\n".join(rows))
-
-    code = f"""
-import sys; sys.path.insert(0, {str(root / "src")!r})
-import tagvote, tagvote.cli.main
-print(tagvote.score_tags([[1], [2], [3]], ["a", "a", "b"], method="popular+")["score"].tolist())
-command = "run tags.csv --embeddings embeddings.npy --method popular+ --out out"
-tagvote.cli.main.main(command.split())
-"""
-    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
-    assert printed.startswith("[1.0, 1.0, 0.0]")
-    assert set(pd.read_csv(tmp_path / "out/tags.csv")["score"]) == {10}
-
-    settings = "collection=table", "source=.", "collections={table: {judgements: [judged.txt]}}"
-    snakemake(tmp_path, "leaderboard", "--config", *settings, "bootstrap=20", root=root)
-    board = pd.read_csv(Path(tmp_path, "reports/table/tables/leaderboard.csv")).set_index("method")
-    assert board["mixed_photo_ap"][["Popularity", "Tag frequency"]].tolist() == [0.75, 0.75]
+    np.save("embeddings.npy", np.eye(3)[np.arange(30) % 3])
+    command("run", "tags.csv", "--embeddings", "embeddings.npy", "--method=popular+", "--out=out")
+    assert set(pd.read_csv("out/tags.csv")["score"]) == {10}

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from functools import cache
 
 import naive
 import numpy as np
@@ -13,7 +14,7 @@ from tagvote.api.photo_input import as_labelled
 from tagvote.collection.tags import TagIndex
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.methods.registry import METHODS
-from tagvote.methods.survey import classifiers, svm, tagcooccur, tagranking
+from tagvote.methods.survey import classifiers, cooccurrence, tagranking, training
 from tagvote.methods.survey.training import draw_folds
 from tagvote.neighbors.points import OwnerRules
 
@@ -62,6 +63,7 @@ def by_loops(score, photos=range(FITTED + UNSEEN)):
     return pytest.approx(np.array([[score(x, word) for word in WORDS] for x in photos]), abs=1e-6)
 
 
+@cache
 def carriers(x, *words):
     return [z for z in range(FITTED) if z != x and all(word in TAGS[z] for word in words)]
 
@@ -120,7 +122,7 @@ def test_tagranking_samples_the_photos_of_a_much_used_word(monkeypatch):
     assert 0 < np.abs(every_score(fit("tagranking")) - whole).max() < 0.1
 
 
-def cooccurrence(x, t, companions):
+def cooccurring(x, t, companions):
     def bump(word, peak):
         uses = len(carriers(x, word))
         return uses and peak / (peak + abs(peak - math.log2(uses)))
@@ -136,8 +138,8 @@ def cooccurrence(x, t, companions):
 
 @pytest.mark.parametrize("companions", [3, 25])
 def test_tagcooccur(companions, monkeypatch):
-    monkeypatch.setattr(tagcooccur, "_COMPANIONS", companions)
-    assert every_score(fit("tagcooccur")) == by_loops(lambda x, t: cooccurrence(x, t, companions))
+    monkeypatch.setattr(cooccurrence, "_COMPANIONS", companions)
+    assert every_score(fit("tagcooccur")) == by_loops(lambda x, t: cooccurring(x, t, companions))
 
 
 @with_and_without_owners
@@ -146,7 +148,7 @@ def test_tagcooccur_plus(owners):
     votes = {x: {t: tag_vote(x, t, owners) for t in WORDS} for x in photos}
 
     def score(x, t):
-        return cooccurrence(x, t, 25) / (1 + sum(v > votes[x][t] for v in votes[x].values()))
+        return cooccurring(x, t, 25) / (1 + sum(v > votes[x][t] for v in votes[x].values()))
 
     assert every_score(fit("tagcooccur+", owners))[photos] == by_loops(score, photos)
 
@@ -208,7 +210,7 @@ def drawn(rows, most, rng):
 
 
 def test_tagfeature(monkeypatch):
-    monkeypatch.setattr(svm, "TOLERANCE", 1e-5)
+    monkeypatch.setattr(training, "TOLERANCE", 1e-5)
     for name, value in (("BAG", 20), ("_FEATURE_WORDS", 3), ("_RELATED", 1), ("_RELATED_SHARE", 1)):
         monkeypatch.setattr(classifiers, name, value)
 
@@ -229,7 +231,7 @@ def test_tagfeature(monkeypatch):
 
 
 def test_relexample(monkeypatch):
-    monkeypatch.setattr(svm, "TOLERANCE", 1e-5)
+    monkeypatch.setattr(training, "TOLERANCE", 1e-5)
     for name, value in (("BAG", 20), ("_POOL", 40), ("_HARDEST", 25), ("_SKIPPED_SHARE", 0.05)):
         monkeypatch.setattr(classifiers, name, value)
 

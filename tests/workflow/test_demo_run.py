@@ -1,28 +1,66 @@
-"""A small demo, end to end. The tests share one finished run."""
+"""A small demo, end to end. The tests share one run, of a checkout with one method added."""
 
 import os
 import re
+import runpy
 import shutil
 import signal
 import subprocess
 import time
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
+from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
-from running import ROOT, command, rules_in, snakemake
+import running
+from running import ROOT, command, rules_in
 
 from tagvote.collection.tags import normalize_all
+from tagvote.formats.files import read_json
 from tagvote.formats.stage_files import read_collection
 from tagvote.methods.registry import METHODS
+from tagvote.papers import photos, report, study
 from tagvote.papers.catalogue import ITEMS
+from tagvote.papers.results import Results
 
 SMALL = ("--config", "demo={photos: 500}", "bootstrap=50", "features=[scd]", "k_values=[10,20,60]")
 SMALL += ("kennedy={shuffles: 2}", "sweeps={voters: [0.5, 1], seeds: [0], noise: [0]}")
+NEW_METHOD = """
+from tagvote.methods.scorer import Scorer
+
+class Popularity(Scorer):
+    def score(self, queries):
+        uses = self.folksonomy.counts(queries)[queries.asked.ids]
+        return uses - self.folksonomy.own_uses(queries)
+"""
+ITS_LINE = '"popular+": Method("tagvote.methods.popularity:Popularity", "Popularity", K.UNUSED),'
 
 
 @pytest.fixture(scope="module")
-def finished(tmp_path_factory):
+def checkout(tmp_path_factory):
+    root = tmp_path_factory.mktemp("checkout")
+    for name in ("rules", "scripts", "envs", "profiles", "src"):
+        shutil.copytree(ROOT / name, root / name)
+    for name in ("Snakefile", "config.yaml"):
+        shutil.copy(ROOT / name, root)
+    (root / "src/tagvote/methods/popularity.py").write_text(NEW_METHOD)
+    registry = root / "src/tagvote/methods/registry.py"
+    registry.write_text(registry.read_text().replace("\nMETHODS = {", f"\nMETHODS = {{{ITS_LINE}"))
+    return root
+
+
+@pytest.fixture(scope="module")
+def snakemake(checkout):
+    return partial(running.snakemake, root=checkout)
+
+
+@pytest.fixture(scope="module")
+def finished(snakemake, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
     snakemake(folder, "all", *SMALL)
     return folder
@@ -84,11 +122,11 @@ def test_mining_recovers_landmarks_and_rejects_batches_and_copies(finished):
     assert pairs.loc[pairs["copy"], "row"].nunique() <= 12
 
 
-def test_a_second_run_has_nothing_to_do(finished):
+def test_a_second_run_has_nothing_to_do(snakemake, finished):
     assert "Nothing to be done" in snakemake(finished, "all", *SMALL)
 
 
-def test_a_deleted_figure_is_all_that_reruns_and_has_the_same_bytes(run):
+def test_a_deleted_figure_is_all_that_reruns_and_has_the_same_bytes(snakemake, run):
     figure = run / "reports/demo/figures/lee_fig4.png"  # which a job drew after others
     before = figure.read_bytes(), figure.with_suffix(".pdf").read_bytes()
     figure.unlink()
@@ -96,57 +134,54 @@ def test_a_deleted_figure_is_all_that_reruns_and_has_the_same_bytes(run):
     assert (figure.read_bytes(), figure.with_suffix(".pdf").read_bytes()) == before
 
 
-def test_a_setting_reruns_what_it_affects(finished):
+def test_a_setting_reruns_what_it_affects(snakemake, finished):
     rerun = rules_in(snakemake(finished, "all", "-n", *SMALL, "kennedy={max_distance: 0.5}"))
     assert {"mine_pairs", "evaluate_pairs", "control_kennedy", "write_report"} <= rerun
     assert not {"search_neighbors", "evaluate_scores", "run_survey", "make_items_lee"} & rerun
 
 
-def test_code_reruns_what_it_affects(run, tmp_path):
-    root = tmp_path / "checkout"
-    shutil.copytree(ROOT, root, ignore=lambda at, names: [n for n in names if skipped(at, n)])
+def test_code_reruns_what_it_affects(snakemake, checkout, finished, tmp_path):
+    root = shutil.copytree(checkout, tmp_path / "edited")
     for module, line in (("features/scd", "# a comment"), ("papers/lee_model", "UNUSED = 1")):
         with (root / f"src/tagvote/{module}.py").open("a") as file:
             file.write(f"{line}\n")
-    printed = snakemake(run, "all", "-n", "--rerun-triggers", "params", *SMALL, root=root)
+    printed = snakemake(finished, "all", "-n", "--rerun-triggers", "params", *SMALL, root=root)
     assert rules_in(printed) == {"measure_search_curves", "make_items_lee", "write_report", "all"}
 
 
-def skipped(folder, name):
-    wanted = ("Snakefile", "config.yaml", "rules", "scripts", "envs", "profiles", "src")
-    return Path(folder) == ROOT and name not in wanted
-
-
-def test_auto_has_no_truth_among_what_it_is_made_from(finished):
+def test_auto_has_no_truth_among_what_it_is_made_from(snakemake, finished):
     scores = "results/demo/relevance/scd/auto/k20.parquet"
     upstream = rules_in(snakemake(finished, scores, "-n", "--forceall", *SMALL))
     assert "fit_model" in upstream and "read_truth" not in upstream
 
 
-def test_a_killed_sharded_run_on_one_core_ends_with_the_same_bytes(finished, tmp_path):
+def test_a_killed_sharded_run_on_one_core_ends_with_the_same_bytes(
+    snakemake, checkout, finished, run
+):
+    for stage in ("features", "neighbors", "relevance"):
+        shutil.rmtree(run / "results/demo" / stage)
     shards = (
         "search={queries_per_job: 250, photos_per_job: 250}",
         "extraction={photos_per_job: 250}",
     )
-    arguments = ("lee_table2", *SMALL, *shards)
+    arguments = ("results/demo/relevance/scd/visual/k20.parquet", *SMALL, *shards)
     options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
-    with subprocess.Popen(command(*arguments, cores=1), cwd=tmp_path, **options) as process:
+    started = command(*arguments, root=checkout, cores=1)
+    with subprocess.Popen(started, cwd=run, **options) as process:
         assert any("(Rule: merge_neighbors)" in line for line in process.stderr)
-        done = list(tmp_path.glob("results/demo/neighbors/scd/photos/[01].npy"))
+        [done] = run.glob("results/demo/neighbors/scd/photos/[01].npy")
         time.sleep(0.5)  # into the next job
         os.killpg(process.pid, signal.SIGKILL)
-    made = done[0].stat().st_mtime_ns
-    assert "--unlock" in snakemake(tmp_path, *arguments, succeeds=False)
-    snakemake(tmp_path, "--unlock", *SMALL, *shards)
-    assert "extract_features" not in rules_in(snakemake(tmp_path, *arguments, cores=1))
-    assert done[0].stat().st_mtime_ns == made
-    outputs = [*tmp_path.glob("reports/demo/*/*"), *tmp_path.glob("results/demo/relevance/*/*/*")]
-    assert len(outputs) == 3 + 12
+    made = done.stat().st_mtime_ns
+    assert "extract_features" not in rules_in(snakemake(run, "--nolock", *arguments, cores=1))
+    assert done.stat().st_mtime_ns == made
+    outputs = [*run.glob("results/demo/relevance/*/*/*"), *run.glob("results/demo/collection/*")]
+    assert len(outputs) == 12 + 4
     for path in outputs:
-        assert path.read_bytes() == (finished / path.relative_to(tmp_path)).read_bytes(), path
+        assert path.read_bytes() == (finished / path.relative_to(run)).read_bytes(), path
 
 
-def test_real_players_and_own_scores_are_used_and_remembered(run):
+def test_real_players_and_own_scores_are_used_and_remembered(snakemake, run):
     for player in (1, 2):
         answers = pd.read_csv(run / f"results/demo/study/simulated_player{player}.csv")
         answers["tags"] = ["thing"] * 12 + [" " if player == 1 else "other"] * (len(answers) - 12)
@@ -176,7 +211,7 @@ def test_real_players_and_own_scores_are_used_and_remembered(run):
     assert board.loc["mine", "caught_gain_low"] == board.loc["Auto", "caught_gain_low"]
 
 
-def test_a_mistake_stops_the_run_at_once_without_a_traceback(tmp_path):
+def test_a_mistake_stops_the_run_at_once_without_a_traceback(snakemake, tmp_path):
     printed = snakemake(tmp_path, "all", "--config", "k_values=[0]", succeeds=False)
     assert "`k_values` cannot be '0'" in printed and "Traceback" not in printed
 
@@ -186,12 +221,14 @@ def test_the_leaderboards_have_every_method_and_its_intervals(finished):
         return pd.read_csv(finished / f"reports/demo/tables/{name}.csv")
 
     def labels(kept):
-        return {"Random order", "Tag frequency", *(m.label for m in METHODS.values() if kept(m))}
+        registered = (method.label for method in METHODS.values() if kept(method))
+        return {"Random order", "Tag frequency", "Popularity", *registered}
 
     own = board("leaderboard")
     assert set(own["method"]) == labels(lambda method: not method.slow)
     assert (own["caught_low"] < own["caught_high"]).all()
-    assert own["caught_high"].equals(own["caught_to"])
+    by_method = own.query("truth == 'potential'").set_index("method")["mixed_photo_ap"]
+    assert by_method["Popularity"] == by_method["Tag frequency"] != by_method["Random order"]
     assert set(board("leaderboard_retrieval")["method"]) == labels(bool)
     adding = labels(lambda method: method.adds_tags)
     assert set(board("leaderboard_refinement")["method"]) == {*adding, "User tags"}
@@ -221,3 +258,60 @@ def test_the_report_links_its_claims_and_defines_its_terms_once(finished):
     assert len(terms) == len(set(terms)) and "`" not in page
     for term in ("SCD", "MiAP", "NDCG", "AUC"):
         assert page.index(f"<dfn>{term}</dfn>") < re.search(f"<t[hd]>[^<]*{term}", page).start()
+
+
+@pytest.mark.parametrize("share", [0.4, 1])
+def test_a_private_photo_is_neither_shown_nor_named(run, monkeypatch, share):
+    monkeypatch.chdir(run)
+    results, opened = Path("results/demo"), []
+    collection = read_collection(results / "collection")
+    table = collection.photos
+    table["private"] = np.random.default_rng(0).random(len(table)) < share
+    table.to_parquet(results / "collection/photos.parquet")
+    read = photos.read_photo
+    monkeypatch.setattr(photos, "read_photo", lambda *at: opened.append(at[1]) or read(*at))
+
+    inputs = {
+        "about": ["collection/about.json"],
+        "collection": ["collection/photos.parquet"],
+        "truth": ["truth/judged.parquet"],
+        "vectors": ["features/scd.npy"],
+        "recommendations": ["recommendations/voting/scd.parquet"],
+        "pairs": ["reliable/scd.parquet"],
+        "categories": ["source/categories.csv"],
+    }
+    inputs = {key: [str(results / name) for name in names] for key, names in inputs.items()}
+    context = {"features": ["scd"], "feature": "scd", "truths": ["potential"], "k": 20, "seed": 0}
+    pairs = pd.read_parquet(inputs["pairs"][0])
+
+    makers = [
+        partial(getattr(import_module(item.module), name), Results(item, inputs, context))
+        for name, item in ITEMS.items()
+        if item.shows_photos
+    ]
+    sample = study.sample_study(collection, pairs, 100, 0)
+    for make in (*makers, partial(study.study_page, collection, sample)):
+        opened.clear()
+        make()
+        assert bool(opened) == (share < 1)
+        assert not table["path"][table["private"]].isin(opened).any()
+
+    skipped = pd.DataFrame({"image": ["my_diagnosis_7_o.jpg"], "reason": "damaged"})
+    marked = replace(collection, skipped=skipped, about=collection.about | {"skipped": 1})
+    contents = report.contents(list(results.glob("tables/*.json")), {})
+    pages = (
+        report.report_page(contents, version, read_json(results / "provenance.json"), [])
+        for version in (marked, replace(marked, photos=table.drop(columns="private")))
+    )
+    assert ["my_diagnosis" in page for page in pages] == [False, True]
+
+    protocol = {"test_share": 0.5, "test_photos": 250}
+    job = SimpleNamespace(
+        input=SimpleNamespace(**inputs, voters=[]),
+        params=SimpleNamespace(bootstrap={"replicates": 20, "seed": 0}, protocol=protocol),
+        output=SimpleNamespace(photos="photos.csv", concepts="concepts.csv", tags="tags.csv"),
+    )
+    monkeypatch.setattr("tagvote.workflow.job.job", nullcontext)
+    runpy.run_path(str(ROOT / "scripts/list_survey.py"), {"snakemake": job})
+    named = [set(pd.read_csv(name, dtype="str")["image"]) for name in ("photos.csv", "tags.csv")]
+    assert set(table["image"][~table["private"]]) == named[0] >= named[1]

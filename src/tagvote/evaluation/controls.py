@@ -41,14 +41,14 @@ def lee_on_shuffled(
     the resamples take turns among several.
     """
     name, owners, seed = controlled(feature), collection.owners, bootstrap.seed
-    orders = list(_shuffles(np.zeros(len(collection)), _RECOMMENDATION_SHUFFLES, seed))
-    shuffled = replace(folksonomy, points=folksonomy.points[orders[0]].numbered_from(0))
-    scored = score_pairs(shuffled, np.unique(judged["pair"]), dict.fromkeys(LEE_METHODS, ks))
-    estimates, runs = evaluate_scores(name, scored, judged, bootstrap, owners), []
-    rules, threads = folksonomy.rules, folksonomy.threads
-    for order in orders:
-        vectors = folksonomy.points.vectors[order]
-        found = recommend(vectors, collection.tags, test, rules, LEE_METHODS, ks, seed, threads)
+    runs: list[Estimates] = []
+    for order in _shuffles(np.zeros(len(collection)), _RECOMMENDATION_SHUFFLES, seed):
+        shuffled = replace(folksonomy, points=folksonomy.points[order].numbered_from(0))
+        if not runs:
+            pairs = np.unique(judged["pair"])
+            scored = score_pairs(shuffled, pairs, dict.fromkeys(LEE_METHODS, ks))
+            estimates = evaluate_scores(name, scored, judged, bootstrap, owners)
+        found = recommend(shuffled, collection.tags, test, LEE_METHODS, ks)
         runs.append(evaluate_recommendations(name, found[found["k"] > 0], test, bootstrap, owners))
     for key in runs[0]:
         values = np.array([run[key].values for run in runs])

@@ -16,7 +16,6 @@ from tagvote.evaluation.scoring import ks_to_try, score_pairs, searched_once
 from tagvote.methods.folksonomy import Folksonomy, Queries
 from tagvote.methods.registry import AUTO, METHODS
 from tagvote.model.fitted import FittedModel
-from tagvote.neighbors.points import OwnerRules, Points
 
 TOP = 5
 
@@ -29,34 +28,28 @@ def choose_test_photos(tags: TagIndex, count: int, seed: int) -> np.ndarray:
 
 
 def recommend(
-    vectors: np.ndarray,
+    everyone: Folksonomy,
     tags: pd.DataFrame,
     test: np.ndarray,
-    rules: OwnerRules,
     methods: Sequence[str],
     ks: Sequence[int],
-    seed: int,
-    threads: int,
 ) -> pd.DataFrame:
     """`method`, `k`, `row`, `tag` and `right`, with the five most frequent tags as a method."""
-    rest = np.setdiff1d(np.arange(len(vectors)), test)
+    rest, rules = np.setdiff1d(everyone.points.rows, test), everyone.rules
     known = tags[tags["row"].isin(rest)]
-    known = known.assign(row=np.searchsorted(rest, known["row"]))
-    points = Points.of(vectors, rest).numbered_from(0)
-    folksonomy = Folksonomy(points, TagIndex.from_table(known, len(rest)))
-    frequent = folksonomy.tags.words[np.argsort(-folksonomy.tags.counts, kind="stable")[:TOP]]
+    index = TagIndex.from_table(known.assign(row=np.searchsorted(rest, known["row"])), len(rest))
+    frequent = index.words[np.argsort(-index.counts, kind="stable")[:TOP]]
     everywhere = pd.DataFrame({"row": test}).merge(pd.DataFrame({"tag": frequent}), how="cross")
     found = [everywhere.assign(method="frequency", k=0)]
     if len(test):
-        queries = Points.of(vectors, test).numbered_from(len(rest))
+        points = everyone.points[rest].numbered_from(0)
+        queries = everyone.points[test].numbered_from(len(rest))
         if rules.owners is not None:
             rules = replace(rules, owners=rules.owners[np.r_[rest, test]])
-        table = searched_once(queries, points, max(ks), rules, threads)
-        nothing = TagIndex.empty(folksonomy.tags.words, len(test))
+        table = searched_once(queries, points, max(ks), rules, everyone.threads)
+        nothing = TagIndex.empty(index.words, len(test))
         for method, k in product(methods, ks):
-            voters = replace(
-                folksonomy, rules=rules, wanted_k=k or None, seed=seed, threads=threads
-            )
+            voters = Folksonomy(points, index, rules, k or None, everyone.seed, everyone.threads)
             asked = Queries(queries, nothing, nothing, voters.usable_k(unseen=True), table)
             best = FittedModel(voters, method).suggest(asked, TOP)
             found.append(best.assign(row=test[best["row"]], method=method, k=k))
@@ -102,12 +95,7 @@ def compare_methods(
     for name, sizes in tried.items():
         if METHODS[name].adds_tags and not METHODS[name].needs_tags:
             alike.setdefault(tuple(sizes), []).append(name)
-    vectors, rules, threads = folksonomy.points.vectors, folksonomy.rules, folksonomy.threads
     for shared, names in alike.items():
-        recommended = recommend(
-            vectors, collection.tags, test, rules, names, shared, bootstrap.seed, threads
-        )
-        estimates |= evaluate_recommendations(
-            feature, recommended, test, bootstrap, collection.owners
-        )
+        found = recommend(folksonomy, collection.tags, test, names, shared)
+        estimates |= evaluate_recommendations(feature, found, test, bootstrap, collection.owners)
     return estimates

@@ -10,7 +10,6 @@ from tagvote.collection.tags import TagIndex
 from tagvote.errors import InputError
 from tagvote.methods.folksonomy import Folksonomy, Queries
 from tagvote.methods.registry import METHODS, K
-from tagvote.methods.scorer import Scorer
 from tagvote.neighbors.points import Block, OwnerRules, Points, Table, block_size
 from tagvote.neighbors.search import search
 from tagvote.parallel import blocks, thread_map
@@ -40,11 +39,8 @@ def ks_to_try(name: str, ks: Sequence[int], k: int) -> list[int]:
     return list(ks) if method.k is K.GIVEN and not method.slow else [k]
 
 
-def fitted(name: str, folksonomy: Folksonomy, k: int) -> Scorer:
-    return METHODS[name].load()(replace(folksonomy, wanted_k=k or None))
-
-
-def scores_of(name: str, scorer: Scorer, queries: Queries, unseen: bool) -> np.ndarray:
+def scores_of(name: str, voters: Folksonomy, k: int, queries: Queries, unseen: bool) -> np.ndarray:
+    scorer = METHODS[name].load()(replace(voters, wanted_k=k or None))
     asked = replace(queries, k=scorer.folksonomy.usable_k(unseen))
     scores = np.asarray(scorer.score(asked), float)
     if scores.shape != queries.asked.ids.shape or not np.isfinite(scores).all():
@@ -75,5 +71,5 @@ def score_pairs(
     for name, ks in ks_by_method.items():
         for k in ks:
             scores = np.full(len(tags.ids), np.nan)
-            scores[pairs] = scores_of(name, fitted(name, folksonomy, k), queries, unseen=False)
+            scores[pairs] = scores_of(name, folksonomy, k, queries, unseen=False)
             yield name, k, scores

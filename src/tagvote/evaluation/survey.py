@@ -93,17 +93,8 @@ class Survey:
         answers = fitted.answer(feature, methods, ks, k)
         return tasks.measure(chain(tasks.yardsticks(voters), answers))
 
-    def sweep(
-        self,
-        feature: str,
-        vectors: Sequence[np.ndarray],
-        methods: Sequence[str],
-        ks: Sequence[int],
-        k: int,
-        threads: int,
-        values: dict[str, list[Any]],
-    ) -> Estimates:
-        """Under the first truth, for each value of each of the fields of `Trial` in turn."""
+    def sweep(self, values: dict[str, list[Any]], **arguments: Any) -> Estimates:
+        """`run` under the first truth, for each value of each field of `Variation` in turn."""
         first, truths = copy(self), self._concepts["truth"]
         first._concepts = self._concepts[truths == truths.min()]
         done, estimates = {}, {}
@@ -111,7 +102,7 @@ class Survey:
             for value in tried:
                 point = replace(Variation(self.bootstrap.seed), **{varied: value})
                 if point not in done:
-                    done[point] = first.run(feature, vectors, methods, ks, k, threads, point)
+                    done[point] = first.run(**arguments, variation=point)
                 for key, estimate in done[point].items():
                     estimates[key._replace(feature=swept(key.feature, varied, value))] = estimate
         return estimates

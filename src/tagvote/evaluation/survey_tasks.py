@@ -18,7 +18,7 @@ from tagvote.evaluation.metrics import (
     refinement_metrics,
 )
 from tagvote.evaluation.names import ASSIGNMENT, REFINEMENT, RETRIEVAL, on_leaderboard, survey_task
-from tagvote.evaluation.scoring import fitted, ks_to_try, scores_of, searched_once
+from tagvote.evaluation.scoring import ks_to_try, scores_of, searched_once
 from tagvote.methods.folksonomy import Folksonomy, Queries
 from tagvote.methods.k_values import k_among
 from tagvote.methods.registry import METHODS
@@ -234,6 +234,6 @@ class SurveyMethods:
             queries = Queries(self._points, carried, self._asked, k, find)
             for size in ks_to_try(name, ks, k):
                 listener().detail(f"{name} at k = {size}")
-                scores = scores_of(name, fitted(name, voters, size), queries, unseen=True)
+                scores = scores_of(name, voters, size, queries, unseen=True)
                 answers = dict.fromkeys(entered, scores.reshape(self._shape))
                 yield *on_leaderboard(feature, name), size, answers

@@ -78,13 +78,15 @@ METHODS = {
         "tagranking:TagPosition", "TagPosition", K.UNUSED, **_NO_PIXELS, adds_tags=False
     ),
     "semanticfield": _surveyed(
-        "semanticfield:SemanticField", "SemanticField", K.UNUSED, **_NO_PIXELS
+        "cooccurrence:SemanticField", "SemanticField", K.UNUSED, **_NO_PIXELS
     ),
     "tagranking": _surveyed(
         "tagranking:TagRanking", "TagRanking", K.UNUSED, needs_tags=True, adds_tags=False
     ),
-    "tagcooccur": _surveyed("tagcooccur:TagCooccur", "TagCooccur", K.UNUSED, **_NO_PIXELS),
-    "tagcooccur+": _surveyed("tagcooccur:TagCooccurPlus", "TagCooccur+", K.GIVEN, needs_tags=True),
+    "tagcooccur": _surveyed("cooccurrence:TagCooccur", "TagCooccur", K.UNUSED, **_NO_PIXELS),
+    "tagcooccur+": _surveyed(
+        "cooccurrence:TagCooccurPlus", "TagCooccur+", K.GIVEN, needs_tags=True
+    ),
     "tagprop": _surveyed("tagprop:TagProp", "TagProp", K.GIVEN, slow=True),
     "tagfeature": _surveyed("classifiers:TagFeature", "TagFeature", K.UNUSED, slow=True),
     "relexample": _surveyed("classifiers:RelExample", "RelExample", K.GIVEN, slow=True),

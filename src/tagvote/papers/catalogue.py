@@ -248,7 +248,7 @@ ITEMS = {
     ),
     "claims": Item(
         "table",
-        "claims_table",
+        "claims",
         "summary",
         "Every claim in figures",
         "The figures behind each verdict. The last number is the paired difference between real "

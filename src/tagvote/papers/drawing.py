@@ -41,9 +41,9 @@ _STEPS = 99_991  # a prime, so that no round position falls halfway between two 
 
 
 def panels(
-    rows: int, columns: int, width: float = 3.0, height: float = 2.3, least_width: float = 6.5
+    rows: int, columns: int, width: float = 3.0, height: float = 2.3
 ) -> tuple[Figure, np.ndarray]:
-    figure = Figure((max(columns * width, least_width), rows * height + 0.6), layout="constrained")
+    figure = Figure((max(columns * width, 6.5), rows * height + 0.6), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False)
 
 

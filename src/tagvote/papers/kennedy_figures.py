@@ -27,10 +27,9 @@ def kennedy_fig4(results: Results) -> Figure:
     truths = {name: truth for name, truth in _judgements(results).items() if name != QUERIES}
     figure, grid = drawing.panels(len(truths), len(results.features), 3.3, 3.3)
     for (feature, pairs), column in zip(results.frames("all_pairs").items(), grid.T, strict=True):
+        reliable = under_rule(pairs, "reliable")
         for (name, truth), axes in zip(truths.items(), column, strict=True):
-            precision = precision_by_query(
-                truth.counts(under_rule(pairs, "reliable"), _searched(results))
-            )
+            precision = precision_by_query(truth.counts(reliable, _searched(results)))
             if precision.empty:
                 drawing.say(axes, f"{label(feature)}: no query has ten reliable photos.")
                 continue
@@ -99,16 +98,10 @@ def kennedy_fig7(results: Results) -> Figure:
     starts = [0, *(edge + 1 for edge in edges)]
     bins = [f"{start:,}–{edge:,}" for start, edge in zip(starts, edges, strict=False)]
     bins.append(f"{starts[-1]:,}+")
-    shares = pd.DataFrame(
-        {
-            f"{name} ({len(photos):,})": np.bincount(
-                np.searchsorted(edges, photos), minlength=len(bins)
-            )
-            / max(len(photos), 1)
-            for name, photos in samples.items()
-        },
-        index=pd.Index(bins, name="bin"),
-    )
+    shares = pd.DataFrame(index=pd.Index(bins, name="bin"))
+    for name, photos in samples.items():
+        counts = np.bincount(np.searchsorted(edges, photos), minlength=len(bins))
+        shares[f"{name} ({len(photos):,})"] = counts / max(len(photos), 1)
     figure, [[axes]] = drawing.panels(1, 1, height=3.0)
     if shares.empty:
         drawing.say(axes, "Mining found no pair with a rare tag, so there was nothing to play.")

@@ -95,7 +95,7 @@ def kennedy_table1(results: Results) -> Table:
             )
     shown = {
         "category": "Category",
-        "photos": "PhotoSubset:,.0f",
+        "photos": "Photos:,.0f",
         "agreement": "Agreement:.0%",
         "specific": "Specific:.0%",
         "paper_photos": "Paper's photos:.0f",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import starmap
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,8 @@ from tagvote.evaluation import names
 from tagvote.evaluation.estimates import Estimate
 from tagvote.features.registry import label
 from tagvote.methods.registry import AUTO, METHODS, K
-from tagvote.papers.results import Results, method_label
-from tagvote.papers.tables import Row, Table
+from tagvote.papers.results import Results, entry
+from tagvote.papers.tables import ENTRY, Row, Table
 
 # A column's task and heading. All but recommendation are named as their metric is.
 _OWN_TAGS = {
@@ -26,7 +27,6 @@ _OWN_TAGS = {
 }
 _OVERALL = {"map": "MAP", "survey_miap": "MiAP"}
 _AMONG_TAGGED = {"map": "MAP", "ndcg_at_20": "NDCG@20", "caught": "Caught"}
-_ENTRY = {"truth": "Truth", "feature": "Feature", "method": "Method"}
 
 # By feature, method, truth and column: the best k, and the estimate there.
 _Tuned = Callable[[str, str, str, str], tuple[int, Estimate]]
@@ -39,15 +39,15 @@ def leaderboard(results: Results) -> Table:
     for feature, methods in context["methods"].items():
         entries += [(feature, name) for name in sorted(methods, key=lambda name: name != "knn")]
     entries += [(names.OWN_SCORES, name) for name in context["scores"]]
-    filed = dict.fromkeys(names.on_leaderboard(*entry) for entry in entries)
+    filed = dict.fromkeys(starmap(names.on_leaderboard, entries))
     tuned = partial(_on_own_tags, results)
     for truth in results.truths or ["none"]:
-        for feature, method in sorted(filed, key=lambda entry: entry[0] != "none"):
+        for feature, method in sorted(filed, key=lambda pair: pair[0] != "none"):
             beside = feature if feature in results.features else context["feature"]
             row = _row(tuned, (feature, method, truth), beside, metrics, names.RIVALS)
             if method == "random" or any(pd.notna(row[name]) for name in metrics):
                 rows.append(row)
-    shown = _ENTRY | {name: f"{heading}:.3f" for name, heading in metrics.items()}
+    shown = ENTRY | {name: f"{heading}:.3f" for name, heading in metrics.items()}
     first = next(iter(metrics))
     shown[f"{first}_gain"] = f"{metrics[first]}, less Visual's:+.3f"
     notes = [
@@ -79,18 +79,6 @@ def leaderboard_gains(results: Results) -> Table:
     shown = {f"gain_{feature}": f"{label(feature)}:+.3f" for feature in results.features}
     note = _terms(results, results.context["auto_k"])
     return Table(rows, {"truth": "Truth", "metric": "Metric", **shown}, [note])
-
-
-def leaderboard_assignment(results: Results) -> Table:
-    return _of_survey(results, names.ASSIGNMENT, _OVERALL)
-
-
-def leaderboard_refinement(results: Results) -> Table:
-    return _of_survey(results, names.REFINEMENT, _OVERALL)
-
-
-def leaderboard_retrieval(results: Results) -> Table:
-    return _of_survey(results, names.RETRIEVAL, _AMONG_TAGGED)
 
 
 def _own_metrics(results: Results) -> dict[str, str]:
@@ -130,17 +118,17 @@ def _of_survey(results: Results, name: str, metrics: dict[str, str]) -> Table:
     trained = f" Trained once, with k = {one_k:,}: {', '.join(once)}." * bool(once)
     notes = [protocol, _terms(results, one_k) + trained]
     notes += _absent_scores(results, rows, f"with the task {name}")
-    shown = _ENTRY | {"map_k": "k:,"} | {m: f"{heading}:.3f" for m, heading in metrics.items()}
+    shown = ENTRY | {"map_k": "k:,"} | {m: f"{heading}:.3f" for m, heading in metrics.items()}
     shown |= {"map_gain": "MAP less Visual's:+.3f", "map_gain_over_auto": "MAP less Auto's:+.3f"}
     return Table(rows, shown, notes, without_intervals=list(metrics))
 
 
 def _row(
-    tuned: _Tuned, entry: Sequence[str], beside: str, columns: Iterable[str], rivals: Iterable[str]
+    tuned: _Tuned, named: Sequence[str], beside: str, columns: Iterable[str], rivals: Iterable[str]
 ) -> Row:
     """Each column at its best k, with its gains over the rivals on the feature `beside`."""
-    feature, method, truth = entry
-    row: Row = {"truth": truth, "feature": label(feature), "method": method_label(method)}
+    feature, method, truth = named
+    row = entry(truth, feature, method)
     for column in columns:
         k, ours = tuned(feature, method, truth, column)
         row |= ours.columns(column) | {f"{column}_k": k or None}
@@ -165,3 +153,8 @@ def _terms(results: Results, limit: int) -> str:
 def _absent_scores(results: Results, rows: list[Row], wanted: str) -> list[str]:
     absent = sorted(set(results.context["scores"]) - {row["method"] for row in rows})
     return [f"{name} is not here: its file has no rows {wanted}." for name in absent]
+
+
+leaderboard_assignment = partial(_of_survey, name=names.ASSIGNMENT, metrics=_OVERALL)
+leaderboard_refinement = partial(_of_survey, name=names.REFINEMENT, metrics=_OVERALL)
+leaderboard_retrieval = partial(_of_survey, name=names.RETRIEVAL, metrics=_AMONG_TAGGED)

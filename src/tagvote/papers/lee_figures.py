@@ -1,5 +1,6 @@
 """Lee's Figs. 3, 4, A-1 and A-2."""
 
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -61,14 +62,6 @@ def lee_fig4(results: Results) -> Figure:
     return figure
 
 
-def lee_fig_a1(results: Results) -> Figure:
-    return _model_figure(results, relevant=True)
-
-
-def lee_fig_a2(results: Results) -> Figure:
-    return _model_figure(results, relevant=False)
-
-
 def _sweep(
     results: Results, task: str, feature: str, methods: tuple[str, ...], truth: str, metric: str
 ) -> pd.DataFrame:
@@ -126,3 +119,6 @@ def _model_figure(results: Results, relevant: bool) -> Figure:
     grid[1, 0].set_ylabel("Tag relevance")
     drawing.shared_legend(figure)
     return figure
+
+
+lee_fig_a1, lee_fig_a2 = (partial(_model_figure, relevant=kind) for kind in (True, False))

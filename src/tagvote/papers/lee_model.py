@@ -52,15 +52,13 @@ def search_curves(
     curves = []
     for relevant, pairs in judged.groupby("relevant"):
         sample = pairs.iloc[np.sort(rng.permutation(len(pairs))[:_SAMPLE])]
+        found = search(points[sample["row"].to_numpy()], points, photos, memory_mb=512)
+        loaded = (block.load() for block in found)
+        ranked = (one for n in loaded for one in zip(n.rows, n.similarities, strict=True))
         each = [
             _curves_of_pair(rows, similarities, seed_row, tag, tags, shown, k, bool(relevant))
-            for block in search(points[sample["row"].to_numpy()], points, photos, memory_mb=512)
-            for neighbors in [block.load()]
-            for rows, similarities, (seed_row, tag) in zip(
-                neighbors.rows,
-                neighbors.similarities,
-                sample[["row", "tag"]].to_numpy()[block.queries],
-                strict=True,
+            for (rows, similarities), seed_row, tag in zip(
+                ranked, sample["row"], sample["tag"], strict=True
             )
         ]
         mean = pd.DataFrame(np.mean([c.to_numpy() for c in each], axis=0), columns=each[0].columns)

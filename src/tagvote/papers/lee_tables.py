@@ -1,5 +1,7 @@
 """Lee's Tables 2 to 5, with the printed values beside ours."""
 
+from functools import partial
+
 import numpy as np
 
 from tagvote.evaluation.estimates import Estimate
@@ -8,8 +10,8 @@ from tagvote.evaluation.names import OWNER_TAGS, controlled
 from tagvote.features.registry import label
 from tagvote.methods.registry import LEE_METHODS
 from tagvote.papers.printed_values import LEE_KS, lee_value
-from tagvote.papers.results import Results, method_label
-from tagvote.papers.tables import Row, Table, in_words
+from tagvote.papers.results import Results, entry
+from tagvote.papers.tables import ENTRY, Row, Table, in_words
 
 _REFINEMENT = {"caught": "refinement", "noise_level": "refinement", "auc_per_concept": "retrieval"}
 
@@ -17,27 +19,19 @@ _REFINEMENT = {"caught": "refinement", "noise_level": "refinement", "auc_per_con
 def lee_refinement(results: Results) -> Table:
     k, rows = results.context["k"], []
     for truth in results.truths:
-        measured = [("none", "frequency", "Tag frequency")]
+        measured = [("none", "frequency", 0)]
         for feature in results.features:
-            measured += [(feature, name, method_label(name)) for name in ("knn", *LEE_METHODS)]
-            measured.append((controlled(feature), "visual", "Visual, shuffled vectors"))
-        for feature, method, name in measured:
-            row = {"truth": truth, "feature": label(feature.partition(":")[0]), "method": name}
-            columns: dict[str, float] = {}
+            measured += [(feature, name, k) for name in ("knn", *LEE_METHODS)]
+            measured.append((controlled(feature), "visual", k))
+        for source in measured:
+            feature, _, control = source[0].partition(":")
+            row = entry(truth, feature, source[1])
+            row["method"] += ", shuffled vectors" * bool(control)
             for metric, task in _REFINEMENT.items():
-                size = 0 if feature == "none" else k
-                columns |= results.estimate(task, feature, method, size, truth, metric).columns(
-                    metric
-                )
-            rows.append(row | columns)
-    shown = {
-        "truth": "Truth",
-        "feature": "Feature",
-        "method": "Method",
-        "caught": "Caught:.3f",
-        "noise_level": "Noise level:.3f",
-        "auc_per_concept": "AUC within a concept:.3f",
-    }
+                row |= results.estimate(task, *source, truth, metric).columns(metric)
+            rows.append(row)
+    shown = ENTRY | {"caught": "Caught:.3f", "noise_level": "Noise level:.3f"}
+    shown["auc_per_concept"] = "AUC within a concept:.3f"
     remains = (_what_remains(results, feature) for feature in results.features)
     return Table(rows, shown, (f"k = {k:,}. What remains, under {results.truths[0]}:", *remains))
 
@@ -57,22 +51,6 @@ def _what_remains(results: Results, feature: str) -> str:
     return f"{text}. Within a concept they change AUC by {in_words(auc, '+.3f')}, {remains}."
 
 
-def lee_table2(results: Results) -> Table:
-    return _retrieval(results, large=False)
-
-
-def lee_table3(results: Results) -> Table:
-    return _retrieval(results, large=True)
-
-
-def lee_table4(results: Results) -> Table:
-    return _recommendation(results, large=False)
-
-
-def lee_table5(results: Results) -> Table:
-    return _recommendation(results, large=True)
-
-
 def _retrieval(results: Results, large: bool) -> Table:
     rows, notes = [], [_sizes(results, large)]
     for truth in results.truths:
@@ -84,16 +62,10 @@ def _retrieval(results: Results, large: bool) -> Table:
                 f" Unanswerable, with fewer than {FEWEST_PER_QUERY} tagged photos: "
                 f"{', '.join(left_out)}."
             )
-    shown = {
-        "truth": "Truth",
-        "feature": "Feature",
-        "method": "Method",
-        "p_at_5": "P@5:.3f",
-        "paper_p_at_5": "Paper's P@5:.2f",
-        "p_at_10": "P@10:.3f",
-        "paper_p_at_10": "Paper's P@10:.2f",
-        "p_value": "p:.2g",
-    }
+    shown = dict(ENTRY)
+    for n in (5, 10):
+        shown |= {f"p_at_{n}": f"P@{n}:.3f", f"paper_p_at_{n}": f"Paper's P@{n}:.2f"}
+    shown["p_value"] = "p:.2g"
     return Table(rows, shown, notes)
 
 
@@ -129,12 +101,7 @@ def _rows(
     measured = [(feature, method, k) for feature in results.features for method in LEE_METHODS]
     rows = []
     for feature, method, k in [("none", chance, 0), *measured]:
-        row: Row = {
-            "truth": truth,
-            "feature": label(feature),
-            "method": method_label(method),
-            "k": k,
-        }
+        row = entry(truth, feature, method) | {"k": k}
         for metric in metrics:
             row |= results.estimate(task, feature, method, k, truth, metric).columns(metric)
             row[f"paper_{metric}"] = lee_value(task, metric, feature, method, large)
@@ -145,3 +112,7 @@ def _rows(
         tested = method not in (chance, "baseline")
         rows.append(row | {"p_value": (ours - baseline).p_value() if tested else np.nan})
     return rows
+
+
+lee_table2, lee_table3 = (partial(_retrieval, large=large) for large in (False, True))
+lee_table4, lee_table5 = (partial(_recommendation, large=large) for large in (False, True))

@@ -13,11 +13,12 @@ from tagvote.collection.photos import Collection
 from tagvote.collection.truth import GroundTruth
 from tagvote.evaluation.estimates import UNMEASURED, Estimate, Estimates, Key, read_estimates
 from tagvote.evaluation.names import YARDSTICKS
+from tagvote.features.registry import label
 from tagvote.formats.files import read_json, write_json
 from tagvote.formats.stage_files import read_collection, read_truth
 from tagvote.methods.registry import METHODS
 from tagvote.papers.catalogue import ITEMS, Item
-from tagvote.papers.tables import save_table
+from tagvote.papers.tables import Row, save_table
 
 Files = Mapping[str, Sequence[str]]
 
@@ -102,6 +103,11 @@ def make_item(name: str, inputs: Files, context: dict[str, Any], outputs: Sequen
 
 def stamp(collection: str, about: dict[str, Any]) -> str:
     return f"{collection} ({about['caveat']})" if about["caveat"] else collection
+
+
+def entry(truth: str, feature: str, method: str) -> Row:
+    """The start of a table's row."""
+    return {"truth": truth, "feature": label(feature), "method": method_label(method)}
 
 
 def method_label(name: str) -> str:

@@ -11,6 +11,7 @@ from tagvote.evaluation.estimates import Estimate
 from tagvote.formats.files import write_csv, write_json, write_text
 
 Row = dict[str, Any]
+ENTRY = {"truth": "Truth", "feature": "Feature", "method": "Method"}  # what most rows are about
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",

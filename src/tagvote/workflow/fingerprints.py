@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 _ROOT = Path(__file__).parents[2]
+_BLOCKS = ("body", "orelse", "handlers", "finalbody", "cases")
 
 
 def code_fingerprint(files: Iterable[Path]) -> str:
@@ -25,12 +26,15 @@ def reachable(files: Iterable[Path]) -> list[Path]:
     found = dict.fromkeys(files)
     queue = list(found)
     for path in queue:
-        for name in imports(path):
-            imported = module_file(name)
-            if name.startswith("tagvote.") and imported not in found and imported.is_file():
-                found[imported] = None
-                queue.append(imported)
+        queue += [imported for imported in _own_imports(path) if imported not in found]
+        found |= dict.fromkeys(_own_imports(path))
     return queue
+
+
+@cache
+def _own_imports(path: Path) -> list[Path]:
+    ours = dict.fromkeys(name for name in imports(path) if name.startswith("tagvote."))
+    return list(filter(Path.is_file, map(module_file, ours)))
 
 
 def imports(path: Path) -> list[str]:
@@ -40,8 +44,9 @@ def imports(path: Path) -> list[str]:
 @cache
 def _parsed(path: Path) -> tuple[bytes, list[str]]:
     tree = ast.parse(path.read_bytes())  # so that comments and layout rerun nothing
-    names = []
-    for node in ast.walk(tree):
+    names, statements = [], list(tree.body)
+    for node in statements:  # far fewer than all nodes, and every job on a cluster reads them
+        statements += [inner for part in _BLOCKS for inner in getattr(node, part, ())]
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from tagvote.errors import InputError
 from tagvote.features.registry import ENCODERS, parts
 from tagvote.papers.catalogue import ITEMS
 from tagvote.workflow.run_setup import RunSetup
@@ -36,9 +37,8 @@ class JobNeeds:
 
         def request(wildcards: Any, attempt: int) -> int:
             features = [wildcards.feature] if wildcards.get("feature") else self._setup.features
-            per_photo = tables * _TABLE_BYTES_PER_PHOTO + vectors * 2 * max(
-                map(self._dimensions, features)
-            )
+            widest = max(map(self._dimensions, features))
+            per_photo = tables * _TABLE_BYTES_PER_PHOTO + vectors * 2 * widest
             return attempt * math.ceil(_BASE_MB + extra_mb + self._photos * per_photo / 2**20)
 
         return request
@@ -46,9 +46,8 @@ class JobNeeds:
     def extraction_memory(self, wildcards: Any, attempt: int) -> int:
         encoder = ENCODERS[wildcards.feature]
         weights = encoder.pretrained.megabytes if encoder.pretrained else 0
-        return self.memory(extra_mb=400 + _TORCH_MB * (encoder.extra == "deep") + weights)(
-            wildcards, attempt
-        )
+        torch = _TORCH_MB * (encoder.extra == "deep")
+        return self.memory(extra_mb=400 + torch + weights)(wildcards, attempt)
 
     def item_memory(self, wildcards: Any, attempt: int) -> int:
         return self.items_memory([wildcards.item])(wildcards, attempt)
@@ -91,8 +90,7 @@ class JobNeeds:
 
 @cache
 def _width(path: str) -> int:
-    from tagvote.errors import InputError
-    from tagvote.formats.embeddings import embedding_shape
+    from tagvote.formats.embeddings import embedding_shape  # late: it loads NumPy
 
     try:
         return embedding_shape(path)[1]

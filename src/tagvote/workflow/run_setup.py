@@ -20,7 +20,7 @@ from tagvote.methods.registry import AUTO, METHODS, VOTING, K, families, require
 from tagvote.readers.registry import READERS
 from tagvote.verdicts.names import Goal
 from tagvote.workflow.settings import resolve
-from tagvote.workflow.sources import GivenFiles, existing, locate_source
+from tagvote.workflow.sources import GivenFiles, locate_source
 
 _PAPER_FEATURES = ["scd", "bovw", "scd+bovw"]
 _TABLE_NAMES = {
@@ -54,39 +54,35 @@ class RunSetup:
         self.outline = self.located.survey
         self.simulated = self.collection.reader == "demo"
 
-        beside = Path(self.located.given) if self.located.given else None
-        kennedy = settings.kennedy
-        self.judgements = [
-            str(existing(f, "judgements file", beside)) for f in self.collection.judgements
-        ]
-        self.given = GivenFiles(settings, command_line or {}, self.results, beside)
+        self.given = GivenFiles(settings, command_line or {}, self.results, self.located.given)
         self.notices = list(self.given.notices)
-        listed = settings.verdicts.protected
-        self.protected = listed and str(existing(listed, "file of protected tags", beside))
-        require_method(settings.verdicts.method)
-        self.truths = [*self.outline.truths, *["judged"] * bool(self.judgements)]
+        self.truths = [*self.outline.truths, *["judged"] * bool(self.given.judgements)]
+        self.pair_truths = [QUERIES, QUERY_TAGS] * self.outline.has_queries + self.truths
+        kennedy, verdicts, search = settings.kennedy, settings.verdicts, settings.search
+        require_method(verdicts.method)
+        loss = None if verdicts.precision else verdicts.loss
+        self.goal = asdict(Goal.of(verdicts.precision, loss))
 
         self.features = self._features()
         # The papers' tables are about single features; fusions stand in the leaderboard.
         self.single_features = [name for name in self.features if "+" not in name] or self.features
-        self.kennedy_feature = self._choose(
-            "kennedy.feature", kennedy.feature, self.single_features, ["autoencoder"]
-        )
+        single = self.single_features
+        self.kennedy_feature = _choose("kennedy", kennedy.feature, single, ["autoencoder"])
         fusions = [name for name in self.features if "+" in name]
-        self.verdict_feature = self._choose(
-            "verdicts.feature",
-            settings.verdicts.feature,
-            self.features,
-            [*PRETRAINED, *self.located.embeddings, *fusions],
-        )
+        preferred = [*PRETRAINED, *self.located.embeddings, *fusions]
+        self.verdict_feature = _choose("verdicts", verdicts.feature, self.features, preferred)
+        self.needs_votes = self.studies != ["review"] or not part_with_words(self.verdict_feature)
 
-        photos = self.outline.photos
+        photos, self.approximate = self.outline.photos, search.mode == "approximate"
+        self.photo_shards = _shards(photos, settings.extraction.photos_per_job)
+        self.database_shards = 1 if self.approximate else _shards(photos, search.photos_per_job)
+
         given_ks = settings.k_values or self.collection.k_values
         self.ks = sorted({*(given_ks or default_sweep(photos))})
         self.k = min(self.ks, key=lambda k: abs(k - default_k(photos)))
-        self.auto_k = settings.verdicts.k or self.k
+        self.auto_k = verdicts.k or self.k
         # Unless it was set, the model derives k from the photos that turn out to be readable.
-        self._model_k = self.auto_k if settings.verdicts.k or given_ks else None
+        self._model_k = self.auto_k if verdicts.k or given_ks else None
         self._uses: dict[str, list[tuple[bool, NeighborTable]]] = {}
         rules = settings.owner_rules
         self.lee_table = self._table({"lee"}, self.ks[-1], rules.exclude_own, rules.one_vote_each)
@@ -108,11 +104,6 @@ class RunSetup:
         return sorted({(f, t) for t, features, of in uses if of in self.studies for f in features})
 
     @property
-    def pair_truths(self) -> list[str]:
-        """Those by which Kennedy's pairs can be judged."""
-        return [QUERIES, QUERY_TAGS] * self.outline.has_queries + self.truths
-
-    @property
     def families(self) -> list[str]:
         """Of methods to score. Beyond Lee's and auto, they are for the leaderboard."""
         needed = {VOTING: {"lee"}, AUTO: {"auto"}}
@@ -132,15 +123,6 @@ class RunSetup:
     def model_settings(self, method: str) -> dict[str, Any]:
         return {"method": method, "k": self._model_k, "seed": self.settings.seed}
 
-    @property
-    def goal(self) -> dict[str, Any]:
-        verdicts = self.settings.verdicts
-        return asdict(Goal.of(verdicts.precision, None if verdicts.precision else verdicts.loss))
-
-    @property
-    def needs_votes(self) -> bool:
-        return self.studies != ["review"] or not part_with_words(self.verdict_feature)
-
     def about_review(self) -> dict[str, Any]:
         located = self.located
         return {
@@ -157,24 +139,9 @@ class RunSetup:
         if self.approximate:
             require_extra("approximate", "Approximate search")
 
-    def _shards(self, photos_per_job: int, photos: int | None = None) -> int:
-        return max(1, math.ceil((photos or self.outline.photos) / photos_per_job))
-
-    @property
-    def photo_shards(self) -> int:
-        return self._shards(self.settings.extraction.photos_per_job)
-
-    @property
-    def approximate(self) -> bool:
-        return self.settings.search.mode == "approximate"
-
-    @property
-    def database_shards(self) -> int:
-        return 1 if self.approximate else self._shards(self.settings.search.photos_per_job)
-
     def query_shards(self, table: str) -> int:
-        per_job = self.settings.search.queries_per_job
-        return 1 if self.approximate else self._shards(per_job, self.tables[table].queries)
+        queries = self.tables[table].queries or self.outline.photos
+        return 1 if self.approximate else _shards(queries, self.settings.search.queries_per_job)
 
     def feature_settings(self, feature: str) -> dict[str, Any]:
         """What shapes a feature's vectors, apart from its model."""
@@ -196,15 +163,12 @@ class RunSetup:
         is_file = READERS[source.reader].lists_photos
         tables = [source.path] if is_file else sorted(map(str, archives))
         own = [*self.located.embeddings.values(), *given.scores.values()]
-        return [*tables, *own, *self.judgements, given.categories, *given.players, self.protected]
+        return [*tables, *own, *given.judgements, given.categories, *given.players, given.protected]
 
     def effective_settings(self) -> dict[str, Any]:
         """What shaped the results, without any path of this machine."""
-        unused = (
-            {"demo", "mirflickr", *ENCODERS}
-            - {*encoders_of(*self.features)}
-            - {self.collection.reader}
-        )
+        used = {*encoders_of(*self.features), self.collection.reader}
+        unused = {"demo", "mirflickr", *ENCODERS} - used
         local = {"source", "cache", "collections", "extraction"}
         settings = self.settings.model_dump(exclude=unused | local)
         settings["kennedy"] |= {
@@ -215,7 +179,7 @@ class RunSetup:
         settings["verdicts"] |= {
             "feature": self.verdict_feature,
             "k": self.auto_k,
-            "protected": self.protected and Path(self.protected).name,
+            "protected": self.given.protected and Path(self.given.protected).name,
         }
         settings["scores"] = {name: Path(path).name for name, path in self.given.scores.items()}
         chosen = self.collection.model_dump(include={"reader", "owner", "columns", "studies"})
@@ -239,12 +203,6 @@ class RunSetup:
             raise InputError(f"The collection {self.name} needs `features` or `embeddings`.")
         return list(dict.fromkeys([*names, *embeddings]))
 
-    @staticmethod
-    def _choose(setting: str, given: str | None, options: list[str], preferred: list[str]) -> str:
-        if given and given not in options:
-            raise InputError(f"`{setting}` must be one of {', '.join(options)}, not {given!r}.")
-        return given or next(name for name in [*preferred, *options] if name in options)
-
     def _table(
         self,
         studies: set[str],
@@ -265,6 +223,16 @@ class RunSetup:
         table = NeighborTable(min(k, others), *rules, queries)
         self._uses.setdefault(name, []).append((wanted, table))
         return name
+
+
+def _choose(section: str, given: str | None, options: list[str], preferred: list[str]) -> str:
+    if given and given not in options:
+        raise InputError(f"`{section}.feature` must be one of {', '.join(options)}, not {given!r}.")
+    return given or next(name for name in [*preferred, *options] if name in options)
+
+
+def _shards(photos: int, per_job: int) -> int:
+    return max(1, math.ceil(photos / per_job))
 
 
 def _k_to(family: str) -> K:
@@ -290,12 +258,8 @@ class Comparison:
         wanted = {*(survey.methods or METHODS), *RIVALS, *self.swept_methods}
         self.methods = [name for name in METHODS if name in wanted]
         self.ks = sorted({*(sweeps.k or setup.ks)})
-        varied: dict[str, Any] = {
-            "voters": sweeps.voters,
-            "seed": sweeps.seeds,
-            "noise": sweeps.noise,
-        }
-        self.sweeps = {name: sorted({*values}) for name, values in varied.items()}
+        varied = {"voters": "voters", "seed": "seeds", "noise": "noise"}  # and its setting
+        self.sweeps = {name: sorted({*getattr(sweeps, key)}) for name, key in varied.items()}
         self.same_rules = setup.rules_of(VOTING) == setup.rules_of(AUTO)
         self.voters = setup.results.with_name(survey.voters) if survey.voters else None
         if self.voters and "survey" in setup.studies:

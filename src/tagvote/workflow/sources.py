@@ -154,20 +154,21 @@ def _read_remembered(path: Path) -> dict[str, Any]:
 
 
 class GivenFiles:
-    """A setting that is empty takes its last value, unless `--config` says that it is empty."""
+    """Players, categories and scores take their last value, unless `--config` empties them."""
 
     def __init__(
-        self, settings: Settings, command_line: dict[str, Any], results: Path, beside: Path | None
+        self, settings: Settings, command_line: dict[str, Any], results: Path, source: str | None
     ) -> None:
+        def find(file: str, what: str) -> str:
+            return str(existing(file, what, Path(source) if source else None))
+
         self._path, kennedy = results / "given.json", settings.kennedy
-        self.players = [str(existing(file, "player's file", beside)) for file in kennedy.players]
-        self.categories = kennedy.categories and str(
-            existing(kennedy.categories, "categories file", beside)
-        )
-        self.scores = {
-            name: str(existing(file, "file of scores", beside))
-            for name, file in settings.scores.items()
-        }
+        chosen, protected = settings.collections[settings.collection], settings.verdicts.protected
+        self.judgements = [find(file, "judgements file") for file in chosen.judgements]
+        self.protected = protected and find(protected, "file of protected tags")
+        self.players = [find(file, "player's file") for file in kennedy.players]
+        self.categories = kennedy.categories and find(kennedy.categories, "categories file")
+        self.scores = {name: find(file, "file of scores") for name, file in settings.scores.items()}
         if len(self.players) not in (0, 2):
             raise InputError(f"`kennedy.players` needs two files, not {len(self.players)}.")
         self.notices: list[str] = []

@@ -10,15 +10,16 @@ import pandas as pd
 
 from tagvote.methods.folksonomy import Queries
 from tagvote.methods.scorer import Scorer
-from tagvote.methods.survey.semanticfield import SemanticField, WordSimilarity
-from tagvote.methods.survey.svm import fit_svm, margins
+from tagvote.methods.survey.cooccurrence import SemanticField, WordSimilarity
 from tagvote.methods.survey.tag_arrays import as_matrix, columns_of, most_used, only
 from tagvote.methods.survey.training import (
     FOLDS,
     among,
     draw_folds,
     fit_sigmoid,
+    fit_svm,
     folds_of_pairs,
+    margins,
     sigmoid,
 )
 from tagvote.methods.voting import Baseline

@@ -6,7 +6,7 @@ import numpy as np
 
 from tagvote.methods.folksonomy import Queries
 from tagvote.methods.scorer import OwnTagsScorer
-from tagvote.methods.survey.semanticfield import WordSimilarity
+from tagvote.methods.survey.cooccurrence import WordSimilarity
 from tagvote.methods.survey.tag_arrays import PairValues, as_matrix, runs
 from tagvote.neighbors.points import Points
 from tagvote.parallel import blocks

@@ -1,20 +1,18 @@
 from pathlib import Path
 
-from tagvote.evaluation.estimates import to_frame
-from tagvote.formats.files import write_parquet
+from tagvote.evaluation.estimates import Bootstrap, write_estimates
+from tagvote.evaluation.survey import Survey
 from tagvote.workflow.job import job
-from tagvote.workflow.job_inputs import load_vectors
-from tagvote.workflow.job_survey import load_survey
+from tagvote.workflow.job_inputs import load_for_survey, load_vectors
 
 with job(snakemake):
-    params, paths = snakemake.params, snakemake.input.vectors
-    estimates = load_survey(snakemake).sweep(
-        Path(paths[0]).stem,
-        list(map(load_vectors, paths)),
-        params.methods,
-        params.ks,
-        params.k,
-        snakemake.threads,
+    files, params = snakemake.input, snakemake.params
+    survey = Survey(*load_for_survey(files), Bootstrap(**params.bootstrap), **params.protocol)
+    estimates = survey.sweep(
         params.sweeps,
+        feature=Path(files.vectors).stem,
+        vectors=list(map(load_vectors, [files.vectors, *files.voters_vectors])),
+        threads=snakemake.threads,
+        **params.compared,
     )
-    write_parquet(snakemake.output.estimates, to_frame(estimates))
+    write_estimates(snakemake.output.estimates, estimates)

@@ -1,26 +1,50 @@
 import pandas as pd
-from tagvote.review.layout import THUMBNAILS
 
+from tagvote.collection.marks import PhotoFinder, majority
+from tagvote.collection.source import Source
 from tagvote.formats.judgements import read_answers
 from tagvote.neighbors.shards import query_rows, read_table
-from tagvote.review.page import make_thumbnails
-from tagvote.run.outputs import About, Advice, write_results
+from tagvote.run.outputs import RunFacts, photo_vectors, write_outputs
+from tagvote.store.folder import OutputFolder
+from tagvote.store.tables import Findings
 from tagvote.verdicts.duplicates import find_duplicates
 from tagvote.verdicts.names import Goal
 from tagvote.workflow.job import job
-from tagvote.workflow.job_inputs import folder_of, load_collection, load_truth
-from tagvote.workflow.job_model import load_model
+from tagvote.workflow.job_inputs import folder_of, load_collection
+from tagvote.workflow.job_model import load_model, protected_words
 
 with job(snakemake):
-    files, params, out = snakemake.input, snakemake.params, folder_of(snakemake.output)
-    collection = load_collection(files.collection)
-    model = load_model(snakemake, collection)
-    checked = model.check(load_truth(files.truth).marks, Goal(**params.goal))
-    advice = Advice.of(model, collection, params.about["feature"])
+    files, params, about = snakemake.input, snakemake.params, snakemake.params.about
+    facts = RunFacts(**about | {"source": Source(**about["source"])}, goal=Goal(**params.goal))
+    collection, folder = (
+        load_collection(files.collection),
+        OutputFolder(folder_of(snakemake.output)),
+    )
+    finder, judgements = PhotoFinder(collection.photos), read_answers(params.judgements["paths"])
+    marks = majority(folder.mark_file.before(judgements), finder)
+    model, spared = (
+        load_model(snakemake, collection),
+        protected_words(snakemake, collection, marks.protected),
+    )
+    evidence, decision = (
+        model.evidence(facts.goal),
+        model.check(marks.on(collection.tags), facts.goal, spared),
+    )
+    advice = model.shortlist(), model.merges(collection.tags)
+    vectors = photo_vectors(model, collection, facts.feature)
     del model  # the page and the pairs need the room
-    make_thumbnails(collection.photos, out / THUMBNAILS, snakemake.threads)
-    pairs = pd.read_parquet(files.pairs)
-    queries = query_rows(len(collection), params.queries, params.about["seed"])
+    queries = query_rows(len(collection), params.queries, facts.seed)
     duplicates = find_duplicates(collection, queries, read_table(files.nearest))
-    answers, about = read_answers(params.judgements["paths"]), About(**params.about)
-    write_results(out, collection, checked, advice, pairs, duplicates, answers, about)
+    findings = Findings(*advice, pd.read_parquet(files.pairs), duplicates)
+    write_outputs(
+        folder,
+        facts,
+        collection,
+        evidence,
+        decision,
+        findings,
+        vectors,
+        judgements,
+        finder,
+        snakemake.threads,
+    )

@@ -1,29 +1,40 @@
-"""Edits that are built directly, from a short notation."""
+"""Marks from a short notation: `-old`, `+new`, `old>new` (a move) or `old=new` (a rename)."""
 
-from tagvote.edits.edit_list import Action, Edit, Edits
+import itertools
+from datetime import datetime, timedelta
 
-from tagvote.collection.tags import normalize
 from tagvote.store.folder import OutputFolder
+from tagvote.store.marks import Mark
+
+_CLOCK = itertools.count()
 
 
-def edit(text):
-    """From `-old`, `+new`, `old>new` (a move) or `old=new` (a rename)."""
-    if text[0] in "+-":
-        return (
-            Edit(Action.ADD, "", text[1:]) if text[0] == "+" else Edit(Action.REMOVE, text[1:], "")
-        )
-    return (
-        Edit(Action.MOVE, *text.split(">"))
-        if ">" in text
-        else Edit(Action.RENAME, *text.split("="))
-    )
+def mark(out, image, text):
+    """As the page would. Also `!right`, `~rejected`, `?cleared`, and `word=` to clear a rename."""
+    folder, topic, to = OutputFolder(out), "tag", ""
+    if text[0] in "-+!~?":
+        sign, tag = text[0], text[1:]
+        topic = "suggestion" if sign in "+~" else "tag"
+        relevant = {"+": "1", "!": "1", "?": ""}.get(sign, "0")
+    elif ">" in text:
+        (tag, to), relevant = text.split(">", 1), "0"
+    else:
+        (tag, to), topic = text.split("=", 1), "rename"
+        relevant = "1" * bool(to)
+    photos = _photos(folder)
+    identity = [""] * 3 if topic == "rename" else [image, *photos.loc[image, ["digest", "picture"]]]
+    time = (datetime(2020, 1, 1) + timedelta(seconds=next(_CLOCK))).isoformat() + ".000Z"
+    folder.mark_file.add([Mark(topic, *identity, tag, relevant, to, "browsed", time)], 2**60)
 
 
-def edits_of(out, by_image=(), /, **more):
-    by_image = {image: list(map(edit, texts)) for image, texts in dict(by_image, **more).items()}
-    return with_renames(OutputFolder(out).record(), by_image)
+def marked(out, by_image=(), /, **more):
+    for image, texts in dict(by_image, **more).items():
+        for text in texts:
+            mark(out, image, text)
+    return out
 
 
-def with_renames(record, by_image):
-    every = (edit for own in by_image.values() for edit in own)
-    return Edits(record, by_image, {normalize(e.old): e for e in every if e.action == "rename"})
+def _photos(folder, known={}):  # noqa: B006 (a cache)
+    if (key := (folder.path, folder.stamps()[0])) not in known:
+        known[key] = folder.results().photos.set_index("image")
+    return known[key]

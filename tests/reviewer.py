@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from tagvote.collection.marks import decide
+from tagvote.collection.marks import PhotoFinder, majority
 from tagvote.formats.judgements import read_answers
 
 QUIET = [
@@ -62,7 +62,7 @@ class Reviewer:
         self.page.evaluate("new Promise((done) => setTimeout(done)).then(() => queue)")
 
     def await_verdicts(self):
-        self.page.evaluate("store.renewing")
+        self.page.evaluate("Promise.all([store.renewing, planning])")
 
     def open(self, place, view):
         """`place` is an output folder, or a server's link."""
@@ -126,7 +126,7 @@ class Reviewer:
         self.settle()
 
     def judgements(self, photos):
-        decisions = decide(read_answers([self.save()]), photos)
+        decisions = majority(read_answers([self.save()]), PhotoFinder(photos))
         assert not decisions.notices
         rows = decisions.table[["row", "tag", "relevant", "blind"]]
         return sorted(rows.itertuples(index=False, name=None))

@@ -1,17 +1,13 @@
-import pandas as pd
-import pytest
-from edit_making import with_renames
-from tagvote.edits.choosing import Chosen
-from tagvote.edits.edit_list import Edit
-from tagvote.review.layout import RECORD
+from dataclasses import replace
 
-from tagvote.collection.listing import assemble
-from tagvote.features.inspection import inspect_photos
-from tagvote.formats.files import write_parquet
-from tagvote.readers.detection import detect_source
-from tagvote.readers.registry import READERS
+import numpy as np
+import pytest
+from edit_making import mark, marked
+
+from tagvote.cli.main import main
+from tagvote.store import layout
 from tagvote.store.folder import OutputFolder
-from tagvote.store.tables import record
+from tagvote.store.results import write_results
 
 
 @pytest.fixture
@@ -20,46 +16,40 @@ def tagvote(command):
 
 
 @pytest.fixture
-def finished_run(tmp_path, monkeypatch):
-    """An output folder with chosen verdicts, made by the real readers but without the workflow.
-
-    `outcomes` maps (image, spelling) to (score, verdict, reason). All other tags are kept.
+def finished_run(tmp_path, monkeypatch, capsys):
+    """A real run, on however few photos. `outcomes` maps (image, spelling) to "wrong", which a
+    person then marks, or to "low" or a score, which its evidence is made to say.
     """
     monkeypatch.setattr("tagvote.collection.listing.FEWEST_PHOTOS", 1)
 
-    def make(path, outcomes, **settings):
-        source = detect_source(path, **settings)
-        reader = READERS[source.reader]
-        listing = reader.read(source)
-        inspected = None if source.embeddings else inspect_photos(listing.photos)
-        collection = assemble(listing, inspected, reader.caveat)
-        pairs = zip(
-            collection.images(collection.tags["row"]), collection.tags["spelling"], strict=True
+    def make(path, outcomes=(), tags=None, embeddings=None, options=()):
+        out, words = tmp_path / "run", ["--tags", tags] * bool(tags)
+        words += ["--embeddings", embeddings] if embeddings else []
+        words += ["--feature", "embeddings" if embeddings else "scd", "--cores", "1", *options]
+        assert not main(list(map(str, ["run", path, "--out", out, *words]))), capsys.readouterr()
+        capsys.readouterr()
+        results, outcomes = OutputFolder(out).results(), dict(outcomes)
+        images = results.photos["image"].to_numpy()[results.tags["row"]]
+        pairs = list(zip(images, results.tags["spelling"], strict=True))
+        low = np.array([outcomes.get(pair) == "low" for pair in pairs])
+        scores = [
+            score if isinstance(score := outcomes.get(pair), float) else 1.0 for pair in pairs
+        ]
+        table = results.evidence.pairs.assign(
+            score=scores, chance=low * 1.0, removable=low, refutable=False
         )
-        verdicts = pd.DataFrame(
-            [outcomes.get(pair, (1.0, "keep", "good score")) for pair in pairs],
-            columns=["score", "verdict", "reason"],
+        write_results(
+            out / layout.RESULTS, replace(results, evidence=replace(results.evidence, pairs=table))
         )
-        folder = OutputFolder(tmp_path / "run")
-        table = record(collection, verdicts, vars(source), bool(source.embeddings))
-        table.attrs["folder"] = str(folder.path)
-        write_parquet(folder.path / RECORD, table)
-        return folder.path
+        for (image, tag), outcome in outcomes.items():
+            if outcome == "wrong" and (image, tag) in pairs:
+                mark(out, image, f"-{tag}")
+        return out
 
     return make
 
 
 @pytest.fixture
-def with_edits(finished_run, monkeypatch):
-    """An output folder whose edits are given: for each image, (action, old, new)."""
-
-    def make(path, by_image, **settings):
-        def choose(folder, *_):
-            edits = {image: [Edit(*edit) for edit in own] for image, own in by_image.items()}
-            return Chosen(with_renames(folder.record(), edits), "The edits.")
-
-        for command in ("apply", "export"):
-            monkeypatch.setattr(f"tagvote.cli.{command}.choose_edits", choose)
-        return finished_run(path, {}, **settings)
-
-    return make
+def with_edits(finished_run):
+    """An output folder with marks: for each image, some in the notation of `edit_making`."""
+    return lambda path, by_image, **settings: marked(finished_run(path, **settings), by_image)

@@ -8,15 +8,18 @@ import sys
 from types import SimpleNamespace
 
 import pytest
+from edit_making import marked
 from photo_making import contents, dng, jpeg, noise, xmp
 from PIL import Image
 
+from tagvote.edits import writing
+from tagvote.edits.photo_files import KeywordReader
 from tagvote.formats.metadata.keywords import of_packet, read_metadata
 from tagvote.formats.metadata.sidecars import read_sidecar
 
 needs_exiftool = pytest.mark.skipif(not shutil.which("exiftool"), reason="needs exiftool")
-NO_CAT = [("remove", "cat", "")]
-ALL_FOUR = [*NO_CAT, ("rename", "sea", "Meer"), ("move", "hut", "-o 東京"), ("add", "", "café")]
+NO_CAT = ["-cat"]
+ALL_FOUR = [*NO_CAT, "sea=Meer", "hut>-o 東京", "+café"]
 
 
 @pytest.fixture
@@ -189,7 +192,7 @@ def test_undo_follows_a_renamed_folder_but_not_into_a_backup(root, three, tagvot
     before, backup = contents(root), shutil.copytree(root, root.with_name("backup"))
     apply(tagvote, three)
     renamed = root.rename(root.with_name("renamed"))
-    finished_run(backup, {})
+    finished_run(backup)
     assert "no longer there" in tagvote("undo", three, status=1)
     finished_run(renamed, {})
     tagvote("undo", three)
@@ -200,7 +203,7 @@ def test_undo_follows_a_renamed_folder_but_not_into_a_backup(root, three, tagvot
 def test_a_word_that_iptc_cannot_spell_never_becomes_question_marks(root, with_edits, tagvote):
     jpeg(root / "a.jpg", iptc=["cat"])
     jpeg(root / "b.jpg", xmp("cat"), iptc=["cat"], in_step=False)
-    out = with_edits(root, dict.fromkeys(["a.jpg", "b.jpg"], (("add", "", "日本"),)))
+    out = with_edits(root, dict.fromkeys(["a.jpg", "b.jpg"], ("+日本",)))
     assert "b.jpg: its IPTC overrules its XMP" in apply(tagvote, out, None, status=1)
     assert [tags["IPTC:Keywords"] for tags in dump(root).values()] == ["cat", "cat"]
     assert read_metadata(root / "a.jpg").keywords == ("cat", "日本")
@@ -254,7 +257,7 @@ def test_a_full_disk_leaves_whole_files_and_the_same_command_goes_on(
 def test_a_kill_between_writing_and_renaming(root, finished_run, tagvote):
     for name in "ab":
         jpeg(root / f"{name}.jpg", xmp("cat", name))
-    wrong = {(f"{name}.jpg", "cat"): (0.0, "remove", "judged wrong") for name in "ab"}
+    wrong = {(f"{name}.jpg", "cat"): "wrong" for name in "ab"}
     before, out = contents(root), finished_run(root, wrong)
     code = (
         "import os, sys; from tagvote.cli.main import main; steps = [lambda: os._exit(9), int]; "
@@ -273,7 +276,7 @@ def test_a_kill_between_writing_and_renaming(root, finished_run, tagvote):
 def test_a_tables_tags_reach_the_photos_only_for_a_program(root, with_edits, tagvote, tmp_path):
     jpeg(root / "a.jpg", xmp("own"))
     (table := tmp_path / "t.csv").write_text("image,tags\na.jpg,cat|sea|sun\n")
-    out = with_edits(root, {"a.jpg": [*NO_CAT, ("move", "sea", "lake")]}, tags=table)
+    out = with_edits(root, {"a.jpg": [*NO_CAT, "sea>lake"]}, tags=table)
     assert "tagvote export" in apply(tagvote, out, None, status=1)
     apply(tagvote, out)
     assert of_packet(read_sidecar(root / "a.jpg.xmp")).keywords == ("own", "lake", "sun")
@@ -298,8 +301,8 @@ def test_a_photo_without_a_date_keeps_its_files(root, with_edits, tagvote):
 def test_on_macos_extended_attributes_are_copied(root, three, tagvote, monkeypatch):
     calls = []
     system = SimpleNamespace(copyfile=lambda old, new, _, flags: calls.append((old, flags)))
-    monkeypatch.setattr(replacing, "sys", SimpleNamespace(platform="darwin"))
-    monkeypatch.setattr(replacing, "ctypes", SimpleNamespace(CDLL=lambda _: system))
+    monkeypatch.setattr(writing, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(writing, "ctypes", SimpleNamespace(CDLL=lambda _: system))
     apply(tagvote, three)
     assert sorted(calls) == [(bytes(root / f"{name}.jpg.xmp"), 5) for name in "ab"]
 
@@ -340,6 +343,69 @@ def test_the_longest_name_stops_no_other_photo(root, with_edits, tagvote):
 def test_photoprism_gets_the_iptc_list_that_it_reads(root, with_edits, tagvote, name):
     Image.fromarray(noise(name)).save(root / name)
     subprocess.run(["exiftool", "-q", "-overwrite_original", "-subject=cat", root], check=True)
-    said = apply(tagvote, with_edits(root, {name: [("add", "", "東京")]}), "photoprism")
+    said = apply(tagvote, with_edits(root, {name: ["+東京"]}), "photoprism")
     assert "never drops a keyword" in said
     assert {n: tags["IPTC:Keywords"] for n, tags in dump(root).items()} == {name: ["cat", "東京"]}
+
+
+def test_undo_waits_for_an_absent_disk_and_follows_what_was_renamed(root, with_edits, tagvote):
+    names = ["old/a.jpg", "old/b.jpg", "c.jpg"]
+    for name in names:
+        jpeg(root / name, xmp("cat", "dog"))
+    before, out = contents(root), with_edits(root, dict.fromkeys(names, NO_CAT))
+    apply(tagvote, out, None)
+    apply(tagvote, marked(out, dict.fromkeys(names, ("-dog",))))
+    disk = root.rename(root.with_name("disk"))
+    root.mkdir()
+    assert "Connect their disk" in tagvote("undo", out, status=1)
+    (root / "other.txt").touch()
+    assert "c.jpg.xmp: it cannot be found" in tagvote("undo", out, status=1)
+    shutil.rmtree(root)
+    (disk.rename(root) / "old").rename(root / "new")
+    for ending in ("", ".xmp"):
+        (root / f"c.jpg{ending}").rename(root / f"d.jpg{ending}")
+    assert "3 sidecars" in tagvote("undo", out) and "3 photos" in tagvote("undo", out)
+    renamed = {"old/a.jpg": "new/a.jpg", "old/b.jpg": "new/b.jpg", "c.jpg": "d.jpg"}
+    assert contents(root) == {renamed[name]: data for name, data in before.items()}
+
+
+@pytest.mark.parametrize("program", [None, "darktable", "digikam"])
+def test_a_new_name_with_levels_is_a_place_until_it_is_cleared(root, with_edits, tagvote, program):
+    jpeg(root / "a.jpg", xmp("vixen", "sky"))
+    jpeg(root / "b.jpg", xmp("Fox", "sky", lr_hierarchicalSubject=["Wild|Fox", "sky"]))
+    out = with_edits(root, {"a.jpg": ["vixen=Fox", "Fox=Animals|Fox"]})
+
+    def tags():
+        return [KeywordReader().tags(root / name) for name in ("a.jpg", "b.jpg")]
+
+    before = tags()
+    assert "vixen -> Animals|Fox" in apply(tagvote, out, program)
+    assert tags() == [{"Fox": ("Animals",), "sky": (), "Animals|": ()}] * 2
+    assert "No file needs a change" in apply(tagvote, out, program)
+    apply(tagvote, marked(out, {"a.jpg": ["vixen=", "Fox="]}), program)
+    assert tags() == before
+
+
+def test_a_mark_that_is_changed_while_the_prompt_waits_counts(root, three, tagvote, monkeypatch):
+    changes = [{}, {"a.jpg": ["!cat"]}]
+    monkeypatch.setattr("builtins.input", lambda _: marked(three, changes.pop()) and "y")
+    said = tagvote("apply", three, "--for", "darktable")
+    assert "have changed meanwhile" in said and "Wrote 2 sidecars" in said and not changes
+
+
+def test_what_a_verdict_or_a_passing_file_removed_stays_away(root, finished_run, tagvote, tmp_path):
+    jpeg(root / "a.jpg", xmp("cat", "dog", "sky"))
+    (file := tmp_path / "j.csv").write_text("image,tag,relevant\na.jpg,dog,0\n")
+    out = finished_run(root, {("a.jpg", "cat"): "low"})
+    tagvote("apply", out, "--yes", "--apply-verdicts", "--judgements", file)
+    assert "No file needs a change" in apply(tagvote, out, None)
+    apply(tagvote, marked(out, {"a.jpg": ["!cat"]}), None)
+    assert read_metadata(root / "a.jpg").keywords == ("sky", "cat")
+
+
+@pytest.mark.parametrize("name", ["marks.sqlite", "journal.sqlite"])
+def test_an_emptied_file_of_marks_or_journal_is_an_error(three, tagvote, name):
+    apply(tagvote, three)
+    (three / ".tagvote" / name).write_bytes(b"")
+    assert "has been emptied" in apply(tagvote, three, status=1)
+    assert "has been emptied" in tagvote("export", three, status=1)

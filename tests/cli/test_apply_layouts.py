@@ -6,7 +6,6 @@ import pytest
 from photo_making import contents, jpeg, xmp
 
 from tagvote.collection.source import Source
-from tagvote.edits.edit_list import Edit, edited
 from tagvote.edits.programs import PROGRAMS
 from tagvote.readers import folder
 
@@ -47,17 +46,17 @@ def test_photos_read_back_with_their_edited_tags(tmp_path, with_edits, tagvote, 
         for ending in ["xmp", "jpg.xmp", *["nef.xmp"] * has_twin]:
             if rng.random() < 0.3:
                 (root / f"{stem}.{ending}").write_bytes(some_packet(rng))
-    before, tags, edits = contents(root), tags_in(root), {}
+    before, tags, edits, expected = contents(root), tags_in(root), {}, {}
     for image, own in tags.items():
-        chosen = [
-            (word, rng.choice(["", "", *WORDS]))
+        chosen = {
+            word: rng.choice(["", "", *WORDS])
             for word in own
             if word in WORDS and rng.random() < 0.5
-        ]
-        edits[image] = [("move" if new else "remove", old, new) for old, new in chosen]
-        edits[image] += [("add", "", "new")] * (rng.random() < 0.3)
-    out = with_edits(root, {image: own for image, own in edits.items() if own})
-    expected = {i: sorted(edited(own, [Edit(*e) for e in edits[i]])) for i, own in tags.items()}
+        }
+        added = ["new"] * (rng.random() < 0.3)
+        edits[image] = [f"{old}>{new}" for old, new in chosen.items()] + ["+new"] * len(added)
+        expected[image] = sorted({chosen.get(word, word) for word in own + added} - {""})
+    out = with_edits(root, edits)
     for _ in range(2):
         tagvote("apply", out, "--yes", *["--for", program] * bool(program))
         assert tags_in(root) == expected

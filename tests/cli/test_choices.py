@@ -8,19 +8,19 @@ import tagvote
 from tagvote.cli.main import main
 from tagvote.run.options import choose_feature
 from tagvote.run.summary import threshold_note, unknown_note
-from tagvote.store.history import Memory
-from tagvote.verdicts.deciding import Thresholds
+from tagvote.store.history import History
+from tagvote.verdicts.thresholds import Thresholds
 
 
 @pytest.mark.parametrize(
     ("asked", "embeddings", "before", "deep", "expected"),
     [
-        (None, False, Memory(), True, "siglip2"),
-        (None, False, Memory(), False, "scd+bovw"),
-        (None, False, Memory("scd+bovw"), True, "scd+bovw"),
-        (None, True, Memory("scd"), True, "embeddings"),
-        (None, True, Memory("scd+embeddings", True), True, "scd+embeddings"),
-        ("bovw", True, Memory("scd"), True, "bovw"),
+        (None, False, History(), True, "siglip2"),
+        (None, False, History(), False, "scd+bovw"),
+        (None, False, History("scd+bovw"), True, "scd+bovw"),
+        (None, True, History("scd"), True, "embeddings"),
+        (None, True, History("scd+embeddings", True), True, "scd+embeddings"),
+        ("bovw", True, History("scd"), True, "bovw"),
     ],
 )
 def test_the_feature(monkeypatch, asked, embeddings, before, deep, expected):

@@ -62,7 +62,7 @@ def test_the_same_pixels_with_the_new_tags(tmp_path, with_edits, tagvote, name, 
         (root / f"{name}.xmp").write_bytes(sidecar)
     pixels, tags, stars = imported(photo)
     assert "Pets|cat" in tags
-    edits = [("remove", "cat", ""), ("rename", "dog", "puppy"), ("add", "", "sky")]
+    edits = ["-cat", "dog=puppy", "+sky"]
     tagvote("apply", with_edits(root, {name: edits}), "--for", "darktable", "--yes")
     after = imported(photo)
     assert np.array_equal(after[0], pixels)

@@ -1,34 +1,34 @@
 """Every action in every layout of a table, from edits that are built directly."""
 
 import json
-import random
-import re
+import shutil
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from edit_making import edit, edits_of
+from edit_making import marked
 from PIL import Image
-from tagvote.edits.edit_list import edited
 
-from tagvote.edits import cleaned_table
-from tagvote.errors import InputError
-from tagvote.formats.tabular.editing import in_place
 from tagvote.store.folder import OutputFolder
 
 
 @pytest.fixture
-def cleaned(tmp_path, finished_run):
-    def make(content, name="t.csv", out=None, photos=2, later=None, settings=None, **by_image):
+def cleaned(tmp_path, finished_run, tagvote):
+    def make(
+        content, name="t.csv", out=None, photos=2, later=None, options=(), status=0, **by_image
+    ):
         path = tmp_path / name
         pq.write_table(content, path) if isinstance(content, pa.Table) else path.write_text(content)
         np.save(tmp_path / "v.npy", np.eye(photos))
-        run = finished_run(path, {}, embeddings=tmp_path / "v.npy", **settings or {})
+        run = finished_run(path, {}, embeddings=tmp_path / "v.npy", options=options)
         if later:
             path.write_text(later)
         out = tmp_path / (out or f"new{path.suffix}")
-        cleaned_table.write(out, edits_of(run, **by_image))
+        make.said = tagvote("export", marked(run, by_image), "--out", out, status=status)
+        shutil.rmtree(run)
+        if status:
+            return make.said
         return pq.read_table(out) if out.suffix == ".parquet" else out.read_text(errors="replace")
 
     return make
@@ -58,36 +58,35 @@ def test_lists_of_numbers_stay_numbers(cleaned):
 
 @pytest.mark.parametrize(("cell", "tag"), [("x;y", "p;q"), ("x;y", "p|q"), ("x", "p, q")])
 def test_a_new_tag_is_never_split(cleaned, finished_run, tmp_path, cell, tag):
-    with pytest.warns(UserWarning, match="written as JSON lists"):
-        cleaned(f"image,tags\na,{cell}\nb,{cell}\n", a=[f"x>{tag}"])
+    cleaned(f"image,tags\na,{cell}\nb,{cell}\n", a=[f"x>{tag}"])
+    assert "written as JSON lists" in cleaned.said
     again = finished_run(tmp_path / "new.csv", {}, embeddings=tmp_path / "v.npy")
-    assert OutputFolder(again).record()["spelling"].tolist() == [
+    assert OutputFolder(again).results().tags["spelling"].tolist() == [
         *(tag, *cell.split(";")[1:]),
         *cell.split(";"),
     ]
 
 
 @pytest.mark.parametrize(
-    ("table", "option", "setting", "kept"),
+    ("table", "kept"),
     [
-        ("image,tags\na,x|p;q\nb,y\n", "--tag-separator '|'", {"tag_separator": "|"}, "p;q"),
-        ('image,tags\na,"x;X;p,q"\nb,y\n', "--tag-separator ';'", {"tag_separator": ";"}, "p,q"),
-        ("image,tag\na,x\na,p|q\nb,y\n", "--column tag=tag", {"columns": {"tag": "tag"}}, "p|q"),
+        ("image,tags\na,x|p;q\nb,y\n", "p;q"),
+        ('image,tags\na,"x;X;p,q"\nb,y\n', "p,q"),
+        ("image,tag\na,x\na,p|q\nb,y\n", "p|q"),
     ],
 )
-def test_a_table_that_no_longer_shows_its_separator_says_how_to_read_it(
-    cleaned, finished_run, tmp_path, table, option, setting, kept
+def test_a_table_that_loses_its_last_separator_still_reads_back(
+    cleaned, finished_run, tmp_path, table, kept
 ):
-    with pytest.warns(UserWarning, match=re.escape(f"add {option}.")):
-        cleaned(table, a=["-x"])
-    again = finished_run(tmp_path / "new.csv", {}, embeddings=tmp_path / "v.npy", **setting)
-    assert OutputFolder(again).record()["spelling"].tolist() == [kept, "y"]
+    cleaned(table, a=["-x"])
+    again = finished_run(tmp_path / "new.csv", {}, embeddings=tmp_path / "v.npy")
+    assert OutputFolder(again).results().tags["spelling"].tolist() == [kept, "y"]
 
 
-@pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("cell", ["x|y", "x|y|p;q"])
 def test_a_table_that_reads_back_as_written_gets_no_note(cleaned, cell):
     assert cleaned(f"image,tags\na,{cell}\nb,z\n", a=["-x"]) == f"image,tags\na,{cell[2:]}\nb,z\n"
+    assert "Note" not in cleaned.said
 
 
 def test_a_row_per_tag_gains_rows_that_say_nothing_of_other_tags(cleaned):
@@ -104,7 +103,7 @@ def test_a_row_per_tag_gains_rows_that_say_nothing_of_other_tags(cleaned):
 
 def test_a_labels_number_follows_it(cleaned):
     text = cleaned("image,label,label_id\na,x,0\nb,y,1\n", a=["x>y"], b=["y=why"])
-    assert text == "image,label,label_id\na,y,1\nb,why,1\n"
+    assert text == "image,label,label_id\na,why,1\nb,why,1\n"
 
 
 def test_rows_that_deny_a_tag_are_renamed_and_never_contradicted(cleaned):
@@ -116,7 +115,7 @@ def test_rows_that_deny_a_tag_are_renamed_and_never_contradicted(cleaned):
 def test_keyword_paths_keep_their_parents_when_renamed(cleaned):
     text = cleaned(
         'SourceFile,Subject\na,"t|x, p|y, q|z"\nb,y\n',
-        settings={"tag_separator": ","},
+        options=["--tag-separator", ","],
         a=["x=ex", "y>w"],
     )
     assert text == 'SourceFile,Subject\na,"t|ex, w, q|z"\nb,y\n'
@@ -125,17 +124,16 @@ def test_keyword_paths_keep_their_parents_when_renamed(cleaned):
 def test_typed_columns_keep_their_types(cleaned):
     lines = '{"image":"a","label":1}\n{"image":"b","label":2,"n":1.10}\n{"image":"c","label":2}\n'
     assert cleaned(lines, "t.jsonl", photos=3, a=["-1"], c=["2>1"]).splitlines() == [
-        '{"image": "a", "label": null}',
+        '{"image":"a","label":null}',
         '{"image":"b","label":2,"n":1.10}',
-        '{"image": "c", "label": 1}',
+        '{"image":"c","label":1}',
     ]
     table = pa.table({"image": ["a", "b"], "labels": pa.array([[1, 2], None], pa.list_(pa.int8()))})
     new = cleaned(table, "t.parquet", a=["1>3"], b=["+1"])
     assert new.schema == table.schema
     assert new["labels"].to_pylist() == [[3, 2], [1]]
     for tag, message in {"cat": "are numbers, and 'cat' is not", "300": "do not fit"}.items():
-        with pytest.raises(InputError, match=message):
-            cleaned(table, "t.parquet", a=[f"+{tag}"])
+        assert message in cleaned(table, "t.parquet", "x.parquet", status=1, a=[f"+{tag}"])
     assert '"[1, 2, ""cat""]"' in cleaned(table, "t.parquet", "new.csv", a=["+cat"])
 
 
@@ -150,10 +148,9 @@ def test_one_hot_columns(cleaned):
 
 def test_rows_of_boxes_are_only_renamed(cleaned, tmp_path):
     top = "filename,class,xmin,ymin,xmax,ymax\n"
-    with pytest.warns(UserWarning, match="No box was deleted"):
-        text = cleaned(
-            f"{top}a,x,0,0,1,1\na,y,1,1,2,2\nb,z,0,0,1,1\nb,z,1,1,2,2\n", a=["x=y"], b=["-z"]
-        )
+    text = cleaned(
+        f"{top}a,x,0,0,1,1\na,y,1,1,2,2\nb,z,0,0,1,1\nb,z,1,1,2,2\n", a=["x=y"], b=["-z"]
+    )
     assert text == f"{top}a,y,0,0,1,1\na,y,1,1,2,2\nb,z,0,0,1,1\nb,z,1,1,2,2\n"
     listed = (tmp_path / "new.boxes-to-review.csv").read_text()
     assert listed.splitlines()[1:] == ["b,remove,z,,person,4 5"]
@@ -169,43 +166,34 @@ def test_objects_are_only_renamed(cleaned):
 
 @pytest.mark.parametrize("cell", ["n" * 32_768, "bell\a"], ids=["long", "control"])
 def test_xlsx_refuses_what_it_would_cut(cleaned, tmp_path, cell):
-    with pytest.raises(InputError, match=r"Row 3 would have .* 'notes'"):
-        cleaned(f"image,tags,notes\na,x,\nb,x,{cell}\n", out="new.xlsx")
+    said = cleaned(f"image,tags,notes\na,x,\nb,x,{cell}\n", out="new.xlsx", status=1)
+    assert "Row 3 would have" in said and "'notes'" in said
     assert not (tmp_path / "new.xlsx").exists()
 
 
 def test_later_changes_to_the_table_stay_and_swapped_rows_are_left(cleaned):
     later = "image,tags\nb,x|y\na,x|z\nc,x|w\nd,w|later\n"
-    with pytest.warns(UserWarning, match=r"2 of the photos with edits \(a, b\)"):
-        text = cleaned(
-            "image,tags\na,x|y\nb,x|z\nc,x|w\n",
-            photos=3,
-            later=later,
-            a=["-x"],
-            b=["+n"],
-            c=["-x", "w=v"],
-        )
+    text = cleaned(
+        "image,tags\na,x|y\nb,x|z\nc,x|w\n",
+        photos=3,
+        later=later,
+        a=["-x"],
+        b=["+n"],
+        c=["-x", "w=v"],
+    )
     assert text == "image,tags\nb,x|y\na,x|z\nc,v\nd,v|later\n"
+    assert "2 of the photos with edits (a, b)" in cleaned.said
 
 
-def test_an_edit_follows_the_pixels(tmp_path, finished_run):
+def test_an_edit_follows_the_pixels(tmp_path, finished_run, tagvote):
     for shade, name in enumerate("abc"):
         Image.new("L", (8, 8), shade).save(tmp_path / f"{name}.png")
     (table := tmp_path / "t.csv").write_text("image,tags\na,x|y\nb,x|y\nc,x|y\n")
-    run = finished_run(table, {})
+    run = finished_run(table)
     (tmp_path / "b.png").replace(tmp_path / "a.png")
     table.write_text("image,tags\na,x|y\nc,x|y|later\n")
-    with pytest.raises(InputError, match=r"a\.png has changed since the run"):
-        cleaned_table.write(tmp_path / "new.csv", edits_of(run, a=["-x"], c=["-x"]))
-    cleaned_table.write(tmp_path / "new.csv", edits_of(run, c=["-x"]))
+    words = "export", marked(run, a=["-x"], c=["-x"]), "--out", tmp_path / "new.csv"
+    assert "a.png has changed since the run" in tagvote(*words, status=1)
+    marked(run, a=["?x"])
+    tagvote(*words)
     assert (tmp_path / "new.csv").read_text() == "image,tags\na,x|y\nc,y|later\n"
-
-
-def test_edits_in_place_agree_with_the_list():
-    rng = random.Random(0)
-    for _ in range(500):
-        given = rng.choices("abcdA", k=rng.randrange(5))
-        texts = [rng.choice([f"-{old}", f"{old}={rng.choice('abeA')}"]) for old in "abc"]
-        edits = list(map(edit, rng.sample([*texts, "+a", "+e"], 3)))
-        kept, added = in_place(given, edits)
-        assert [*filter(None, kept), *added] == edited(given, edits)

@@ -8,7 +8,7 @@ from tagvote.formats.metadata.fields import FIELDS
 from tagvote.formats.metadata.xmp import Packet
 from tagvote.readers import folder
 
-NO_CAT = [("remove", "cat", "")]
+NO_CAT = ["-cat"]
 
 
 @pytest.fixture
@@ -22,6 +22,7 @@ def export(root, with_edits, tagvote, tmp_path):
     """Each written sidecar's properties. They are copied over the photos', as the manual says."""
 
     def call(by_image, program=None, status=0):
+        shutil.rmtree(tmp_path / "run", ignore_errors=True)
         out, new = with_edits(root, by_image), tmp_path / "new"
         shutil.rmtree(new, ignore_errors=True)
         options = ["--for", program] * bool(program)
@@ -59,8 +60,8 @@ def test_edits_reach_every_list(root, export):
 
     jpeg(root / "a.jpg")
     (root / "a.jpg.xmp").write_bytes(lists("Water|sea", "reed", "Paris, France", "hut", "Paris"))
-    removals = [("remove", word, "") for word in ("reed", "Paris, France")]
-    edits = [*removals, ("rename", "sea", "lake"), ("move", "hut", "barn"), ("add", "", "AC/DC")]
+    removals = [f"-{word}" for word in ("reed", "Paris, France")]
+    edits = [*removals, "sea=lake", "hut>barn", "+AC/DC"]
     export({"a.jpg": edits})
     assert (root / "a.jpg.xmp").read_bytes() == lists("Water|lake", "barn", "Paris", "AC/DC")
 
@@ -68,7 +69,7 @@ def test_edits_reach_every_list(root, export):
 def test_a_rename_reaches_photos_that_have_the_word_only_as_a_parent(root, export):
     for name, paths in {"a": ["Tiere"], "b": ["Tiere/cat"], "c": ["Other/cat"]}.items():
         jpeg(root / f"{name}.jpg", xmp(digiKam_TagsList=paths))
-    written = export({"a.jpg": [("rename", "Tiere", "Animals")]}, "digikam")
+    written = export({"a.jpg": ["Tiere=Animals"]}, "digikam")
     assert {name: own["TagsList"] for name, own in written.items()} == {
         "a.jpg.xmp": ["Animals"],
         "b.jpg.xmp": ["Animals/cat"],
@@ -158,8 +159,8 @@ def test_keywords_embedded_later_show_through_our_sidecar(root, export):
     export({"a.jpg": NO_CAT})
     jpeg(root / "a.jpg", xmp("cat", "dog", "sky", "later"))
     assert tags(root) == {"a.jpg": ["dog", "sky", "later"]}
-    assert export({"a.jpg": [("remove", "dog", "")]})["a.jpg.xmp"]["subject"] == ["sky", "later"]
-    export({"a.jpg": [("remove", "later", "")]})
+    assert export({"a.jpg": ["-dog"]})["a.jpg.xmp"]["subject"] == ["sky", "later"]
+    export({"a.jpg": ["-later"]})
     assert tags(root) == {"a.jpg": ["sky"]}
 
 
@@ -219,7 +220,7 @@ def test_the_working_groups_tree_and_face_regions_follow(root, export):
     jpeg(root / "a.jpg")
     more = f"{tree}{faces.format('Ann')}</rdf:Description></rdf:RDF>".encode()
     (root / "a.xmp").write_bytes(xmp("cat", "Ann").replace(b"</rdf:Description></rdf:RDF>", more))
-    export({"a.jpg": [*NO_CAT, ("rename", "Ann", "Ann & Bo")]})
+    export({"a.jpg": [*NO_CAT, "Ann=Ann & Bo"]})
     data = (root / "a.xmp").read_bytes()
     assert faces.format("Ann &amp; Bo").encode() in data and b"cat" not in data
     (field,) = (field for field in FIELDS if field.name.prefix == "mwg-kw")

@@ -11,8 +11,8 @@ from tagvote.readers import folder
 
 pytestmark = pytest.mark.skipif(not shutil.which("exiftool"), reason="needs exiftool")
 
-WRONG = (0.0, "remove", "judged wrong")
-LOW = (0.0, "remove", "low score")
+WRONG = "wrong"
+LOW = "low"
 
 
 def exiftool(*words):

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import openpyxl
@@ -9,13 +10,14 @@ import pytest
 from tagvote.collection.source import Source
 from tagvote.readers import table as table_reader
 
-WRONG = (0.0, "remove", "judged wrong")
-LOW = (0.0, "remove", "low score")
+WRONG = "wrong"
+LOW = "low"
 
 
 @pytest.fixture
 def run_on(tmp_path, finished_run):
     def make(name, content, photos, outcomes):
+        shutil.rmtree(tmp_path / "run", ignore_errors=True)
         path = tmp_path / name
         pq.write_table(content, path) if isinstance(content, pa.Table) else path.write_text(content)
         np.save(tmp_path / "vectors.npy", np.eye(photos))
@@ -41,9 +43,9 @@ def test_only_peoples_marks_count_until_verdicts_are_asked_for(run_on, export, t
         "       1  cat: a",
         "Kept, without --apply-verdicts: 1 with the verdict `remove`.",
     ]
-    top = 'File,Keywords,Price\na,"sea, sun, dog",007\n'
-    assert export(out, "one.csv").read_text() == f"{top}b,cat,1.10\n"
-    assert export(out, "two.csv", "--apply-verdicts").read_text() == f"{top}b,,1.10\n"
+    top = 'My photos\nFile;Keywords;Price\na;"sea, sun, dog";007\n'
+    assert export(out, "one.csv").read_text() == f"{top}b;cat;1.10\n"
+    assert export(out, "two.csv", "--apply-verdicts").read_text() == f"{top}b;;1.10\n"
 
 
 def test_judgements_given_to_export_overrule_the_runs(run_on, export, tmp_path):

@@ -146,7 +146,7 @@ def test_search_and_export_read_the_run(runs, tagvote):
 
 def test_another_output_folder_is_not_taken_for_photos(runs, tagvote, tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "tagvote.pipeline.attempt.work", lambda *_: signal.raise_signal(signal.SIGTERM)
+        "tagvote.run.stages.Stages.finish", lambda *_: signal.raise_signal(signal.SIGTERM)
     )
     said = tagvote("run", runs.root, "--out", tmp_path / "other", "--feature", "scd", status=130)
     assert "Found 154 photos" in said
@@ -184,6 +184,6 @@ def test_the_users_files_are_never_overwritten(runs, tagvote, tmp_path):
 
 def test_a_newer_folder_is_refused(runs, tagvote, tmp_path):
     (tmp_path / ".tagvote").mkdir()
-    (tmp_path / ".tagvote/run.json").write_text(json.dumps({"format": 3, "unheard of": 1}))
+    (tmp_path / ".tagvote/run.json").write_text(json.dumps({"format": 99, "unheard of": 1}))
     assert "newer tagvote" in tagvote("run", runs.root, "--out", tmp_path, status=1)
     assert "newer tagvote" in tagvote("search", tmp_path, "sea", status=1)

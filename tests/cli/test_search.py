@@ -9,9 +9,9 @@ def out(tmp_path, finished_run):
     table.write_text("image,tags\nd,New York|007\nc,new york\nb,NEW YORK\na,newyork\ne,007\nf,\n")
     np.save(vectors, np.eye(6))
     outcomes = {
-        ("a", "newyork"): (9.0, "remove", "judged wrong"),
-        ("d", "New York"): (-3.0, "remove", "low score"),
-        ("e", "007"): (5.0, "keep", "good score"),
+        ("a", "newyork"): "wrong",
+        ("d", "New York"): -3.0,
+        ("e", "007"): 5.0,
     }
     return finished_run(table, outcomes, embeddings=vectors)
 
@@ -47,6 +47,6 @@ def test_a_parent_keyword_finds_its_children(tmp_path, finished_run, tagvote):
     }
     for name, own in paths.items():
         jpeg(tmp_path / f"photos/{name}.jpg", xmp(lr_hierarchicalSubject=own))
-    out = finished_run(tmp_path / "photos", {("a.jpg", "robin"): (2.0, "keep", "good score")})
+    out = finished_run(tmp_path / "photos", {("a.jpg", "robin"): 2.0})
     found = tagvote("search", out, "animals").splitlines()
     assert found[1:] == ["a.jpg\t2.0000\trobin", "b.jpg\t1.0000\tcat"]

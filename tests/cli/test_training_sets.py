@@ -6,12 +6,11 @@ import zlib
 import numpy as np
 import pytest
 import yaml
-from edit_making import edits_of
+from edit_making import marked
 from PIL import Image
 from pycocotools.coco import COCO
 
 from tagvote import check
-from tagvote.edits import training_sets
 from tagvote.errors import InputError
 from tagvote.readers.detection import detect_source
 from tagvote.readers.registry import READERS
@@ -33,6 +32,14 @@ def make(tmp_path):
         return root
 
     return files
+
+
+@pytest.fixture
+def export(tagvote):
+    def call(out, run, changes=(), status=0):
+        return tagvote("export", marked(run, changes), "--out", out, status=status)
+
+    return call
 
 
 def pairs(*arguments, **settings):
@@ -81,7 +88,7 @@ def test_photos_without_class_folders_are_refused(make, photos):
         pairs(make(photos), "folders")
 
 
-def test_class_folders_are_copied_with_their_edits(make, finished_run, tmp_path):
+def test_class_folders_are_copied_with_their_edits(make, finished_run, export, tmp_path):
     root = make(
         "train/cat/1.png train/cat/2.png train/cat/3.png train/Dog/1.png val/puppy/1.png",
         **{"train/cat/1.txt": "caption", "README": "text"},
@@ -89,8 +96,8 @@ def test_class_folders_are_copied_with_their_edits(make, finished_run, tmp_path)
     run = finished_run(root, {}, tags="folders")
     before = tree(make("val/puppy/later.png"))
     changes = {"train/cat/1.png": ["cat>dog"], "train/cat/2.png": ["-cat"]}
-    edits = edits_of(run, changes | {"val/puppy/1.png": ["puppy=dog"]})
-    assert "1 moved to another class, 1 left out" in training_sets.write(tmp_path / "new", edits)
+    edits = run, changes | {"val/puppy/1.png": ["puppy=dog"]}
+    assert "1 moved to another class, 1 left out" in export(tmp_path / "new", *edits)
     moved = {
         "train/Dog/1_cat.png": "train/cat/1.png",
         "train/Dog/1_cat.txt": "train/cat/1.txt",
@@ -104,26 +111,23 @@ def test_class_folders_are_copied_with_their_edits(make, finished_run, tmp_path)
         (root / "new", "-cat", "would become part of the set"),
         (tmp_path / "other", "cat>../up", "cannot be a folder's name"),
     ]:
-        with pytest.raises(InputError, match=message):
-            training_sets.write(out, edits_of(run, {"train/cat/1.png": [change]}))
+        assert message in export(out, run, {"train/cat/1.png": [change]}, status=1)
 
 
-def test_a_class_that_leaves_one_split_is_named(make, finished_run, tmp_path):
+def test_a_class_that_leaves_one_split_is_named(make, finished_run, export, tmp_path):
     root = make("train/cat/1.png train/dog/1.png val/cat/1.png val/dog/1.png")
-    edits = edits_of(finished_run(root, {}, tags="folders"), {"val/cat/1.png": ["-cat"]})
-    assert "came or went (val/cat)" in training_sets.write(tmp_path / "new", edits)
+    edits = finished_run(root, {}, tags="folders"), {"val/cat/1.png": ["-cat"]}
+    assert "came or went (val/cat)" in export(tmp_path / "new", *edits)
 
 
-def test_class_folders_are_checked_against_the_run(make, finished_run, tmp_path):
+def test_class_folders_are_checked_against_the_run(make, finished_run, export, tmp_path):
     root = make("cat/1.png cat/2.png dog/3.png")
-    edits = edits_of(finished_run(root, {}, tags="folders"), {"cat/1.png": ["-cat"]})
+    edits = finished_run(root, {}, tags="folders"), {"cat/1.png": ["-cat"]}
     (root / "cat/1.png").rename(root / "dog/1.png")
-    with pytest.warns(UserWarning, match=r"cat/1\.png"):
-        training_sets.write(tmp_path / "new", edits)
+    assert "with edits (cat/1.png)" in export(tmp_path / "new", *edits)
     assert tree(tmp_path / "new") == tree(root)
     (root / "cat/2.png").rename(root / "cat/1.png")
-    with pytest.raises(InputError, match="may be another photo"):
-        training_sets.write(tmp_path / "other", edits)
+    assert "may be another photo" in export(tmp_path / "other", *edits, status=1)
 
 
 def test_coco_finds_its_photos(make):
@@ -152,14 +156,14 @@ def test_faults_of_coco_are_named(make, data, message):
         pairs(root, root / "c.json")
 
 
-def test_coco_keeps_every_box(make, finished_run, tmp_path):
+def test_coco_keeps_every_box(make, finished_run, export, tmp_path):
     labels = [(10, 1), (10, 1), (11, 2), (11, 3), (12, 3)]
     root = make("a.png b.png c.png", **{"c.json": json.dumps(coco(*labels), indent=2)})
     run = finished_run(root, {}, tags=root / "c.json")
-    training_sets.write(tmp_path / "same.json", edits_of(run))
+    export(tmp_path / "same.json", run)
     assert (tmp_path / "same.json").read_text() == (root / "c.json").read_text()
     changes = {"a.png": ["-cat", "+dog"], "b.png": ["puppy=Dog"], "c.png": ["puppy>cat"]}
-    said = training_sets.write(out := tmp_path / "new.json", edits_of(run, changes))
+    said = export(out := tmp_path / "new.json", run, changes)
     merged = coco(*labels[:3], (11, 2), (12, 2), names=["cat", "dog"])
     assert out.read_text() == json.dumps(merged, indent=2)
     assert COCO(out).getAnnIds(catIds=[2]) == [3, 4, 5]
@@ -171,12 +175,12 @@ def test_coco_keeps_every_box(make, finished_run, tmp_path):
     ]
 
 
-def test_cocos_labels_of_whole_photos_are_edited(make, finished_run, tmp_path):
+def test_cocos_labels_of_whole_photos_are_edited(make, finished_run, export, tmp_path):
     text = json.dumps(coco((10, 1), (11, 2), (11, 3), (12, 2), box=False))
     root = make("a.png b.png c.png", **{"c.json": text})
     changes = {"a.png": ["cat=Katze", "+fox"], "b.png": ["dog>puppy"], "c.png": ["dog>puppy"]}
-    edits = edits_of(finished_run(root, {}, tags=root / "c.json"), changes)
-    training_sets.write(tmp_path / "new.json", edits)
+    edits = finished_run(root, {}, tags=root / "c.json"), changes
+    export(tmp_path / "new.json", *edits)
     new = COCO(tmp_path / "new.json")
     found = {n: (a["image_id"], new.cats[a["category_id"]]["name"]) for n, a in new.anns.items()}
     assert found == {1: (10, "Katze"), 3: (11, "puppy"), 4: (12, "puppy"), 5: (10, "fox")}
@@ -217,12 +221,12 @@ def test_faults_of_yolo_are_named(make, files, message):
         pairs(root, "yolo")
 
 
-def test_yolo_keeps_every_box_and_every_number(make, finished_run, tmp_path):
+def test_yolo_keeps_every_box_and_every_number(make, finished_run, export, tmp_path):
     settings = "# pets\r\nnames:\r\n  0: cat  # first\r\n  1: dog\r\n  2: puppy\r\n"
     labels = {"labels/a.txt": f"0 {BOX}\r\n2 2 2 2 2\r\n", "labels/b.txt": f"1 {BOX}"}
     root = make("images/a.png images/b.png", **labels, **{"data.yaml": settings})
     changes = {"images/a.png": ["cat=cat: big", "puppy=dog"], "images/b.png": ["-dog"]}
-    training_sets.write(tmp_path / "new", edits_of(finished_run(root, {}), changes))
+    export(tmp_path / "new", finished_run(root, {}), changes)
     new = {name: data.decode() for name, data in tree(tmp_path / "new").items()}
     assert new.pop("boxes-to-review.csv").splitlines()[1:] == ["images/b.png,remove,dog,,person,1"]
     assert new == labels | {
@@ -232,7 +236,7 @@ def test_yolo_keeps_every_box_and_every_number(make, finished_run, tmp_path):
     assert yaml.safe_load(new["data.yaml"])["names"][0] == "cat: big"
 
 
-def test_an_image_folder_has_metadata_for_each_split(make, finished_run, tmp_path):
+def test_an_image_folder_has_metadata_for_each_split(make, finished_run, export, tmp_path):
     texts = {
         "train/metadata.jsonl": '{"file_name":"a.png","labels":["x","y"],"text":"é"}\n',
         "val/metadata.jsonl": '{"file_name":"a.png","labels":["x"]}\n',
@@ -240,9 +244,9 @@ def test_an_image_folder_has_metadata_for_each_split(make, finished_run, tmp_pat
     }
     root = make("train/a.png val/a.png test/a.png", **texts)
     assert pairs(root) == "train/a.png:x train/a.png:y val/a.png:x"
-    edits = edits_of(finished_run(root, {}), {"train/a.png": ["-x", "+z"]})
-    training_sets.write(tmp_path / "new", edits)
-    texts["train/metadata.jsonl"] = '{"file_name": "a.png", "labels": ["y", "z"], "text": "é"}\n'
+    edits = finished_run(root, {}), {"train/a.png": ["-x", "+z"]}
+    export(tmp_path / "new", *edits)
+    texts["train/metadata.jsonl"] = '{"file_name":"a.png","labels":["y","z"],"text":"é"}\n'
     assert tree(tmp_path / "new") == {name: text.encode() for name, text in texts.items()}
 
 
@@ -252,7 +256,7 @@ def test_an_image_folder_has_metadata_for_each_split(make, finished_run, tmp_pat
         (
             "metadata.csv",
             'file_name,label,text\n-a.png,x,- one\n"b.png", "x","@two\nlines"',
-            'file_name,label,text\n-a.png,\'=y,- one\n"b.png", "x","@two\nlines"\n',
+            'file_name,label,text\n-a.png,\'=y,- one\n"b.png", "x","@two\nlines"',
         ),
         (
             "hot.csv",
@@ -264,7 +268,7 @@ def test_an_image_folder_has_metadata_for_each_split(make, finished_run, tmp_pat
 def test_a_sets_csv_keeps_its_form(make, with_edits, tagvote, tmp_path, name, before, after):
     root = make("-a.png b.png", **{name: before})
     tags = "huggingface" if name == "metadata.csv" else root / name
-    run = with_edits(root, {"-a.png": [("move", "x", "=y")]}, tags=tags)
+    run = with_edits(root, {"-a.png": ["x>=y"]}, tags=tags)
     tagvote("export", run, "--out", tmp_path / "new.csv")
     assert (tmp_path / "new.csv").read_bytes() == after.encode()
 
@@ -276,9 +280,7 @@ def test_captions_alone_leave_a_folder_to_its_keywords(make):
 
 def test_the_command_exports_the_form_that_came_in(make, finished_run, tagvote, tmp_path):
     root = make("a.png b.png c.png", **{"c.json": json.dumps(coco((10, 1), (10, 2), box=False))})
-    run = finished_run(
-        root, {("a.png", "dog"): (0.0, "remove", "judged wrong")}, tags=root / "c.json"
-    )
+    run = finished_run(root, {("a.png", "dog"): "wrong"}, tags=root / "c.json")
     for name in ("new.json", "new", "new.csv"):
         tagvote("export", run, "--out", tmp_path / name)
     for name in ("new.json", "new/c.json"):

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from tagvote.collection.marks import decide, marks_on
+from tagvote.collection.marks import PhotoFinder, majority, marks_on
 from tagvote.errors import InputError
 from tagvote.formats.judgements import read_answers
 
@@ -11,7 +11,9 @@ PHOTOS = pd.DataFrame({"image": ["a.jpg", "copy.jpg", "s/-b.jpg"], "digest": ["a
 def judge(tmp_path, *texts):
     for number, text in enumerate(texts):
         (tmp_path / f"{number}.csv").write_text(text)
-    decisions = decide(read_answers([tmp_path / f"{n}.csv" for n in range(len(texts))]), PHOTOS)
+    decisions = majority(
+        read_answers([tmp_path / f"{n}.csv" for n in range(len(texts))]), PhotoFinder(PHOTOS)
+    )
     pairs = decisions.table[["row", "tag", "relevant", "blind", "contested"]]
     return sorted(pairs.to_numpy().tolist()), decisions.notices
 
@@ -58,7 +60,7 @@ def test_an_edited_file_keeps_its_mark_from_a_copy_with_its_old_bytes(tmp_path, 
     (path := tmp_path / "j.csv").write_text(
         f"format,image,digest,picture,tag,relevant\n2,a.jpg,old,{picture},x,0\n"
     )
-    assert decide(read_answers([path]), photos).table["row"].tolist() == [1]
+    assert majority(read_answers([path]), PhotoFinder(photos)).table["row"].tolist() == [1]
 
 
 def test_unnamed_files_of_the_first_page_are_one_judges(tmp_path):

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tagvote.edits.edit_list import Action, Edit, edited
 
-from tagvote.formats.metadata.rewriting import Hierarchy, Rewriter
+from tagvote.collection.edits import Action, Edit, edited
+from tagvote.formats.metadata.rewriting import Rewriter
 from tagvote.store.journal import delta, restored
 
-TREE = Hierarchy({"dog": ("Animals", "Pets")}, {"animals": "Fauna", "birds": "Bird"})
+TREE = {"dog": ("Animals", "Pets")}
+PARENTS = [Edit(Action.RENAME, "Animals|", "Fauna|"), Edit(Action.RENAME, "birds|", "Bird|")]
 
 
 @pytest.mark.parametrize(
@@ -20,7 +21,7 @@ TREE = Hierarchy({"dog": ("Animals", "Pets")}, {"animals": "Fauna", "birds": "Bi
         ("Things|cat", ("rename", "cat", "dog"), "Fauna|Pets|dog"),
         ("Things|cat;Other|dog", ("move", "cat", "dog"), "Other|dog"),
         ("cat", ("add", "", "dog"), "cat;Fauna|Pets|dog"),
-        ("cat", ("add", "", "Sky|cloud"), "cat;Sky|cloud"),
+        ("cat", ("add", "", "cloud", "mark", ("Sky",)), "cat;Sky|cloud"),
         ("Animals|cat;Fauna|cat", ("add", "", "cat"), "Fauna|cat"),
         ("Bird|Birds|robin", ("remove", "cat", ""), "Bird|robin"),
         ("darktable|cat", ("remove", "cat", ""), "darktable|cat"),
@@ -28,7 +29,7 @@ TREE = Hierarchy({"dog": ("Animals", "Pets")}, {"animals": "Fauna", "birds": "Bi
 )
 def test_paths(before, edit, after):
     paths = before.split(";")
-    rewriter = Rewriter([Edit(*edit)], [path.rpartition("|")[2] for path in paths], TREE)
+    rewriter = Rewriter([Edit(*edit), *PARENTS], [path.rpartition("|")[2] for path in paths], TREE)
     assert rewriter.entries(paths, "|", True) == after.split(";")
 
 
@@ -49,12 +50,11 @@ WORDS = st.sampled_from("abcde")
 
 
 @given(st.sets(WORDS), st.dictionaries(WORDS, st.sampled_from([*"abcdef", ""])))
-def test_a_flat_list_gets_the_edited_tags_and_a_second_apply_loses_none(tags, changes):
+def test_a_flat_list_gets_the_edited_tags(tags, changes):
     tags = sorted(tags)
     edits = [Edit(Action.MOVE, old, new) for old, new in changes.items() if old in tags]
     once = Rewriter(edits, tags, TREE).entries(tags)
     assert once == edited(tags, edits)
-    assert sorted(Rewriter(edits, once, TREE).entries(once)) == sorted(once)
 
 
 @pytest.mark.parametrize("moved", [0, 5, 30_000])

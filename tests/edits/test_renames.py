@@ -1,10 +1,10 @@
 import pandas as pd
 import pytest
 
-from tagvote.collection.marks import Decisions
-from tagvote.collection.tags import as_text, normalize
-from tagvote.edits.edit_list import Action, Edit, edited
-from tagvote.edits.renames import Renames
+from tagvote.collection.edits import Action, Edit, Written, edited
+from tagvote.collection.marks import Marks
+from tagvote.collection.tags import normalize
+from tagvote.edits.wanted import Wishes
 
 
 @pytest.mark.parametrize(
@@ -22,9 +22,11 @@ from tagvote.edits.renames import Renames
 def test_renames_chain_and_the_last_word_closes_a_circle(marks, expected):
     rows = [(*mark.replace("!", ">").split(">"), ">" in mark) for mark in marks.split()]
     table = pd.DataFrame(rows, columns=["spelling", "to", "relevant"])
-    decisions = Decisions(table.assign(topic="rename", tag=table["spelling"].map(normalize)))
-    final = Renames(decisions).final(as_text(["dogs", "dog", "Dog", "DOG"]))
-    assert final.tolist() == expected.split()
+    table = table.assign(topic="rename", tag=table["spelling"].map(normalize), row=-1, time="")
+    wishes = Wishes(Marks(table.assign(contested=False, lasting=True)), (), (), True)
+    words = ["dogs", "dog", "Dog", "DOG"]
+    final = [edited([word], wishes.wanted(0, Written({word: ()})).edits)[0] for word in words]
+    assert final == expected.split()
 
 
 def test_edits_keep_places_and_never_repeat_a_tag():

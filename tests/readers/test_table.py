@@ -92,8 +92,9 @@ def test_files_are_found_under_other_spellings(tmp_path):
     (tmp_path / "d.jpg").touch()
     with pytest.raises(InputError, match="'d' could be"):
         table.read(given)
+    (tmp_path / "sub").rename(tmp_path / "other")  # whose a.jpg may be another photo
     with pytest.raises(InputError, match="None of the 5 images"):
-        table.read(source(tmp_path, text, images=str(tmp_path / "sub")))
+        table.read(source(tmp_path, text, images=str(tmp_path / "other")))
 
 
 def test_the_date_column_stands_in_for_a_single_owner(tmp_path):

@@ -10,14 +10,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from tagvote.review.findings import Findings
 
+from tagvote.collection.marks import PhotoFinder
 from tagvote.collection.photos import Collection
 from tagvote.collection.tags import normalize, tag_table
 from tagvote.errors import InputError
 from tagvote.methods.auto.votes import SUPPORTERS
-from tagvote.review.page import make_thumbnails, write_review_page
-from tagvote.verdicts.deciding import Thresholds
+from tagvote.review.page import make_thumbnails, write_page
+from tagvote.review.page_data import PageContent
+from tagvote.store.folder import OutputFolder
+from tagvote.store.tables import Findings
+from tagvote.verdicts.deciding import Decision
+from tagvote.verdicts.thresholds import Thresholds
 
 PHOTOS = 60  # more than a data file holds
 AWKWARD = [
@@ -69,7 +73,7 @@ class Inputs:
             {
                 "score": score,
                 "p_wrong": np.where(cases[0], np.nan, 1 / (1 + np.exp(score))),
-                "proposed": np.where(score == -5, "東京", ""),
+                "proposed": np.where(score == -5, sorted(set(tags["tag"])).index("東京"), -1),
                 "judgeable": ~cases[0],
                 "votes": 2,
                 "expected_votes": 6.54,
@@ -96,11 +100,18 @@ class Inputs:
             suggestions, pairs = suggestions[:0], pairs[:0]
         facts = {"photos": PHOTOS, "tags": len(tags), "words": 10, "skipped": 0}
         collection = Collection(self.photos, tags, pd.DataFrame(), facts | self.about)
-        make_thumbnails(self.photos, out / "review" / "thumbnails", 1)
         copies = pd.DataFrame({"group": 1, "row": [58, 59], "kind": "copy"})
         findings = Findings(suggestions, pd.DataFrame(), pairs, copies)
-        thresholds = Thresholds(**self.thresholds)
-        write_review_page(out, collection, verdicts, thresholds, findings, None, self.run)
+        decision, finder = (
+            Decision(verdicts, Thresholds(**self.thresholds)),
+            PhotoFinder(self.photos),
+        )
+        write_page(
+            OutputFolder(out),
+            PageContent.of(collection, decision, findings, None, finder),
+            self.run,
+            1,
+        )
         return out
 
 

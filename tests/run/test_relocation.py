@@ -4,7 +4,6 @@ from pathlib import Path
 import colours
 
 from tagvote.store.folder import OutputFolder
-from tagvote.store.history import read_memory
 from tagvote.store.relocation import Move
 
 
@@ -16,13 +15,13 @@ def test_a_copied_project_uses_its_own_files(tmp_path, command):
     command("run", old / "photos", "--tags", old / "tags.csv", *options, "--out", old / "out")
     shutil.copytree(old, new)
     folder = OutputFolder(new / "out")
-    assert folder.record()["path"].iloc[0] == str(new / "photos/0.bmp")
-    assert folder.record().attrs["source"]["path"] == str(new / "tags.csv")
+    assert folder.results().photos["path"].iloc[0] == str(new / "photos/0.bmp")
+    assert folder.results().source.path == str(new / "tags.csv")
 
     (new / "tags.csv").write_text((new / "tags.csv").read_text().replace("blue", "navy"))
     assert str(old) not in command("update", new / "out")
-    assert "navy" in folder.record()["tag"].tolist()
-    assert list(read_memory(folder.work).judgements) == [str(new / "marks.csv")]
+    assert "navy" in folder.results().tags["tag"].tolist()
+    assert list(folder.history().judgements) == [str(new / "marks.csv")]
 
     (tmp_path / "alone").mkdir()
     (old / "out").rename(tmp_path / "alone/out")

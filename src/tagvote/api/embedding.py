@@ -10,7 +10,7 @@ import pandas as pd
 from PIL import Image
 
 from tagvote.api import arguments
-from tagvote.errors import InputError
+from tagvote.errors import InputError, has_extra
 from tagvote.features import registry
 from tagvote.features.extraction import describe_all, naming_the_unreadable
 from tagvote.features.grid import fuse
@@ -19,6 +19,7 @@ from tagvote.features.pretrained import find_network
 from tagvote.formats.cache_folder import cache_folder
 from tagvote.formats.images import as_file, read_bytes
 from tagvote.methods.folksonomy import Meanings
+from tagvote.neighbors.points import Points
 from tagvote.parallel import one_blas_thread
 from tagvote.progress import listener, step
 
@@ -30,7 +31,7 @@ def embed(photos: Iterable[Any], *, feature: str | None = None, threads: int | N
     Args:
         photos: paths, the bytes of image files, or PIL images.
         feature: "siglip2" or "dinov2" (D = 768), "scd" (256), "bovw" (500), "autoencoder" (1,024),
-            or several joined by +. None is "siglip2" with the extra `deep`, and else "scd+bovw".
+            or several joined by +. None is "siglip2" with the extra `deep`, and else "scd".
         threads: None is every core.
 
     Returns N × D float32, of which only each row's direction matters: an array, or for a Series a
@@ -43,7 +44,7 @@ def embed(photos: Iterable[Any], *, feature: str | None = None, threads: int | N
     >>> tagvote.embed(photos, feature="scd").shape
     (3, 256)
     """
-    feature = feature.lower() if isinstance(feature, str) else feature or registry.default_feature()
+    feature = feature.lower() if isinstance(feature, str) else feature or _usual_feature()
     registry.require_known(feature)
     registry.require_installed(feature)
     threads, given = arguments.as_threads(threads), _GivenPhotos(photos)
@@ -56,6 +57,22 @@ def embed(photos: Iterable[Any], *, feature: str | None = None, threads: int | N
         )
     vectors = np.vstack(list(fuse(features)) if len(features) > 1 else features, dtype=np.float32)
     return pd.DataFrame(vectors, photos.index) if isinstance(photos, pd.Series) else vectors
+
+
+def _usual_feature() -> str:
+    """One whose vectors are comparable between calls, as a fitted model needs them."""
+    return registry.BEST if registry.default_feature() == registry.BEST else "scd"
+
+
+def feature_of(points: Points) -> str | None:
+    """The installed encoder that knows words, if it made these vectors."""
+    sample = points[range(min(len(points), 100))].unit()
+    for name, encoder in registry.ENCODERS.items():
+        columns = list(encoder.large_columns)
+        could_be = columns and encoder.dimensions == sample.shape[1] and has_extra(encoder.extra)
+        if could_be and (np.median(sample[:, columns], axis=0) > 0.25).all():
+            return name
+    return None
 
 
 def _describe(name: str, photos: "_GivenPhotos", threads: int) -> np.ndarray:
@@ -116,7 +133,8 @@ def require_width(feature: str, columns: int) -> None:
     if sum(widths) != columns or min(widths) < 1:
         raise InputError(
             f"vectors has {columns} columns, so the feature {feature} did not make it. Use "
-            f"embed(photos, feature={feature!r}), or leave the feature out."
+            f"embed(photos, feature={feature!r}), or name the feature "
+            "'embeddings'."
         )
 
 

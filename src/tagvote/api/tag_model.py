@@ -8,7 +8,7 @@ import pandas as pd
 
 from tagvote.api import arguments
 from tagvote.api.arguments import as_answers, as_cells
-from tagvote.api.embedding import as_meanings, describe_words, require_width
+from tagvote.api.embedding import as_meanings, describe_words, feature_of, require_width
 from tagvote.api.vector_input import as_labelled, as_points, in_order_of
 from tagvote.collection.marks import NO_MARKS, marks_on
 from tagvote.collection.tags import TagIndex
@@ -20,7 +20,7 @@ from tagvote.methods.folksonomy import Folksonomy, Queries
 from tagvote.methods.registry import AUTO, require_method
 from tagvote.model.fitted import FittedModel
 from tagvote.model.saving import Labelled, SavedModel, read_model, write_model
-from tagvote.neighbors.points import OwnerRules, Points
+from tagvote.neighbors.points import OwnerRules, Points, same_points
 from tagvote.verdicts.names import Goal
 from tagvote.verdicts.vocabulary import Vocabulary
 
@@ -32,7 +32,8 @@ class TagModel:
         method: what scores the tags: "auto", "visual" (Lee's Eq. 8), "baseline", "rank", "knn",
             or one of the survey's, such as "tagprop" (docs/survey-methods.md).
         feature: the encoder that made the vectors, as `embed` names it. With "siglip2" the model
-            knows what the tags mean, and can judge rare ones. None uses the vectors alone.
+            knows what the tags mean, and can judge rare ones. None tells that from the vectors,
+            and "embeddings" uses them alone.
         k: the most neighbours to ask. None is 4% of the photos, from 10 to 1,000.
         threads: None is every core. It changes no result.
 
@@ -60,13 +61,13 @@ class TagModel:
         require_method(method)
         if feature is not None:
             require_known(feature, [OWN_VECTORS])
-        self._method, self._feature = method, feature
+        self._method, self._named, self._feature = method, feature, feature
         self._k, self._threads = arguments.as_optional_count("k", k), arguments.as_threads(threads)
         self._fitted: tuple[Labelled, FittedModel] | None = None
         self._marks = NO_MARKS
 
     def __repr__(self) -> str:
-        return f"TagModel(method={self._method!r}, feature={self._feature!r}, k={self._k!r})"
+        return f"TagModel(method={self._method!r}, feature={self._named!r}, k={self._k!r})"
 
     def __getstate__(self) -> dict[str, Any]:
         """What `save` writes, since the fitted parts hold locks."""
@@ -107,7 +108,7 @@ class TagModel:
         photos = as_labelled(vectors, tags, owners)
         if photos.tags.empty:
             raise InputError("None of the photos has a tag, so there is nothing to learn.")
-        meanings = None
+        meanings, self._feature = None, self._named or feature_of(photos.points)
         if part_with_words(self._feature):
             require_width(str(self._feature), photos.points.vectors.shape[1])
             meanings = None if photos.numeric else self._describe(photos.spellings)
@@ -129,7 +130,7 @@ class TagModel:
 
         Args:
             vectors, tags: M × D and M entries, as for `fit`. Without them, each fitted photo is
-                judged by the others. Do not pass fitted photos: they would vouch for themselves.
+                judged by the others. So is one that is passed again, which its vector shows.
             precision: the share of "remove" that should really be wrong. None is 0.9.
             loss: instead, the share of good, judgeable tags that "remove" may take.
 
@@ -159,17 +160,7 @@ class TagModel:
             if photos.numeric != fitted.numeric and len(photos.tags):
                 kind = "integers" if fitted.numeric else "strings"
                 raise InputError(f"tags must be {kind}, as those that the model was fitted on.")
-            words = model.folksonomy.tags.words
-            index = TagIndex.in_terms_of(words, photos.tags, len(photos.points))
-            queries = unseen_queries(model, photos.points, "vectors", index)
-            spellings = pd.concat([fitted.spellings, photos.spellings[index.words[len(words) :]]])
-            if (known := queries.meanings) and len(spellings) > len(words):
-                new = self._describe(spellings.iloc[len(words) :])
-                queries = replace(
-                    queries, meanings=replace(known, vectors=np.vstack([known.vectors, new]))
-                )
-            vocabulary = Vocabulary(None if fitted.numeric else spellings)
-            table = model.check_unseen(queries, vocabulary, self._marks, goal)
+            table = self._check_given(photos, goal)
         return photos.pairs().join(table[["score", "verdict", "reason", "p_wrong"]])
 
     def suggest(self, vectors: Any = None, *, top: int = 5) -> pd.DataFrame:
@@ -246,6 +237,37 @@ class TagModel:
         loaded._fitted = saved.photos, loaded._model_of(saved.photos, saved.learned, saved.meanings)
         loaded._marks = saved.marks
         return loaded
+
+    def _check_given(self, photos: Labelled, goal: Goal) -> pd.DataFrame:
+        """A photo that was fitted is judged without itself, and its fitted tags just as ever."""
+        fitted, model = self._require_fitted()
+        twins, parts = same_points(fitted.points, photos.points), []
+        pairs = photos.tags.assign(twin=twins[photos.tags["row"]])
+        own = fitted.tags.reset_index(names="pair").rename(columns={"row": "twin"})
+        known = pairs.reset_index().merge(own[["twin", "tag", "pair"]]).set_index("index")
+        if len(known) or pairs.empty:
+            parts.append(
+                model.check(self._marks, goal).table.iloc[known["pair"]].set_axis(known.index)
+            )
+        for is_fitted, new in pairs.drop(known.index).groupby(pairs["twin"] >= 0):
+            places, rows = pd.factorize(new["row"])
+            words = model.folksonomy.tags.words
+            index = TagIndex.in_terms_of(words, new.assign(row=places), len(rows))
+            if is_fitted:
+                queries = model.folksonomy.among_own(twins[rows], index)
+            else:
+                queries = unseen_queries(model, photos.points[rows.to_numpy()], "vectors", index)
+            spellings = pd.concat([fitted.spellings, photos.spellings[index.words[len(words) :]]])
+            if (meanings := queries.meanings) and len(spellings) > len(words):
+                vectors = np.vstack(
+                    [meanings.vectors, self._describe(spellings.iloc[len(words) :])]
+                )
+                queries = replace(queries, meanings=replace(meanings, vectors=vectors))
+            vocabulary = Vocabulary(None if fitted.numeric else spellings)
+            parts.append(
+                model.check_unseen(queries, vocabulary, self._marks, goal).set_axis(new.index)
+            )
+        return pd.concat(parts).sort_index()
 
     def _model_of(
         self, photos: Labelled, learned: Bundle | None = None, meanings: np.ndarray | None = None

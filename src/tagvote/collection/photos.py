@@ -80,3 +80,8 @@ def likeness(first: pd.Series, second: pd.Series) -> np.ndarray:
 def _as_rows(sketches: pd.Series) -> np.ndarray:
     rows = np.frombuffer(b"".join(sketches), np.uint8).reshape(-1, SKETCH_SIDE**2)
     return rows.astype(np.float32)
+
+
+def are_private(photos: pd.DataFrame) -> np.ndarray:
+    """Which must stay out of whatever is made for sending to others."""
+    return photos["private"].to_numpy(bool) if "private" in photos else np.zeros(len(photos), bool)

@@ -49,6 +49,7 @@ class Encoder:
     pretrained: Network | None = None
     seconds_per_word: float = 0  # if it gives texts vectors among those of the photos
     extra: str | None = None
+    large_columns: tuple[int, ...] = ()  # that hold a quarter or more of any photo's unit vector
 
     def describer(self, settings: Settings, model: Any) -> AbstractContextManager[Describe]:
         """From a batch of files to a vector each, on any thread.
@@ -115,6 +116,7 @@ ENCODERS = {
             ("config.json", "model.safetensors", "tokenizer.json"),
         ),
         seconds_per_word=0.07,
+        large_columns=(215, 242),
         extra="deep",
     ),
 }

@@ -129,14 +129,13 @@ def _find_by_ending(
     """A labelling tool names photos by its own paths. The longest ending that is unique decides."""
     by_ending, found = defaultdict(list), []
     for name in names if rows else ():
-        parts = name_key(name).split("/")
+        parts = name_key(f"{root.as_posix()}/{name}").split("/")
         for start in range(len(parts)):
             by_ending[tuple(parts[start:])].append(name)
     for row in (row for row in rows if not os.path.isfile(paths[row])):  # noqa: PTH113
         parts = re.split(r"/|\?d=", name_key(unquote(images[row])))
-        fitting = next(
-            filter(None, (by_ending.get(tuple(parts[n:])) for n in range(len(parts)))), []
-        )
+        starts = range(len(parts) if _OF_ANOTHER_MACHINE.match(images[row]) else 1)
+        fitting = next(filter(None, (by_ending.get(tuple(parts[n:])) for n in starts)), [])
         if len(fitting) == 1:
             paths[row] = str(root / fitting[0])
             found.append(row)

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from tagvote.collection.tags import TagIndex
-from tagvote.methods.sizing import default_k
+from tagvote.methods.k_values import default_k
 from tagvote.neighbors.points import NO_RULES, OwnerRules, Points, Table, part_of
 from tagvote.neighbors.search import search
 from tagvote.parallel import blocks
@@ -111,6 +111,11 @@ class Folksonomy:
         find = partial(search, points, points, self.k, self.rules, self.threads)
         neighbors = (lambda: found) if found else find
         return Queries(points, self.tags, self.tags, self.k, neighbors, self.meanings)
+
+    def among_own(self, rows: np.ndarray, tags: TagIndex) -> Queries:
+        """Some of its own photos, with other tags."""
+        find = partial(search, self.points[rows], self.points, self.k, self.rules, self.threads)
+        return Queries(self.points[rows], tags, tags, self.k, find, self.meanings)
 
     def unseen(self, points: Points, tags: TagIndex | None = None) -> Queries:
         """Photos by someone who owns none of the fitted ones."""

@@ -17,8 +17,8 @@ from tagvote.methods.auto.assessment import ABLATIONS
 from tagvote.methods.auto.scorer import Auto
 from tagvote.methods.folksonomy import Folksonomy, Meanings, Queries
 from tagvote.methods.registry import METHODS
+from tagvote.methods.reliable_pairs import by_different_owners, shared_tags
 from tagvote.methods.scorer import Scorer, best_lacking
-from tagvote.methods.shared_tags import by_different_owners, shared_tags
 from tagvote.neighbors.points import NO_RULES, OwnerRules, Points, Table
 from tagvote.parallel import blocks, one_blas_thread
 from tagvote.verdicts.deciding import Decision, Evidence, decide

@@ -92,9 +92,11 @@ def read_model(path: StrPath) -> SavedModel:
         points = Points.of(stored["vectors"])
         tags, owners, columns = stored["tags"], stored["owners"], stored["columns"]
         photos = Labelled(points, images, tags, about["numeric_tags"], owners, columns)
-        return SavedModel(
-            about["settings"], photos, stored["marks"], within(stored, _LEARNED), stored["meanings"]
-        )
+        settings, learned = about["settings"], within(stored, _LEARNED)
+        if settings["method"] == "auto-assign":  # which rescaled auto's scores, and is no more
+            settings["method"] = "auto"
+            learned = {name: part for name, part in learned.items() if name.startswith("judge/")}
+        return SavedModel(settings, photos, stored["marks"], learned, stored["meanings"])
     except (KeyError, TypeError) as error:
         raise InputError(f"{Path(path).name} is not {_WHAT}, or it is damaged.") from error
 

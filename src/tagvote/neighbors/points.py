@@ -193,3 +193,16 @@ def _sketch(columns: int) -> tuple[np.ndarray, np.ndarray]:
     """From a hash, since NumPy does not promise the same random numbers in every version."""
     draws = np.frombuffer(hashlib.shake_128(_SEED).digest(8 * columns), "<u8")
     return np.argsort(draws, kind="stable"), np.where(draws % 2, 1, -1).astype(np.int16)
+
+
+def same_points(known: Points, given: Points) -> np.ndarray:
+    """For each given point the place of a known one with its vector, or -1. Its own place first."""
+    if known.vectors.shape[1] != given.vectors.shape[1]:
+        return np.full(len(given), -1)
+    found, places = np.full(len(given), -1), dict[bytes, list[int]]()
+    for place in np.flatnonzero(np.isin(known.norms, given.norms) & (known.norms > 0)).tolist():
+        places.setdefault(hashlib.sha256(known.vectors[place].tobytes()).digest(), []).append(place)
+    for place in np.flatnonzero(np.isin(given.norms, known.norms)).tolist():
+        same = places.get(hashlib.sha256(given.vectors[place].tobytes()).digest(), [-1])
+        found[place] = place if place in same else same[0]
+    return found

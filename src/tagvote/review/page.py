@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 from collections.abc import Iterable
+from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import pandas as pd
 from markupsafe import Markup
 from PIL import Image
 
+from tagvote.collection.photos import are_private
 from tagvote.errors import InputError
 from tagvote.formats.files import atomic, write_text
 from tagvote.formats.images import UnreadablePhoto, decode, read_photo
@@ -21,7 +23,7 @@ from tagvote.parallel import thread_map
 from tagvote.progress import step, with_progress
 from tagvote.review.page_data import REASONS, SCALE, PageContent, page_data
 from tagvote.store.folder import OutputFolder
-from tagvote.store.layout import PAGE, PAGE_FILES, PRIVATE_PAGE_FILES
+from tagvote.store.layout import PAGE, PAGE_FILES, PRIVATE_PAGE_FILES, THUMBNAILS
 from tagvote.verdicts.deciding import Decision
 from tagvote.verdicts.names import VERDICT_FOR, Verdict
 from tagvote.verdicts.thresholds import CONFIDENCE, judgements_needed
@@ -46,9 +48,17 @@ def write_page(
     `run` gives the `name`, `feature`, `method` and `seed`.
     """
     photos, own = content.collection.photos, folder.path / PRIVATE_PAGE_FILES
-    private = photos.get("private", pd.Series(False, photos.index)).to_numpy(bool)
+    private = are_private(photos)
     public = content.only(~private) if private.any() else content
-    _write_thumbnails(photos[~private], folder.path / PAGE_FILES / "thumbnails", threads)
+    for files, some in ((folder.path / PAGE_FILES, photos[~private]), (own, photos[private])):
+        with (
+            step("Making thumbnails")
+            if len(some) and content.collection.about["side"]
+            else nullcontext()
+        ):
+            make_thumbnails(some, files / THUMBNAILS, threads)
+        # A photo that is deleted or private must not live on in a folder that gets shared.
+        _keep_only(files.glob(f"{THUMBNAILS}/*/*.jpg"), set(some["digest"]))
     with step("Writing the page"):
         about, setup = _write_data(folder, folder.path / PAGE_FILES / "data", public, run)
         write_text(
@@ -57,7 +67,6 @@ def write_page(
         if not private.any():
             shutil.rmtree(own, ignore_errors=True)
             return about, setup
-        _write_thumbnails(photos[private], own / "thumbnails", threads)
         return _write_data(folder, own / "data", content, run)
 
 
@@ -134,7 +143,7 @@ def _write_table(folder: Path, name: str, records: Iterable[Any]) -> dict[str, A
     return {"length": length, "perFile": per_file, "files": files}
 
 
-def _write_thumbnails(photos: pd.DataFrame, folder: Path, threads: int) -> None:
+def make_thumbnails(photos: pd.DataFrame, folder: Path, threads: int) -> None:
     """Those that the folder lacks. They are named by content, so that renames keep them."""
 
     def place(digest: str) -> Path:
@@ -161,8 +170,4 @@ def _write_thumbnails(photos: pd.DataFrame, folder: Path, threads: int) -> None:
         for photo in distinct.to_dict("records")
         if photo["digest"] and not place(photo["digest"]).exists()
     ]
-    if missing:
-        with step("Making thumbnails"):
-            list(with_progress(thread_map(write, missing, threads), len(missing)))
-    # A photo that is deleted or private must not live on in a folder that gets shared.
-    _keep_only(folder.glob("*/*.jpg"), set(photos["digest"]))
+    list(with_progress(thread_map(write, missing, threads), len(missing)))

@@ -6,6 +6,7 @@ TABLES = ("tags", "suggestions", "reliable", "merges", "duplicates", "skipped")
 PAGE = "index.html"
 TABLES_AND_PAGE = (*(f"{name}.csv" for name in TABLES), PAGE)
 PAGE_FILES = "review"
+THUMBNAILS = "thumbnails"  # among the page's files
 PROTECTED = "protected.txt"
 
 HISTORY = f"{WORK_FOLDER}/run.json"

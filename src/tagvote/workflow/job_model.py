@@ -1,5 +1,6 @@
 """The fitted model, in the jobs that make it or use it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +11,19 @@ from tagvote.formats.bundles import read_bundle
 from tagvote.methods.folksonomy import Meanings
 from tagvote.model.fitted import FittedModel
 from tagvote.neighbors.shards import read_table
-from tagvote.words.protection import read_protected
+from tagvote.words.protection import matching, read_protected
 from tagvote.workflow.job_inputs import load_vectors
 
 
 def load_model(snakemake: Any, collection: Collection) -> FittedModel:
-    """From the inputs `vectors`, `neighbors`, `meanings` and perhaps `learned`, and the params
-    `model` and perhaps `protected`.
+    """From the inputs `vectors`, `neighbors`, `meanings`, `earlier_parts` and perhaps `learned`,
+    and the param `model`.
     """
-    files, lists = snakemake.input, snakemake.params.get("protected", {"paths": []})["paths"]
+    files = snakemake.input
     meanings = None
-    if files.meanings:  # the words, and then the parts that stand before theirs
-        words, *before = map(load_vectors, files.meanings)
-        meanings = Meanings(np.array(words), sum(part.shape[1] for part in before))
+    if files.meanings:
+        first_column = sum(load_vectors(path).shape[1] for path in files.earlier_parts)
+        meanings = Meanings(np.load(files.meanings[0]), first_column)
     learned = files.get("learned") and read_bundle(files.learned, "what fit_model wrote")
     return FittedModel.of_collection(
         collection,
@@ -32,5 +33,13 @@ def load_model(snakemake: Any, collection: Collection) -> FittedModel:
         threads=snakemake.threads,
         learned=learned,
         meanings=meanings,
-        protected=[line for path in lists for line in read_protected(Path(path))],
     )
+
+
+def protected_words(snakemake: Any, collection: Collection, more: Sequence[str] = ()) -> np.ndarray:
+    """Whether the files in the param `protected`, or `more` such lines, name each word."""
+    lines = [
+        line for path in snakemake.params.protected["paths"] for line in read_protected(Path(path))
+    ]
+    words = collection.index.words
+    return words.isin(matching(words, [*lines, *more], collection.about["branches"]))

@@ -401,5 +401,6 @@ def _arrow_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     for lists in column.cast(pa.large_list(text)).chunks:
         # One null item would make its whole list null.
         filled = pa.LargeListArray.from_arrays(lists.offsets, lists.values.fill_null(""))
-        chunks.append(pc.binary_join_element_wise(nothing, pc.binary_join(filled, item), item))
+        joined = pc.binary_join_element_wise(nothing, pc.binary_join(filled, item), item)
+        chunks.append(pc.if_else(lists.is_null(), nothing, joined))
     return pa.chunked_array(chunks, text)

@@ -1,0 +1,141 @@
+"""Each exported form equals its source but for the edited labels, on seeded random tables."""
+
+import datetime
+import json
+import random
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from tagvote.collection.edits import Action, Edit, SetEdits
+from tagvote.collection.source import Source
+from tagvote.formats.json_text import GONE, patched
+from tagvote.readers.registry import READERS
+
+CELLS = [
+    "@anna",
+    '" pad "',
+    " pad ",
+    "=1+1",
+    "'-x",
+    '"a ""b"", c;d"',
+    '"two\nlines"',
+    "007",
+    "",
+    "é",
+]
+NUMBERS = ["1e400", "1.10", "-0.0", "12345678901234567890123", "1E2", "NaN", '"\\u00e9"', '"é"']
+
+
+def export(path, edited, renames=(), reader="table", edit=(Action.MOVE, "cat", "fox")):
+    """The bytes, after these photos' cat has become a fox."""
+    out = path.with_name(f"new-{path.name}")
+    edits = SetEdits({image: [Edit(*edit)] for image in edited}, dict(renames))
+    READERS[reader].write(Source(reader, str(path), str(path.parent)), out, edits)
+    return out.read_bytes()
+
+
+def rows(rng):
+    """Each photo's name, and whether it is edited."""
+    return {f"p{n}.jpg": rng.random() < 0.5 for n in range(rng.randint(1, 6))}
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_delimited_text(tmp_path, seed):
+    rng = random.Random(seed)
+    mark, end, photos = rng.choice(",;\t"), rng.choice(["\n", "\r\n"]), rows(rng)
+    lines = [*rng.choice([[], ["My photos", ""]]), mark.join(["image", "note", "Tags", "more"])]
+    for name, is_edited in photos.items():
+        tags = rng.choice(['"dog|X"', "X|dog", " X"]).replace("X", "WORD" if is_edited else "cat")
+        lines += [mark.join([name, rng.choice(CELLS), tags, *rng.sample(CELLS, rng.randint(0, 1))])]
+        lines += rng.choice([[], [], [""], [mark * 2]])
+    text = rng.choice(["", "\ufeff"]) + end.join(lines) + rng.choice(["", end])
+    (path := tmp_path / rng.choice(["t.csv", "t.tsv"])).write_bytes(
+        text.replace("WORD", "cat").encode()
+    )
+    assert export(path, filter(photos.get, photos)) == text.replace("WORD", "fox").encode()
+
+
+def test_only_our_own_words_are_guarded_against_formulas(tmp_path):
+    (path := tmp_path / "t.csv").write_text("image,tags\na,@anna|cat\nb,cat|x\n")
+    written = export(path, "ab", edit=(Action.MOVE, "cat", "=1+1"))
+    assert written == b"image,tags\na,@anna|=1+1\nb,'=1+1|x\n"
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_json_lines(tmp_path, seed):
+    rng = random.Random(seed)
+    photos, lines = rows(rng), []
+    for name, is_edited in photos.items():
+        gap, word = rng.choice(["", " ", "  "]), "WORD" if is_edited else "cat"
+        parts = [f'"image":{gap}"{name}"', f'"tags":[{gap}"dog",{gap}"{word}"]']
+        parts += [f'"n":{gap}{rng.choice(NUMBERS)}', f'"box": [{rng.choice(NUMBERS)}]']
+        lines += ["{" + f",{gap}".join(rng.sample(parts, 4)) + "}", *[""] * rng.randint(0, 1)]
+    text = rng.choice(["\n", "\r\n"]).join(lines)
+    (path := tmp_path / "t.jsonl").write_bytes(text.replace("WORD", "cat").encode())
+    assert export(path, filter(photos.get, photos)) == text.replace("WORD", "fox").encode()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_coco(tmp_path, seed):
+    rng = random.Random(seed)
+    labels = [
+        {"id": n, "image_id": 1, "category_id": rng.choice([1, "MERGED"]), "bbox": ["NUMBER"] * 4}
+        for n in range(5)
+    ]
+    classes = [{"id": 0, "name": "boat"}, {"id": 1, "name": "boat"}, {"id": 2, "name": "boats"}]
+    data = {"images": [{"id": 1, "file_name": "a.jpg"}], "annotations": labels}
+    labels.append(labels[0] | {"id": 9, "category_id": 1})
+    style, number = {"indent": rng.choice([None, 0, 2, "\t"])}, rng.choice(NUMBERS)
+
+    def text(categories, merged):
+        written = json.dumps(data | {"categories": categories}, **style)
+        return written.replace('"NUMBER"', number).replace('"MERGED"', merged).encode()
+
+    (path := tmp_path / "c.json").write_bytes(text(classes, "2"))
+    assert export(path, [], {"boats": "boat"}, "coco") == text(classes[:2], "1")
+
+
+def test_a_patch_adds_and_drops_in_the_manner_of_the_text():
+    text = '{\n "a": [\n  1.10,\n  2\n ],\n "b": 1e400\n}\n'
+    old = json.loads(text)
+    new = patched(text, old, old | {"a": [old["a"][0], GONE, 3], "c": True})
+    assert new == '{\n "a": [\n  1.10,\n  3\n ],\n "b": 1e400,\n "c": true\n}\n'
+
+
+def test_parquet(tmp_path):
+    columns = {"image": ["a", None, "b"], "tags": [["cat", " x "], None, ["cat"]]}
+    columns |= {
+        "day": [datetime.date(2001, 2, 3), None, None],
+        "n": pa.array([1, 2, None], pa.int8()),
+    }
+    table = pa.table(columns | {"day": pa.nulls(3)}).replace_schema_metadata({"huggingface": "{}"})
+    pq.write_table(table, path := tmp_path / "t.parquet")
+    new = pq.read_table(pa.BufferReader(export(path, "a")))
+    assert new.schema.equals(pq.read_schema(path), check_metadata=True)
+    assert new.to_pydict() == table.to_pydict() | {"tags": [["fox", " x "], None, ["cat"]]}
+
+
+@pytest.mark.parametrize("formula", [[], ["=C3*2"]])
+def test_a_workbook(tmp_path, formula):
+    book, day = openpyxl.Workbook(), datetime.datetime(2001, 2, 3)
+    table = [
+        ["My photos"],
+        ["image", "tag", "n"],
+        ["a", "cat", 1.5],
+        ["a", "dog", 7],
+        ["b", "cat", day],
+    ]
+    for row in table:
+        book.active.append(row)
+    book.active["C4"].number_format = "000"
+    book.create_sheet("notes").append(["kept", *formula])
+    book.save(path := tmp_path / "t.xlsx")
+    export(path, "a", edit=(Action.REMOVE, "cat", ""))
+    new = openpyxl.load_workbook(tmp_path / "new-t.xlsx")
+    table[2:3] = [[]] * len(formula)
+    assert [[cell for cell in row if cell] for row in new.active.values] == table
+    assert new.active.cell(len(table) - 1, 3).number_format == "000"
+    assert list(new["notes"].values) == [("kept", *formula)]

@@ -45,7 +45,10 @@ ITS_LINE = '"popular+": Method("tagvote.methods.popularity:Popularity", "Popular
 def checkout(tmp_path_factory):
     root = tmp_path_factory.mktemp("checkout")
     for name in ("rules", "scripts", "envs", "profiles", "src"):
-        shutil.copytree(ROOT / name, root / name)
+        shutil.copytree(ROOT / name, root / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for module in ROOT.glob("src/**/__init__.py"):  # so that no kernel is compiled twice
+        (compiled := module.with_name("__pycache__")).mkdir(exist_ok=True)
+        (root / compiled.relative_to(ROOT)).symlink_to(compiled)
     for name in ("Snakefile", "config.yaml"):
         shutil.copy(ROOT / name, root)
     (root / "src/tagvote/methods/popularity.py").write_text(NEW_METHOD)
@@ -141,7 +144,7 @@ def test_a_setting_reruns_what_it_affects(snakemake, finished):
 
 
 def test_code_reruns_what_it_affects(snakemake, checkout, finished, tmp_path):
-    root = shutil.copytree(checkout, tmp_path / "edited")
+    root = shutil.copytree(checkout, tmp_path / "edited", symlinks=True)
     for module, line in (("features/scd", "# a comment"), ("papers/lee_model", "UNUSED = 1")):
         with (root / f"src/tagvote/{module}.py").open("a") as file:
             file.write(f"{line}\n")

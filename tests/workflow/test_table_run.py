@@ -55,7 +55,7 @@ def test_the_report_prints_the_recall_of_approximate_search(table, started, tmp_
         "search={mode: approximate, recall: 0.8}",
         "collections={table: {studies: [kennedy], judgements: [judged.txt]}}",
     )
-    snakemake(tmp_path, "all", *table, *settings)
+    snakemake(tmp_path, "reports/table/index.html", *table, *settings)
     [measured] = map(read_json, tmp_path.glob("results/table/neighbors/*/*/0.json"))
     page = (tmp_path / "reports/table/index.html").read_text(encoding="utf-8")
     assert 0.75 < measured["value"] < 1
@@ -94,7 +94,7 @@ def test_a_job_that_outlives_snakemake_is_kept_and_once_touched_follows_the_sett
         while not list(tmp_path.glob(".snakemake/incomplete/*")):
             time.sleep(0.1)
     subprocess.run(["sh", "queued.sh"], cwd=tmp_path, capture_output=True, check=True)
-    snakemake(tmp_path, "--unlock", *table)
+    shutil.rmtree(tmp_path / ".snakemake/locks")  # as --unlock does
     assert "Nothing to be done" in snakemake(tmp_path, neighbors, *table, "k_values=[30]")
     snakemake(tmp_path, neighbors, "--touch", "--forceall", *table, "k_values=[30]")
     snakemake(tmp_path, neighbors, *table, "k_values=[40]")

@@ -3,6 +3,7 @@
 import string
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import skimage.data
@@ -10,6 +11,7 @@ from PIL import Image
 from running import snakemake
 
 from tagvote.errors import InputError
+from tagvote.features import products
 from tagvote.features.grid import unit_length
 from tagvote.features.pretrained import find_network
 from tagvote.features.registry import ENCODERS
@@ -57,18 +59,18 @@ def photos(tmp_path, monkeypatch):
     return names
 
 
-@pytest.mark.parametrize("kind", ["_WithVnni", "_WithAvx2"])
-def test_an_int8_layer_is_near_float32_beside_a_huge_token(kind):
-    from tagvote.features import int8
-
-    if int8.int8_layer() is None:
-        pytest.skip("this processor stays with float32")
-    torch.manual_seed(0)
-    layer, tokens = torch.nn.Linear(64, 32), torch.randn(1, 20, 64)
-    tokens[0, 0] *= 1000
-    with torch.inference_mode():
-        rounded, exact = getattr(int8, kind)(layer)(tokens), layer(tokens)
-    assert ((rounded - exact).norm(dim=-1) / exact.norm(dim=-1)).max() < 0.03
+def test_both_towers_agree_with_the_plain_path_and_ignore_the_batch(tiny, photos, monkeypatch):
+    encoder, files = ENCODERS["siglip2"], [Path(name).read_bytes() for name in photos]
+    texts = [name * repeats for name in TAGS for repeats in (1, 5, 20)]
+    for describer, given in ((encoder.describer, files), (encoder.text_describer, texts)):
+        with describer({}, tiny) as describe:
+            fast, alone = describe(given), np.vstack([describe([one]) for one in given])
+        with monkeypatch.context() as patch:
+            patch.setattr(products, "AVAILABLE", False)
+            with describer({}, tiny) as describe:
+                plain = describe(given)
+        assert np.array_equal(fast, alone) or not products.AVAILABLE
+        assert np.linalg.norm(fast - plain) < 0.2 * np.linalg.norm(plain - plain.mean(axis=0))
 
 
 def test_the_vectors_are_those_of_transformers(network, photos):
@@ -80,7 +82,7 @@ def test_the_vectors_are_those_of_transformers(network, photos):
     with torch.inference_mode():
         pixels = processor([Image.open(name) for name in photos[:2]], return_tensors="pt")
         plain = SiglipVisionModel.from_pretrained(network)(**pixels).pooler_output.numpy()
-    assert (unit_length(ours) * unit_length(plain)).sum(axis=1).min() > 0.98
+    assert (unit_length(ours) * unit_length(plain)).sum(axis=1).min() > 0.99
 
 
 def test_a_run_knows_words_in_any_language(network, photos, command, monkeypatch):

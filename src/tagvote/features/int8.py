@@ -1,68 +1,150 @@
-"""A transformer's linear layers in 8-bit integers, which x86 processors multiply far sooner.
+"""A linear layer in small integers, fused with the norm or the activation before it.
 
-Each output and each token has a scale of its own, as a few tokens are many times the others' size.
+Tokens and weights are turned by one random rotation, which keeps their products. It spreads a
+transformer's few huge values over all columns, so that seven bits are enough. Each token and each
+output has a rounding step of its own, so no input's result depends on the others in its batch.
 """
 
-import warnings
+from enum import IntEnum
 
-import torch
+import numpy as np
 
+from tagvote.compiled import loose_kernel
+from tagvote.features import products
+from tagvote.features.products import BLOCK, GROUP, LENGTH, PEAK
 
-class _WithVnni(torch.nn.Module):
-    keeps_inputs_apart = True
-
-    def __init__(self, layer: torch.nn.Linear) -> None:
-        super().__init__()
-        self._scales = _peaks(layer.weight.detach()).T / 127
-        self._weights = (layer.weight.detach().T / self._scales).round().to(torch.int8)
-        self._bias = layer.bias.detach().clone()
-
-    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
-        rows = tokens.flatten(end_dim=-2)
-        steps = _peaks(rows) / 127
-        sums = torch._int_mm((rows / steps).round_().to(torch.int8), self._weights)
-        product = sums.view(torch.float32).copy_(sums).mul_(steps)  # in the sums' own memory
-        torch.addcmul(self._bias, product, self._scales, out=product)
-        return product.unflatten(0, tokens.shape[:-1])
+_f32 = np.float32  # or Numba would compute in 64 bits, half as many at a time
+_ROOM = LENGTH - np.sqrt(GROUP) / 2  # rounding adds at most that to a group's length
+_ROUNDER = _f32(3 << 22)  # added to a float, it leaves the nearest integer in the low bits
 
 
-class _WithAvx2(torch.nn.Module):
-    """Tokens get seven bits, as the sums would overflow with eight."""
+class Before(IntEnum):
+    """What is done to each token first. A norm's shifts belong in the bias."""
 
-    keeps_inputs_apart = False  # those of one call share a rounding step
-
-    def __init__(self, layer: torch.nn.Linear) -> None:
-        super().__init__()
-        weights = layer.weight.detach()
-        scales = (_peaks(weights)[:, 0] / 127).double()
-        zeros = torch.zeros(len(weights), dtype=torch.int64)
-        with warnings.catch_warnings(action="ignore"):  # that a later PyTorch will drop this
-            rounded = torch.quantize_per_channel(weights, scales, zeros, 0, torch.qint8)
-        self._packed = torch.ops.quantized.linear_prepack(rounded, None)
-        self._bias = layer.bias.detach().clone()
-
-    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
-        peaks = _peaks(tokens)
-        product = torch.ops.quantized.linear_dynamic(tokens / peaks, self._packed, True)
-        return torch.addcmul(self._bias, product, peaks, out=product)
+    NOTHING = 0
+    LAYER_NORM = 1
+    RMS_NORM = 2
+    GELU = 3  # the form with tanh
+    GATED_SILU = 4  # of the token's first half, times its second half
 
 
-def int8_layer() -> type[_WithVnni] | type[_WithAvx2] | None:
-    """The kind that this processor runs sooner than float32, if there is one."""
-    abilities = torch.cpu.get_capabilities()
-    if abilities.get("avx512_vnni"):
-        return _WithVnni
-    return _WithAvx2 if abilities.get("avx2") and hasattr(torch, "quantize_per_channel") else None
+class Linear:
+    """`weights` are outputs × inputs, and `gains` scale the inputs. All arrays are float32."""
+
+    def __init__(
+        self,
+        weights: np.ndarray,
+        bias: np.ndarray,
+        before: Before = Before.NOTHING,
+        gains: np.ndarray | float = 1,
+        epsilon: float = 0,
+    ) -> None:
+        # This generator alone is promised to give the same numbers in every version.
+        signs = np.random.RandomState(0).choice([-1, 1], weights.shape[1]).astype(_f32)
+        rounded, self._steps = _rounded(weights, 0, 0.0, signs, products.COLUMNS, 0)
+        self._panels, self._bias = products.as_panels(rounded), bias
+        self._preparation = int(before), float(epsilon), signs * gains
+
+    def __call__(self, tokens: np.ndarray, add_to: np.ndarray | None = None) -> np.ndarray:
+        rounded = _rounded(tokens, *self._preparation, products.ROWS, products.OFFSET)
+        shape, adds = (len(tokens), len(self._bias)), add_to is not None
+        result = products.aligned(shape, _f32) if add_to is None else add_to
+        products.multiply(*rounded, self._panels, self._steps, self._bias, result, adds)
+        return result
 
 
-def replace_linear_layers(network: torch.nn.Module, kind: type[torch.nn.Module]) -> None:
-    for name, child in network.named_children():
-        if isinstance(child, torch.nn.Linear):
-            setattr(network, name, kind(child))
-        else:
-            replace_linear_layers(child, kind)
+@loose_kernel
+def _rounded(
+    rows: np.ndarray, before: int, epsilon: float, factors: np.ndarray, multiple: int, offset: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rows as `products` takes them, padded to a `multiple`, and each one's rounding step."""
+    width = len(factors) + -len(factors) % BLOCK
+    rounded = np.zeros((len(rows) + -len(rows) % multiple, width // 4), np.int32)
+    steps = np.zeros(len(rounded), _f32)
+    values, spare = np.empty(width, _f32), np.empty(width, _f32)
+    for row in range(len(rows)):
+        _prepare(rows[row], before, _f32(epsilon), factors, values)
+        values[len(factors) :] = 0
+        growth = 1
+        while width % (4 * growth) == 0:
+            _mix(values, spare)
+            values, spare, growth = spare, values, 4 * growth
+        step = _least_step(values)
+        _pack(values, _f32(1) / step, offset, rounded[row])
+        steps[row] = step / np.sqrt(growth)
+    return rounded, steps
 
 
-def _peaks(rows: torch.Tensor) -> torch.Tensor:
-    highest, lowest = rows.amax(dim=-1, keepdim=True), rows.amin(dim=-1, keepdim=True)
-    return torch.maximum(highest, -lowest).clamp_(min=1e-12)
+@loose_kernel
+def _prepare(
+    row: np.ndarray, before: int, epsilon: np.float32, factors: np.ndarray, values: np.ndarray
+) -> None:
+    size = len(factors)
+    if before == Before.GELU.value:
+        for i in range(size):
+            x = row[i]
+            values[i] = factors[i] * x * _sigmoid(x * (_f32(1.595769) + _f32(0.0713548) * x * x))
+    elif before == Before.GATED_SILU.value:
+        for i in range(size):
+            x = row[i]
+            values[i] = factors[i] * x * _sigmoid(x) * row[np.uint64(size + i)]
+    else:
+        mean, squares, scale = _f32(0), _f32(0), _f32(1)
+        if before == Before.LAYER_NORM.value:
+            for i in range(size):
+                mean += row[i]
+            mean /= _f32(size)
+        if before != Before.NOTHING.value:
+            for i in range(size):
+                squares += (row[i] - mean) * (row[i] - mean)
+            scale /= np.sqrt(squares / _f32(size) + epsilon)
+        for i in range(size):
+            values[i] = factors[i] * (row[i] - mean) * scale
+
+
+@loose_kernel
+def _sigmoid(x: np.float32) -> np.float32:
+    """To 0.00005, by Lambert's continued fraction for tanh. `exp` would not be vectorised."""
+    x = min(max(x, _f32(-9.943)), _f32(9.943))  # where the fraction reaches 0 and 1
+    square = x * x
+    odd = _f32(8648640) + square * (_f32(277200) + square * (_f32(1512) + square))
+    even = _f32(34594560) + square * (_f32(3991680) + square * (_f32(50400) + square * _f32(112)))
+    return _f32(0.5) + x * odd / even
+
+
+@loose_kernel
+def _mix(values: np.ndarray, mixed: np.ndarray) -> None:
+    """Two stages of a Hadamard transform: a rotation that doubles the length."""
+    quarter = len(values) // 4
+    for i in range(quarter):
+        a, b = values[i], values[quarter + i]
+        c, d = values[2 * quarter + i], values[3 * quarter + i]
+        mixed[4 * i], mixed[4 * i + 1] = (a + b) + (c + d), (a - b) + (c - d)
+        mixed[4 * i + 2], mixed[4 * i + 3] = (a + b) - (c + d), (a - b) - (c - d)
+
+
+@loose_kernel
+def _least_step(values: np.ndarray) -> np.float32:
+    bits, highest, longest = values.view(np.int32), np.int32(0), _f32(0)
+    for i in range(len(bits)):  # sizes are ordered as their bits are, whose maximum is vectorised
+        highest = max(highest, np.int32(bits[i] & 0x7FFFFFFF))
+    for start in range(0, len(values), GROUP):
+        squares = _f32(0)
+        for i in range(min(GROUP, len(values) - start)):  # a fixed count would not be vectorised
+            squares += values[np.uint64(start + i)] * values[np.uint64(start + i)]
+        longest = max(longest, squares)
+    peak = np.int32(highest).view(_f32)
+    return _f32(max(peak / (PEAK + 0.49), np.sqrt(longest) / _ROOM, 1e-20))
+
+
+@loose_kernel
+def _pack(values: np.ndarray, scale: np.float32, offset: int, lanes: np.ndarray) -> None:
+    """Each quarter of a block fills one byte of its lanes."""
+    for start in range(0, len(values), BLOCK):
+        for lane in range(BLOCK // 4):
+            packed = np.int32(0)
+            for byte in range(4):
+                value = values[np.uint64(start + BLOCK // 4 * byte + lane)]
+                whole = _f32(value * scale + _ROUNDER).view(np.int32)
+                packed = np.int32(packed | ((whole + offset) & 255) << 8 * byte)
+            lanes[np.uint64(start // 4 + lane)] = packed

@@ -107,14 +107,14 @@ ENCODERS = {
         "SigLIP 2",
         version=1,
         dimensions=768,
-        seconds=0.25,
+        seconds=0.15,
         pretrained=Network(
             "google/siglip2-base-patch16-224",
             "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
             1535,
             ("config.json", "model.safetensors", "tokenizer.json"),
         ),
-        seconds_per_word=0.07,
+        seconds_per_word=0.035,
         extra="deep",
     ),
 }

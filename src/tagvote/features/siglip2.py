@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 from transformers import SiglipTextModel, SiglipVisionModel
 
 from tagvote.features.devices import Forward, on_device
-from tagvote.features.int8 import int8_layer, replace_linear_layers
+from tagvote.features.layers import speed_up
 from tagvote.features.networks import load_network, one_torch_thread
 from tagvote.features.registry import Describe, DescribeTexts, Settings
 from tagvote.formats.files import StrPath
@@ -21,13 +21,13 @@ from tagvote.formats.images import decode
 
 _SIDE = 224
 _TOKENS = 64  # as in training; with less padding the vectors are wrong
-_TEXTS_AT_ONCE = 8
+_TOKENS_AT_ONCE = 512  # in the fast layers, whose input then stays in the processor's cache
 
 
 @contextmanager
 def describer(settings: Settings, model: StrPath) -> Iterator[Describe]:
     """`model` is a folder with the networks' configuration, weights and tokenizer."""
-    load, trial = partial(_tower, SiglipVisionModel, model, 1), np.zeros((1, 3, _SIDE, _SIDE), "f4")
+    load, trial = partial(_tower, SiglipVisionModel, model), np.zeros((1, 3, _SIDE, _SIDE), "f4")
     with on_device(load, trial) as encode:
         yield lambda photos: encode(np.stack([_pixels(photo) for photo in photos]))
 
@@ -41,28 +41,34 @@ def text_describer(settings: Settings, model: StrPath) -> Iterator[DescribeTexts
     def describe(texts: Sequence[str]) -> np.ndarray:
         return encode(np.array([tokenizer.encode(text.lower()).ids for text in texts]))
 
-    load = partial(_tower, SiglipTextModel, model, _TEXTS_AT_ONCE)
+    load = partial(_tower, SiglipTextModel, model)
     with on_device(load, np.zeros((1, _TOKENS), int)) as encode:
         yield describe
 
 
 @one_torch_thread()
-def _tower(kind: Any, folder: StrPath, at_once: int, device: str) -> Forward:
-    """In integers, `at_once` inputs are as many tokens as stay in the processor's cache."""
-    network = load_network(kind, folder, device)
-    rounded = int8_layer() if device == "cpu" else None
-    if rounded:
-        replace_linear_layers(network.encoder, rounded)
-        for layer in network.encoder.layers:
-            # The form with tanh differs by less than the rounding, and is several times slower.
-            layer.mlp.activation_fn = torch.nn.GELU()
+def _tower(kind: Any, folder: StrPath, device: str) -> Forward:
+    network, of_texts = load_network(kind, folder, device), kind is SiglipTextModel
+    fast = speed_up(network.encoder.layers, only_last_token=of_texts)
+    at_once = max(_TOKENS_AT_ONCE // network.embeddings.position_ids.numel(), 1)
+
+    def pooled(tokens: torch.Tensor) -> torch.Tensor:
+        if of_texts:
+            return network.head(network.final_layer_norm(tokens[:, -1]))
+        return network.head(network.post_layernorm(tokens))
+
+    def apart(batch: torch.Tensor) -> Iterator[torch.Tensor]:
+        """The last bits of a float32 product depend on its batch, so those take one input each."""
+        for part in batch.split(at_once):
+            tokens = torch.cat([network.embeddings(one) for one in part.split(1)])
+            yield from map(pooled, network.encoder(tokens).last_hidden_state.split(1))
 
     @one_torch_thread()
     @torch.inference_mode()
     def encode(inputs: np.ndarray) -> np.ndarray:
         batch = torch.from_numpy(inputs).to(device)
-        parts = batch.split(at_once if rounded.keeps_inputs_apart else 1) if rounded else [batch]
-        return torch.cat([network(part).pooler_output for part in parts]).cpu().numpy()
+        vectors = torch.cat([*apart(batch)]) if fast else network(batch).pooler_output
+        return vectors.cpu().numpy()
 
     return encode
 

@@ -35,6 +35,7 @@ PACKAGES = {
     "cv2": "py-opencv",
     "faiss": "faiss-cpu",
     "huggingface_hub": "transformers",
+    "llvmlite": "numba",
     "markupsafe": "jinja2",
     "matplotlib": "matplotlib-base",
     "pillow_heif": "pillow-heif",

@@ -52,6 +52,7 @@ def tiny(tmp_path_factory):
 @pytest.fixture
 def photos(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("tagvote.features.meanings.cache_folder", lambda: tmp_path / "user")
     names = [f"{name}.png" for name in TAGS]
     for name, file in zip(TAGS, names, strict=True):
         Image.fromarray(getattr(skimage.data, name)()).save(file)

@@ -118,17 +118,22 @@ def extract_texts(
     texts: Sequence[str],
     settings: Settings,
     model_path: StrPath,
-    cache_root: StrPath | None = None,
+    cache_roots: Sequence[StrPath] = (),
     threads: int = 1,
 ) -> np.ndarray:
-    """One grid vector per text."""
+    """One grid vector per text. Each cache gets what it lacks from the next."""
     encoder = ENCODERS[feature]
 
     def describe_rows(rows: np.ndarray) -> Generator[np.ndarray]:
-        with encoder.text_describer(settings, model_path) as describe:
-            yield from describe_all(describe, [texts[row] for row in rows], threads)
+        lacking = [texts[row] for row in rows]
+        if further := cache_roots[1:]:
+            yield extract_texts(feature, lacking, settings, model_path, further, threads)
+        else:
+            with encoder.text_describer(settings, model_path) as describe:
+                yield from describe_all(describe, lacking, threads)
 
-    cache = _cache(cache_root, f"{feature}-texts", encoder.version, settings, model_path)
+    root = cache_roots[0] if cache_roots else None
+    cache = _cache(root, f"{feature}-texts", encoder.version, settings, model_path)
     digests = [hashlib.sha256(text.encode()).hexdigest() for text in texts]
     return _through(cache, digests, describe_rows, "texts")
 

@@ -1,12 +1,14 @@
 """Words as vectors, whose product with a photo's says how well the word describes it."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
 from tagvote.features.extraction import extract_texts
 from tagvote.features.grid import unit_length
 from tagvote.features.registry import ENCODERS, Settings, part_with_words, parts
+from tagvote.formats.cache_folder import cache_folder
 from tagvote.formats.files import StrPath
 
 # Some photos are near every text. Against the mean of these words, that drops out.
@@ -24,14 +26,21 @@ def word_meanings(
     model: StrPath,
     cache_root: StrPath | None,
     threads: int,
+    idle: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Words × D, in float32."""
-    prompts = [
-        f"a photo of {word.replace('_', ' ')}.".lower() for word in (*_REFERENCE, *spellings)
-    ]
-    vectors = unit_length(extract_texts(encoder, prompts, settings, model, cache_root, threads))
-    reference, words = np.split(vectors, [len(_REFERENCE)])
-    return (words - reference.mean(axis=0)).astype(np.float32)
+    """Words × D, in float32. An `idle` word is not encoded, and gets zeros, which fit no photo.
+
+    Vectors are kept for the user, and in `cache_root` too, which may move or outlive that cache.
+    """
+    wanted = np.ones(len(spellings), bool) if idle is None else ~idle
+    words = *_REFERENCE, *compress(spellings, wanted)
+    prompts = [f"a photo of {word.replace('_', ' ')}.".lower() for word in words]
+    caches = list(dict.fromkeys(filter(None, [cache_root, cache_folder()])))
+    vectors = unit_length(extract_texts(encoder, prompts, settings, model, caches, threads))
+    reference, described = np.split(vectors, [len(_REFERENCE)])
+    meanings = np.zeros((len(spellings), vectors.shape[1]), np.float32)
+    meanings[wanted] = described - reference.mean(axis=0)
+    return meanings
 
 
 def first_column(feature: str, widths: Mapping[str, int]) -> int:

@@ -85,6 +85,7 @@ rule describe_words:
     params:
         settings=lambda wildcards: plan.feature_settings(wildcards.feature),
         cache=verbatim(settings.cache),
+        protected=verbatim(plan.user_files(plan.protected)),
         code=lambda wildcards: code("describe_words", ENCODERS[wildcards.feature].module),
     script:
         "../scripts/describe_words.py"

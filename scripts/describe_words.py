@@ -1,16 +1,24 @@
+from pathlib import Path
+
 from tagvote.features.meanings import word_meanings
 from tagvote.formats.files import write_rows
+from tagvote.verdicts.idle_words import idle_words
+from tagvote.verdicts.vocabulary import Vocabulary
+from tagvote.words.protection import read_protected
 from tagvote.workflow.job import job
 from tagvote.workflow.job_inputs import load_collection
 
 with job(snakemake):
-    params = snakemake.params
+    params, collection = snakemake.params, load_collection(snakemake.input.collection)
+    protected = [line for path in params.protected["paths"] for line in read_protected(Path(path))]
+    vocabulary = Vocabulary(collection.spellings, collection.about.get("branches", ()), protected)
     meanings = word_meanings(
         snakemake.wildcards.feature,
-        load_collection(snakemake.input.collection).spellings.tolist(),
+        collection.spellings.tolist(),
         params.settings,
         str(snakemake.input.model),
         params.cache,
         snakemake.threads,
+        idle_words(collection.index, vocabulary),
     )
     write_rows(snakemake.output.meanings, len(meanings), [meanings])

@@ -1,5 +1,6 @@
 """Runs with an encoder that knows words."""
 
+import shutil
 from pathlib import Path
 
 import colours
@@ -20,6 +21,7 @@ def table(tmp_path, monkeypatch):
     monkeypatch.setitem(ENCODERS, "toy", toy_encoder.TOY)
     monkeypatch.setattr(toy_encoder, "described", [])
     monkeypatch.setattr("tagvote.api.word_input.cache_folder", lambda: tmp_path)
+    monkeypatch.setattr("tagvote.features.meanings.cache_folder", lambda: tmp_path / "user")
     monkeypatch.setattr("tagvote.api.embedding.cache_folder", lambda: tmp_path)
     for folder in ("net", "toy"):
         Path(folder).mkdir()
@@ -60,6 +62,38 @@ def test_words_are_described_once(table, command):
     add(table, {3: "Sea_Green"})
     command("update", "out")
     assert toy_encoder.described == ["a photo of sea green."]
+
+
+def test_words_are_described_once_for_all_folders(command, tmp_path):
+    command(*RUN)
+    assert toy_encoder.described
+    toy_encoder.described.clear()
+    command(*RUN, "--out", "other")
+    assert Path("other/tags.csv").read_bytes() == Path("out/tags.csv").read_bytes()
+    shutil.rmtree(tmp_path / "user")  # as on another machine
+    command(*RUN, "--out", "other", "--loss", "0.2")
+    assert not toy_encoder.described
+
+
+def test_words_that_are_left_out_change_only_their_own_scores(table, command, monkeypatch):
+    frequent = dict.fromkeys(range(12), "Canon")
+    add(table, frequent | {20: "2019|Nikon|beautiful|beautifull|awesome|Paris", 21: "2020|july"})
+    command(*RUN)
+    Path("out/protected.txt").write_text("2020")
+    command(*RUN)
+    described = {text.removeprefix("a photo of ")[:-1] for text in toy_encoder.described}
+    assert described >= {"canon", "beautiful", "beautifull", "paris", "2020", "july"}
+    assert not described & {"2019", "nikon", "awesome"}
+    spared = {path: pd.read_csv(path) for path in Path("out").glob("*.csv")}
+    monkeypatch.setattr("tagvote.pipeline.stages.idle_words", lambda *_: None)
+    Path("out/tags.csv").unlink()
+    command(*RUN)
+    for path, before in spared.items():
+        after = pd.read_csv(path)
+        if path.name == "tags.csv":
+            differs = before.pop("score") != after.pop("score")
+            assert set(after["tag"][differs]) == {"2019", "Nikon", "awesome"}
+        pd.testing.assert_frame_equal(before, after)
 
 
 def test_merges_have_their_counts(table, command):

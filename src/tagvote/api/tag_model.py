@@ -23,6 +23,7 @@ from tagvote.model.fitted import FittedModel
 from tagvote.model.labelled import Labelled
 from tagvote.model.saving import SavedModel, read_model, write_model
 from tagvote.neighbors.points import OwnerRules, Points
+from tagvote.verdicts.idle_words import idle_words
 from tagvote.verdicts.names import Goal
 from tagvote.verdicts.vocabulary import Vocabulary
 
@@ -112,7 +113,10 @@ class TagModel:
         meanings = None
         if part_with_words(self._feature):
             require_width(str(self._feature), photos.points.vectors.shape[1])
-            meanings = None if photos.numeric else self._describe(photos.spellings)
+            if not photos.numeric:
+                index = TagIndex.from_table(photos.tags, len(photos.points))
+                idle = idle_words(index, Vocabulary(photos.spellings))
+                meanings = self._describe(photos.spellings, idle)
         model = self._model_of(photos, meanings=meanings)
         model.folksonomy.notice_lowered_k()
         model.learn()
@@ -264,8 +268,8 @@ class TagModel:
         vocabulary = Vocabulary(None if photos.numeric else photos.spellings)
         return FittedModel(folksonomy, self._method, learned, vocabulary)
 
-    def _describe(self, spellings: pd.Series) -> np.ndarray:
-        return describe_words(str(self._feature), spellings.tolist(), self._threads)
+    def _describe(self, spellings: pd.Series, idle: np.ndarray | None = None) -> np.ndarray:
+        return describe_words(str(self._feature), spellings.tolist(), self._threads, idle)
 
     def _require_fitted(self) -> tuple[Labelled, FittedModel]:
         if self._fitted is None:

@@ -28,11 +28,13 @@ def require_width(feature: str, columns: int) -> None:
 
 
 @one_blas_thread
-def describe_words(feature: str, spellings: Sequence[str], threads: int) -> np.ndarray:
+def describe_words(
+    feature: str, spellings: Sequence[str], threads: int, idle: np.ndarray | None
+) -> np.ndarray:
     name = str(registry.part_with_words(feature))
     registry.require_installed(name)
     encoder, cache = registry.ENCODERS[name], cache_folder()
     assert encoder.pretrained
     network = find_network(encoder.pretrained, cache / name)
     with step("Describing words"):
-        return word_meanings(name, spellings, encoder.settings, network, cache, threads)
+        return word_meanings(name, spellings, encoder.settings, network, None, threads, idle)

@@ -28,6 +28,8 @@ from tagvote.pipeline.options import Recipe
 from tagvote.pipeline.output_folder import OutputFolder
 from tagvote.progress import step
 from tagvote.readers.registry import READERS
+from tagvote.verdicts.idle_words import idle_words
+from tagvote.verdicts.vocabulary import Vocabulary
 
 SEED = 0
 _QUERIES_PER_SHARD = 50_000  # a stopped search loses at most this many
@@ -51,17 +53,18 @@ class Stages:
         features = [self._feature(name, listed, photos) for name in parts(self.recipe.feature)]
         return np.vstack(list(fuse(features))) if len(features) > 1 else features[0]
 
-    def meanings(self, collection: Collection, columns: int) -> Meanings | None:
+    def meanings(
+        self, collection: Collection, columns: int, protected: list[str]
+    ) -> Meanings | None:
         feature, cache = self.recipe.feature, self.folder.cache
         if not (name := part_with_words(feature)):
             return None
-        network, spellings = (
-            network_for(name, self.recipe.model, self.folder),
-            collection.spellings.tolist(),
-        )
+        network, spellings = network_for(name, self.recipe.model, self.folder), collection.spellings
+        branches, settings = collection.about.get("branches", ()), ENCODERS[name].settings
+        idle = idle_words(collection.index, Vocabulary(spellings, branches, protected))
         with step("Describing words"):
             vectors = word_meanings(
-                name, spellings, ENCODERS[name].settings, network, cache, self.threads
+                name, spellings.tolist(), settings, network, cache, self.threads, idle
             )
         return Meanings(vectors, first_column(feature, usual_widths(feature, columns)))
 
@@ -81,7 +84,7 @@ class Stages:
         self, collection: Collection, vectors: np.ndarray, voters: Table, protected: list[str]
     ) -> FittedModel:
         method, k = self.recipe.method, self.recipe.k
-        meanings = self.meanings(collection, vectors.shape[1])
+        meanings = self.meanings(collection, vectors.shape[1], protected)
         model = FittedModel.of_collection(
             collection, vectors, voters, method, k, SEED, self.threads, None, meanings, protected
         )

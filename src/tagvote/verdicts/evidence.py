@@ -16,6 +16,12 @@ _CONFIRMS_A_WORD, _CONFIRMS_A_STRANGE_WORD, _CONFIRMS_A_NAME = 1.28, 2.0, 5.0
 _NEVER_SHOWN = (Kind.CAMERA, Kind.PRAISE, Kind.RIGHTS)
 
 
+def never_shown(words: pd.DataFrame) -> pd.Series:
+    """By each word's `tag` and `kind`. A photo can show a landmark or a season, but no year."""
+    numbered = (words["kind"] == Kind.DATE) & words["tag"].str.contains(r"\d")
+    return words["kind"].isin(_NEVER_SHOWN) | numbered
+
+
 @dataclass(frozen=True)
 class Evidence:
     """words: the auto method's table, joined with the vocabulary's, for every word of `tags`.
@@ -53,14 +59,8 @@ class Evidence:
     def stand_out(self) -> np.ndarray:
         """Enough to confirm the tag, if its word is visual or its meaning known."""
         kinds = self.words["kind"]
-        # A photo can show a landmark or a season, but no year.
-        numbered = (kinds == Kind.DATE) & self.words["tag"].str.contains(r"\d")
         needed = np.select(
-            [
-                kinds.isin(_NEVER_SHOWN) | numbered,
-                ~kinds.isin(["", Kind.PROTECTED]),
-                self.words["common"],
-            ],
+            [never_shown(self.words), ~kinds.isin(["", Kind.PROTECTED]), self.words["common"]],
             [np.inf, _CONFIRMS_A_NAME, _CONFIRMS_A_WORD],
             _CONFIRMS_A_STRANGE_WORD,
         )

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from tagvote.collection.tags import as_text, usual_spellings
+from tagvote.collection.tags import TagIndex, as_text, usual_spellings
 from tagvote.features.grid import unit_length
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.parallel import blocks
@@ -29,9 +29,7 @@ def propose_merges(
 ) -> pd.DataFrame:
     """The rows of merges.csv. `table` is as `tag_table` gives it, and `words` as in `Evidence`."""
     tags, spellings = folksonomy.tags, usual_spellings(table).reindex(folksonomy.tags.words)
-    by_use = np.lexsort((spellings.str.len(), -tags.counts))  # then the shorter, then the earlier
-    found = written_variants(spellings.iloc[by_use].tolist())
-    found = found.assign(word=by_use[found["word"]], into=by_use[found["into"]])
+    found, by_use = variants_by_use(tags, spellings)
     if folksonomy.meanings is not None:
         # Names of one kind, such as two cities, are near in meaning too.
         eligible = (words["kind"] == "") & (tags.counts > 1) & ~tags.words.str.contains(r"\d")
@@ -57,6 +55,13 @@ def propose_merges(
     return merges.sort_values(
         ["photos", "into_photos", "tag"], ascending=[False, False, True], ignore_index=True
     )
+
+
+def variants_by_use(tags: TagIndex, spellings: pd.Series) -> tuple[pd.DataFrame, np.ndarray]:
+    """`written_variants` in the words' ids, and those ids in order of use."""
+    by_use = np.lexsort((spellings.str.len(), -tags.counts))  # then the shorter, then the earlier
+    found = written_variants(spellings.iloc[by_use].tolist())
+    return found.assign(word=by_use[found["word"]], into=by_use[found["into"]]), by_use
 
 
 def _synonyms(meanings: np.ndarray, words: np.ndarray) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Timing and reporting, shared by the benchmarks."""
 
 import os
+import pickle
 import platform
 import shutil
 import subprocess
@@ -39,6 +40,35 @@ def both_versions():
         shutil.unpack_archive(archive, folder)
         trees = {"this version": root, RELEASE: Path(folder)}
         yield {name: os.environ | {"PYTHONPATH": str(tree / "src")} for name, tree in trees.items()}
+
+
+def timed(function, *arguments):
+    """CPU seconds, which suit a busy machine, and the result."""
+    start = time.process_time()
+    result = function(*arguments)
+    return time.process_time() - start, result
+
+
+@contextmanager
+def elsewhere(environment, code, *arguments):
+    """Calls the function `run` of that code in a process of its own, and answers as `timed`."""
+    loop = """
+import pickle, sys, time
+while sys.stdin.buffer.peek():
+    arguments, start = pickle.load(sys.stdin.buffer), time.process_time()
+    result = run(*arguments)
+    pickle.dump((time.process_time() - start, result), sys.stdout.buffer)
+    sys.stdout.flush()
+"""
+    command, pipe = [sys.executable, "-c", code + loop, *arguments], subprocess.PIPE
+    with subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe) as process:
+
+        def call(*arguments):
+            pickle.dump(arguments, process.stdin)
+            process.stdin.flush()
+            return pickle.load(process.stdout)
+
+        yield call
 
 
 def report(title, headings, rows):

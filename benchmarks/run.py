@@ -7,6 +7,9 @@ from pathlib import Path
 from measuring import hardware
 
 MODULES = {
+    "encoding": "encoders",
+    "zero_shot": "encoders",
+    "first_run": "encoders",
     "deep": "speed",
     "voting": "speed",
     "extraction": "speed",
@@ -17,8 +20,6 @@ MODULES = {
     "mirflickr": "verdicts",
     "features": "verdicts",
     "planted": "planting",
-    "encoding": "verdicts",
-    "first_run": "verdicts",
     "applying": "applying",
     "interrupting": "applying",
     "reviewing": "reviewing",
@@ -37,7 +38,7 @@ if __name__ == "__main__":
         "--data",
         type=Path,
         default=Path(),
-        help="holds full-size, nus-sample, div400 and mirflickr25k-128px",
+        help="holds cifar10n, full-size, nus-sample, div400 and mirflickr25k-128px",
     )
     given = parser.parse_args()
     if unknown := set(given.names) - MODULES.keys():

@@ -1,24 +1,15 @@
-"""Verdicts on people's own tags, and the speed of the encoder behind them."""
+"""Verdicts on people's own tags."""
 
-import sys
-import tempfile
 from functools import partial
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from judges import JUDGES, cleanlab, nus_sample, ours, tagged_mirflickr
-from measuring import CORES, best_times, report
-from watching import usage_of
+from measuring import report
 
 from tagvote.evaluation.estimates import Bootstrap
 from tagvote.evaluation.refinement import refinement_metrics
-from tagvote.features.extraction import describe_all
-from tagvote.features.grid import unit_length
-from tagvote.features.pretrained import find_network
-from tagvote.features.registry import ENCODERS
-from tagvote.formats.cache_folder import cache_folder
 
 VERDICTS = ("keep", "review", "remove", "unknown")
 
@@ -99,66 +90,3 @@ def miscalibration(known):
     known = known.dropna(subset="p_wrong")
     deciles = known.groupby(pd.qcut(known["p_wrong"].rank(method="first"), 10), observed=True)
     return float((deciles["p_wrong"].mean() - (1 - deciles["relevant"].mean())).abs().mean())
-
-
-def encoding(data):
-    """From files and words to vectors, with the networks loaded. Both sides have every core."""
-    import torch
-    from PIL import Image
-    from tokenizers import Tokenizer
-    from transformers import SiglipImageProcessorPil, SiglipModel
-
-    encoder = ENCODERS["siglip2"]
-    network = find_network(encoder.pretrained, cache_folder() / "siglip2")
-    paths = sorted((data / "nus-sample/photos").iterdir())[::27][:64]
-    words = pd.read_csv(data / "nus-sample/tags.csv")["tag"].dropna().unique()[::60][:128]
-    prompts = [f"a photo of {word}." for word in words]
-    plain, vectors = SiglipModel.from_pretrained(network).eval(), {}
-    tokenizer = Tokenizer.from_file(str(network / "tokenizer.json"))
-    processor = SiglipImageProcessorPil(resample=Image.Resampling.BILINEAR)
-
-    def plain_photos(batch):
-        images = [Image.open(path).convert("RGB") for path in batch]
-        return plain.vision_model(**processor(images, return_tensors="pt")).pooler_output
-
-    def plain_words(batch):
-        return plain.text_model(
-            torch.tensor([t.ids for t in tokenizer.encode_batch(batch)])
-        ).pooler_output
-
-    def compare(describer, given, run_plain, for_plain):
-        def with_tagvote():
-            torch.set_num_threads(1)
-            vectors["ours"] = np.vstack(list(describe_all(describe, given, CORES)))
-
-        def with_transformers():
-            torch.set_num_threads(CORES)
-            with torch.inference_mode():
-                batches = (for_plain[start : start + 16] for start in range(0, len(given), 16))
-                vectors["plain"] = np.vstack([run_plain(batch) for batch in batches])
-
-        with describer(encoder.settings, network) as describe:
-            times = best_times(3, ours=with_tagvote, plain=with_transformers)
-        cosines = (unit_length(vectors["ours"]) * unit_length(vectors["plain"])).sum(axis=1)
-        each = (seconds / len(given) for seconds in times.values())
-        return *each, times["plain"] / times["ours"], float(cosines.mean()), float(cosines.min())
-
-    rows = [
-        (
-            "Photo",
-            *compare(encoder.describer, [p.read_bytes() for p in paths], plain_photos, paths),
-        ),
-        ("Word", *compare(encoder.text_describer, prompts, plain_words, prompts)),
-    ]
-    headings = ["", "Seconds", "transformers, float32", "Times as fast", "Mean cosine", "Least"]
-    report("SigLIP 2", headings, rows)
-
-
-def first_run(data):
-    folder = data / "nus-sample"
-    with tempfile.TemporaryDirectory() as scratch:
-        command = [Path(sys.executable).with_name("tagvote"), "run", folder / "photos"]
-        used = usage_of([*command, "--tags", folder / "tags.csv", "--out", "out"], scratch, None)
-    report(
-        "A first run on nus-sample", ["CPU seconds", "Seconds", "Peak MB"], [(*used[:2], used[3])]
-    )

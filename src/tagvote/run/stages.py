@@ -40,7 +40,9 @@ from tagvote.store.judgements import read_bound
 from tagvote.store.results import Results
 from tagvote.store.tables import Findings, tags_table
 from tagvote.verdicts.duplicates import find_duplicates
+from tagvote.verdicts.idle_words import idle_words
 from tagvote.verdicts.names import Goal
+from tagvote.verdicts.vocabulary import Vocabulary
 from tagvote.words.protection import matching, notice_unmatched
 
 SEED = 0
@@ -153,13 +155,11 @@ class Stages:
         feature, cache = self.settings.feature, self.folder.cache
         if not (name := part_with_words(feature)):
             return None
-        network, spellings = (
-            network_for(name, self.settings.model, self.folder),
-            collection.spellings.tolist(),
-        )
+        network, spellings = network_for(name, self.settings.model, self.folder), collection.spellings
+        idle = idle_words(collection.index, Vocabulary(spellings, collection.about.get("branches", ())))
         with step("Describing words"):
             vectors = word_meanings(
-                name, spellings, ENCODERS[name].settings, network, cache, self.threads
+                name, spellings.tolist(), ENCODERS[name].settings, network, cache, self.threads, idle
             )
         return Meanings(vectors, first_column(feature, usual_widths(feature, columns)))
 

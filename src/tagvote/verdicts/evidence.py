@@ -104,6 +104,12 @@ _REACH, _MISSED = (2, 3.5, 4.7), (0.4, 0.2, 0.02)
 _NEVER_SHOWN = (Kind.CAMERA, Kind.PRAISE, Kind.RIGHTS)
 
 
+def never_shown(words: pd.DataFrame) -> pd.Series:
+    """By each word's `tag` and `kind`. A photo can show a landmark or a season, but no year."""
+    numbered = (words["kind"] == Kind.DATE) & words["tag"].str.contains(r"\d")
+    return words["kind"].isin(_NEVER_SHOWN) | numbered
+
+
 @dataclass(frozen=True)
 class Observations:
     """words: the auto method's table, joined with the vocabulary's, for every word of `tags`.
@@ -141,14 +147,8 @@ class Observations:
     def stand_out(self) -> np.ndarray:
         """Enough to confirm the tag, if its word is visual or its meaning known."""
         kinds = self.words["kind"]
-        # A photo can show a landmark or a season, but no year.
-        numbered = (kinds == Kind.DATE) & self.words["tag"].str.contains(r"\d")
         needed = np.select(
-            [
-                kinds.isin(_NEVER_SHOWN) | numbered,
-                ~kinds.isin([""]),
-                self.words["common"],
-            ],
+            [never_shown(self.words), kinds != "", self.words["common"]],
             [np.inf, _CONFIRMS_A_NAME, _CONFIRMS_A_WORD],
             _CONFIRMS_A_STRANGE_WORD,
         )

@@ -62,16 +62,17 @@ def bare_products(tokens):
     for outputs, inputs in SHAPES * LAYERS:
         weights, rows = (rng.standard_normal((n, inputs), "f4") for n in (outputs, tokens))
         layer = int8.Linear(weights, np.zeros(outputs, "f4"))
-        rounded = int8._rounded(rows, *layer._preparation, products.ROWS, products.OFFSET)
+        given = rows.view(np.uint16), False, *layer._preparation
+        rounded = int8._rounded(*given, products.ROWS, products.OFFSET)
         ours.append((*rounded, layer._panels, layer._steps, layer._bias))
         packed = torch.ops.onednn.qlinear_prepack(torch.tensor(20 * weights).char(), rows.shape)
         steps, zeros = torch.ones(outputs), torch.zeros(outputs, dtype=int)
         theirs.append((torch.tensor(20 * rows).abs().byte(), 1.0, 0, packed, steps, zeros))
-    results = {outputs: products.aligned((tokens, outputs), np.float32) for outputs, _ in SHAPES}
+    results = {outputs: products.aligned(tokens, outputs // 2) for outputs, _ in SHAPES}
 
     def by_kernel(_):
         for operands in ours:
-            products.multiply(*operands, results[len(operands[-1])], False)
+            products.multiply(*operands, results[len(operands[-1])], False, products.AMX)
 
     def by_onednn(_):
         for operands in theirs:

@@ -20,6 +20,10 @@ def errors(found, right):
     return np.linalg.norm(found - right, axis=-1) / np.linalg.norm(right, axis=-1)
 
 
+def widened(halves):
+    return (halves.astype("u4") << 16).view("f4")
+
+
 def groups_of(values):
     """Rows × groups × values, from the bytes of lanes."""
     halves = values.reshape(len(values), -1, products.BLOCK // 4, 2, 2).swapaxes(2, 3)
@@ -32,11 +36,15 @@ def test_the_products_are_exact_up_to_the_limits():
     values[:2] = [[22], [-22]]  # against each other, their groups reach ±30,976
     values[2:4] = np.where(np.arange(384) % 128 < 16, [[63], [-63]], 0)
     assert np.linalg.norm(groups_of(values), axis=2).max() <= products.LENGTH
-    tokens = (values[:12] + products.OFFSET).astype(np.int8).view(np.int32)
+    tokens = (values[:96] + products.OFFSET).astype(np.int8).view(np.int32)
     panels = products.as_panels(values.astype(np.int8).view(np.int32))
-    ones, result = np.ones(192, np.float32), np.ones((11, 190), np.float32)
-    products.multiply(tokens, ones, panels, ones, 2 * ones[:190], result, True)
-    assert np.array_equal(result, values[:11] @ values[:190].T + 3)
+    ones, result = np.ones(192, np.float32), np.ones((43, 176), np.float32)
+    operands, right = (tokens, ones, panels, ones, 2 * ones[:176]), values[:43] @ values[:176].T + 2
+    products.multiply(*operands, result.view(np.int32), True, products.AMX)
+    assert np.array_equal(result, right + 1)
+    halves = np.ones(result.shape, np.uint16)
+    products.multiply(*operands, halves.view(np.int32), False, products.AMX)
+    assert np.allclose(widened(halves), right, rtol=2**-8, atol=0)
 
 
 def test_every_kind_of_instruction_gives_those_products():
@@ -46,7 +54,7 @@ import runpy, sys, numba
 from tagvote.features import products
 instruction, register, runs = sys.argv[1:]
 kernel = numba.njit(products.multiply.py_func)
-kernel.compile("i4[:, ::1], f4[::1], i4[:, :, :, ::1], f4[::1], f4[::1], f4[:, ::1], b1")
+kernel.compile("i4[:, ::1], f4[::1], i4[:, :, :, ::1], f4[::1], f4[::1], i4[:, ::1], b1, b1")
 lines = kernel.inspect_asm(kernel.signatures[0]).splitlines()
 assert any(instruction in line and register in line for line in lines)
 if runs == "True":
@@ -60,6 +68,7 @@ if runs == "True":
         (avx512, "vpmaddubsw", "zmm"),
         ([*avx2, "avxvnni"], "vpdpbusd", "ymm"),
         ([*avx512, "avx512vnni"], "vpdpbusd", "zmm"),
+        ([*avx512, "avx512vnni", "amx-tile", "amx-int8"], "tdpbusd", "tmm"),
     ):
         cpu = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": "+" + ",+".join(features)}
         arguments = *expected, str(all(map(host.get, features)))
@@ -71,7 +80,9 @@ def test_rounded_rows_keep_within_the_limits(width):
     rng = np.random.default_rng(width)
     odd = [np.zeros(width), np.ones(width), np.eye(width)[0], np.arange(width) % 4 == 0]
     rows = np.vstack([*odd, rng.standard_cauchy((100, width)), rng.normal(size=(100, width))])
-    rounded, _ = int8._rounded(rows.astype("f4"), 0, 0.0, np.ones(width, "f4"), 1, 0)
+    rounded, _ = int8._rounded(
+        rows.astype("f4").view("u2"), False, 0, 0.0, np.ones(width, "f4"), 1, 0
+    )
     values = rounded.view(np.int8).astype(int)
     assert np.abs(values).max() <= products.PEAK and not values[0].any()
     assert np.linalg.norm(groups_of(values), axis=2).max() <= products.LENGTH
@@ -97,13 +108,15 @@ def test_a_linear_layer_is_near_float32_beside_a_huge_token_and_a_huge_column(be
     tokens[0] *= 1000
     tokens[1:5, 7] = 50
     prepared = BEFORE[before](tokens)
-    weights = rng.standard_normal((70, prepared.shape[1]), "f4")
+    weights = rng.standard_normal((80, prepared.shape[1]), "f4")
     weights[:, 7] /= 4
-    bias, gains = rng.standard_normal(70, "f4"), rng.uniform(0.5, 2, len(weights.T)).astype("f4")
+    bias, gains = rng.standard_normal(80, "f4"), rng.uniform(0.5, 2, len(weights.T)).astype("f4")
     layer = Linear(weights, bias, before, gains, 0.5)
-    found = errors(layer(tokens), prepared * gains @ weights.T + bias)
-    assert found.max() < 0.08 and np.median(found) < 0.03
+    found = errors(widened(layer(tokens)), prepared * gains @ weights.T + bias)
+    assert found.max() < 0.12 and np.median(found) < 0.03
     assert np.array_equal(layer(tokens[5:6]), layer(tokens)[5:6])
+    halves = tokens.view("u2")[:, 1::2].copy()
+    assert np.array_equal(layer(halves), layer(widened(halves)))
 
 
 def test_the_sigmoid():

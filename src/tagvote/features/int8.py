@@ -9,9 +9,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from tagvote.compiled import loose_kernel
+from tagvote.compiled import loose_kernel, use_widest_vectors
 from tagvote.features import products
-from tagvote.features.products import BLOCK, GROUP, LENGTH, PEAK
+from tagvote.features.products import BLOCK, GROUP, LENGTH, PEAK, aligned
 
 _f32 = np.float32  # or Numba would compute in 64 bits, half as many at a time
 _ROOM = LENGTH - np.sqrt(GROUP) / 2  # rounding adds at most that to a group's length
@@ -41,29 +41,44 @@ class Linear:
     ) -> None:
         # This generator alone is promised to give the same numbers in every version.
         signs = np.random.RandomState(0).choice([-1, 1], weights.shape[1]).astype(_f32)
-        rounded, self._steps = _rounded(weights, 0, 0.0, signs, products.COLUMNS, 0)
+        rounded, self._steps = _rounded(
+            weights.view(np.uint16), False, 0, 0.0, signs, products.COLUMNS, 0
+        )
         self._panels, self._bias = products.as_panels(rounded), bias
         self._preparation = int(before), float(epsilon), signs * gains
 
     def __call__(self, tokens: np.ndarray, add_to: np.ndarray | None = None) -> np.ndarray:
-        rounded = _rounded(tokens, *self._preparation, products.ROWS, products.OFFSET)
-        shape, adds = (len(tokens), len(self._bias)), add_to is not None
-        result = products.aligned(shape, _f32) if add_to is None else add_to
-        products.multiply(*rounded, self._panels, self._steps, self._bias, result, adds)
-        return result
+        """Without `add_to`, the result is the bits of bfloat16, as `tokens` may be too."""
+        given = tokens.view(np.uint16), tokens.itemsize == 2
+        rounded = _rounded(*given, *self._preparation, products.ROWS, products.OFFSET)
+        adds, weights = add_to is not None, (self._panels, self._steps, self._bias)
+        lanes = aligned(len(tokens), len(self._bias) // 2) if add_to is None else add_to
+        products.multiply(*rounded, *weights, lanes.view(np.int32), adds, products.AMX)
+        return lanes if adds else lanes.view(np.uint16)
 
 
 @loose_kernel
 def _rounded(
-    rows: np.ndarray, before: int, epsilon: float, factors: np.ndarray, multiple: int, offset: int
+    rows: np.ndarray,
+    halves: bool,
+    before: int,
+    epsilon: float,
+    factors: np.ndarray,
+    multiple: int,
+    offset: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Rows as `products` takes them, padded to a `multiple`, and each one's rounding step."""
+    """Rows as `products` takes them, padded to a `multiple`, and each one's rounding step.
+
+    They come as 16-bit pieces, whether `halves` or float32, so that this is compiled only once.
+    """
     width = len(factors) + -len(factors) % BLOCK
-    rounded = np.zeros((len(rows) + -len(rows) % multiple, width // 4), np.int32)
-    steps = np.zeros(len(rounded), _f32)
-    values, spare = np.empty(width, _f32), np.empty(width, _f32)
+    rounded = aligned(len(rows) + -len(rows) % multiple, width // 4)
+    rounded[len(rows) :] = 0
+    steps, room = np.zeros(len(rounded), _f32), aligned(3, 2 * width + 16).view(_f32)
+    values, spare, wide = room[0, :width], room[1, :width], room[2]
     for row in range(len(rows)):
-        _prepare(rows[row], before, _f32(epsilon), factors, values)
+        given = _widened(rows[row], wide) if halves else rows[row].view(_f32)
+        _prepare(given, before, _f32(epsilon), factors, values)
         values[len(factors) :] = 0
         growth = 1
         while width % (4 * growth) == 0:
@@ -76,9 +91,18 @@ def _rounded(
 
 
 @loose_kernel
+def _widened(halves: np.ndarray, floats: np.ndarray) -> np.ndarray:
+    use_widest_vectors()
+    for i in range(len(halves)):
+        floats[i] = np.uint32(halves[i] << 16).view(_f32)
+    return floats
+
+
+@loose_kernel
 def _prepare(
     row: np.ndarray, before: int, epsilon: np.float32, factors: np.ndarray, values: np.ndarray
 ) -> None:
+    use_widest_vectors()
     size = len(factors)
     if before == Before.GELU.value:
         for i in range(size):
@@ -115,6 +139,7 @@ def _sigmoid(x: np.float32) -> np.float32:
 @loose_kernel
 def _mix(values: np.ndarray, mixed: np.ndarray) -> None:
     """Two stages of a Hadamard transform: a rotation that doubles the length."""
+    use_widest_vectors()
     quarter = len(values) // 4
     for i in range(quarter):
         a, b = values[i], values[quarter + i]
@@ -125,6 +150,7 @@ def _mix(values: np.ndarray, mixed: np.ndarray) -> None:
 
 @loose_kernel
 def _least_step(values: np.ndarray) -> np.float32:
+    use_widest_vectors()
     bits, highest, longest = values.view(np.int32), np.int32(0), _f32(0)
     for i in range(len(bits)):  # sizes are ordered as their bits are, whose maximum is vectorised
         highest = max(highest, np.int32(bits[i] & 0x7FFFFFFF))
@@ -140,6 +166,7 @@ def _least_step(values: np.ndarray) -> np.float32:
 @loose_kernel
 def _pack(values: np.ndarray, scale: np.float32, offset: int, lanes: np.ndarray) -> None:
     """Each quarter of a block fills one byte of its lanes."""
+    use_widest_vectors()
     for start in range(0, len(values), BLOCK):
         for lane in range(BLOCK // 4):
             packed = np.int32(0)

@@ -9,20 +9,23 @@ from torch.nn.functional import scaled_dot_product_attention
 from tagvote.features import products
 from tagvote.features.int8 import Before, Linear
 
+_ATTENTION = torch.bfloat16 if products.AMX else torch.float32
+
 
 def speed_up(layers: torch.nn.ModuleList, only_last_token: bool = False) -> bool:
     """Replace a network's layers, if they are on a processor that gains by it, and tell if so.
 
     With `only_last_token`, the network's output has no others.
     """
-    if fast := products.AVAILABLE and next(layers.parameters()).is_cpu:
+    suited = all(p.is_cpu and len(p) % products.OUTPUTS == 0 for p in layers.parameters())
+    if fast := products.AVAILABLE and suited:
         for place, layer in enumerate(layers):
             layers[place] = FastLayer(layer, only_last_token and place == len(layers) - 1)
     return fast
 
 
 class FastLayer(torch.nn.Module):
-    """Four products in integers, and attention in float32. Any threads may call it at once."""
+    """Four products in integers, and attention in floats. Any threads may call it at once."""
 
     def __init__(self, layer: Any, only_last_token: bool = False) -> None:
         super().__init__()
@@ -50,14 +53,16 @@ class FastLayer(torch.nn.Module):
         past_key_values: Any = None,
         **_: Any,
     ) -> torch.Tensor:
-        projected = torch.from_numpy(self._qkv(_as_rows(tokens)))
+        projected = torch.from_numpy(self._qkv(_as_rows(tokens))).view(torch.bfloat16)
         heads = projected.view(*tokens.shape[:2], sum(self._heads), -1).transpose(1, 2)
         queries, keys, values = heads.split(self._heads, dim=1)
         if position_embeddings:
             queries, keys = (_turned(part, *position_embeddings) for part in (queries, keys))
         if past_key_values is not None:
             keys, values = past_key_values.update(keys, values, self._place)
-        queries = queries[:, :, self._queries]
+        queries, keys, values = (
+            part.to(_ATTENTION) for part in (queries[:, :, self._queries], keys, values)
+        )
         mask = None if attention_mask is None else attention_mask[:, :, self._queries]
         # transformers leaves the mask out where it is a plain triangle, or has one row.
         causal = self._causal and mask is None and queries.shape[2] > 1
@@ -86,7 +91,8 @@ def _fused(parts: list[torch.nn.Linear], before: Before, norm: Any = None) -> Li
 
 
 def _as_rows(tokens: torch.Tensor) -> np.ndarray:
-    return tokens.contiguous().flatten(end_dim=-2).numpy()
+    rows = tokens.contiguous().flatten(end_dim=-2)
+    return (rows.view(torch.uint16) if rows.dtype == torch.bfloat16 else rows).numpy()
 
 
 def _turned(heads: torch.Tensor, cosines: torch.Tensor, sines: torch.Tensor) -> torch.Tensor:

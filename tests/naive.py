@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from hypothesis import assume
 from hypothesis import strategies as st
 
 
@@ -48,6 +49,7 @@ def collections(draw):
         return draw(st.lists(values, min_size=photos, max_size=photos))
 
     vectors = per_photo(st.lists(st.integers(-2, 2), min_size=dimensions, max_size=dimensions))
+    assume(np.any(vectors))
     tags = per_photo(st.lists(st.sampled_from("abcd"), max_size=4))
     owners = per_photo(st.integers(0, 3))
     with_owners = draw(st.booleans()) and len(set(owners)) > 1

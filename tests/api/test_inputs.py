@@ -135,9 +135,8 @@ def test_pandas_is_aligned_by_index():
 def test_a_shuffled_series_beside_an_array_is_in_doubt():
     with pytest.raises(ValueError, match="numbers the rows in another order"):
         tagvote.TagModel().fit(VECTORS, shuffled(LISTS))
-    tags = shuffled(LISTS)
-    with pytest.warns(UserWarning, match="taken in this order"):  # as they were released
-        assert scores(VECTORS[tags.index], tags).equals(scores(VECTORS[tags.index], list(tags)))
+    with pytest.raises(ValueError, match="numbers the rows in another order"):
+        scores(VECTORS, shuffled(LISTS))
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import naive
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import tagvote
@@ -31,7 +31,8 @@ def test_unseen_photos_are_scored_by_the_equations(collection, method):
     vectors, tags, owners, k = collection
     tags[0].append("a")
     model = tagvote.TagModel(method, k=k).fit(vectors, tags, owners)
-    queries = vectors[:3] + 1
+    queries = vectors[:3] * 3 + 1
+    assume(all(naive.cosine(q, v) < 0.9999 and q.any() for q in queries for v in vectors))
     scores = model.check(queries, [list("zabcd")] * len(queries))["score"]
     expected = [
         naive.relevance(vectors, tags, None, word, k, method, owners, query)
@@ -158,3 +159,18 @@ def test_unseen_columns_are_matched_by_name(model, tmp_path):
 
 def test_a_fitted_model_can_be_sent_to_another_process(model):
     assert pickle.loads(pickle.dumps(model.calibrate(JUDGED))).check().equals(model.check())
+
+
+def test_fitted_photos_that_are_given_again_do_not_vouch_for_themselves(model):
+    own, rows = model.check().set_index(["image", "tag"]), np.arange(600)[::-7]
+    given = model.check(pd.DataFrame(VECTORS, NAMES).iloc[rows], [TAGS[row] for row in rows])
+    given = given.set_index(["image", "tag"])
+    pd.testing.assert_frame_equal(given, own.loc[given.index])
+    assert "remove" in set(given["verdict"])
+
+
+def test_vectors_of_zeros_are_named():
+    with pytest.raises(ValueError, match="only zeros"):
+        tagvote.TagModel().fit(VECTORS * 0, TAGS)
+    with pytest.warns(UserWarning, match="first row 0"):
+        tagvote.TagModel("knn").fit(VECTORS * (NAMES != "0.jpg")[:, None], TAGS)

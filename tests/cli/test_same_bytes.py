@@ -8,6 +8,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 
 from tagvote.collection.edits import Action, Edit, SetEdits
 from tagvote.collection.source import Source
@@ -139,3 +140,20 @@ def test_a_workbook(tmp_path, formula):
     assert [[cell for cell in row if cell] for row in new.active.values] == table
     assert new.active.cell(len(table) - 1, 3).number_format == "000"
     assert list(new["notes"].values) == [("kept", *formula)]
+
+
+def test_a_workbooks_formulas_keep_their_results(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "t.xlsx") as book:
+        sheet, notes = book.add_worksheet(), book.add_worksheet("notes")
+        for row, cells in enumerate([["image", "tag", "n"], ["", "cat", 1], ["", "dog", 2]]):
+            sheet.write_row(row, 0, cells)
+        for row in (1, 2):
+            sheet.write_formula(row, 0, f'=C{row + 1}&"&.jpg"', value=f"{row}&.jpg")
+        notes.write_formula("A1", "=3/2", value=1.5)
+        notes.write_formula("B1", "=1<2", value=True)
+        notes.write_formula("C1", "=36925", book.add_format({"num_format": "d/m/yy"}), 36925)
+    export(path, ["1&.jpg"])
+    new = openpyxl.load_workbook(tmp_path / "new-t.xlsx", data_only=True)
+    assert list(new.active.values)[1:] == [("1&.jpg", "fox", 1), ("2&.jpg", "dog", 2)]
+    assert list(new["notes"].values) == [(1.5, True, datetime.datetime(2001, 2, 3))]
+    assert openpyxl.load_workbook(tmp_path / "new-t.xlsx")["notes"]["A1"].value == "=3/2"

@@ -1,6 +1,11 @@
+import signal
+from contextlib import redirect_stdout
+
 import numpy as np
 import pytest
 from photo_making import jpeg, xmp
+
+from tagvote.cli.main import main
 
 
 @pytest.fixture
@@ -50,3 +55,11 @@ def test_a_parent_keyword_finds_its_children(tmp_path, finished_run, tagvote):
     out = finished_run(tmp_path / "photos", {("a.jpg", "robin"): 2.0})
     found = tagvote("search", out, "animals").splitlines()
     assert found[1:] == ["a.jpg\t2.0000\trobin", "b.jpg\t1.0000\tcat"]
+
+
+def test_a_non_latin_tag_reaches_a_file_on_windows(tmp_path, finished_run, monkeypatch):
+    run = finished_run(jpeg(tmp_path / "photos/猫.jpg", xmp("猫")).parent)
+    monkeypatch.delattr(signal, "SIGPIPE")
+    with (tmp_path / "found").open("w", encoding="cp1252") as file, redirect_stdout(file):
+        assert main(["search", str(run), "猫"]) == 0
+    assert "猫.jpg" in (tmp_path / "found").read_text("utf-8")

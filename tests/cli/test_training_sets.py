@@ -1,7 +1,10 @@
 """Class folders, COCO, YOLO and Hugging Face image folders, in and out."""
 
 import json
+import shutil
+import sqlite3
 import zlib
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -294,3 +297,108 @@ def test_check_finds_the_photo_in_the_wrong_folder(make, tmp_path):
     np.save(tmp_path / "v.npy", vectors)
     rows = check(root, tags="folders", embeddings=tmp_path / "v.npy", cores=1)
     assert rows.loc[rows["score"].idxmin(), ["image", "tag"]].tolist() == ["cat/00.png", "cat"]
+
+
+def one_box(file_name, category="cat"):
+    labels = coco((10, 1), names=[category])
+    return json.dumps(labels | {"images": [{"id": 10, "file_name": file_name}]})
+
+
+@pytest.mark.parametrize(
+    ("photos", "texts", "expected"),
+    [
+        pytest.param(
+            "images/a.png",
+            {"result.json": one_box("C:\\Users\\me\\label-studio\\media\\upload\\1\\a.png")},
+            "a.png:cat",
+            id="Label Studio's COCO",
+        ),
+        pytest.param(
+            "images/a.png",
+            {"classes.txt": "cat\ndog\n", "notes.json": "{}", "labels/a.txt": f"1 {BOX}"},
+            "images/a.png:dog",
+            id="Label Studio's YOLO",
+        ),
+        pytest.param(
+            "a.png", {"classes.txt": "cat\n", "a.txt": f"0 {BOX}"}, "a.png:cat", id="labelImg"
+        ),
+        pytest.param(
+            "obj_train_data/a.png",
+            {
+                "obj.names": "cat\n",
+                "obj.data": "classes = 1\n",
+                "train.txt": "data/obj_train_data/a.png\n",
+                "obj_train_data/a.txt": f"0 {BOX}",
+            },
+            "obj_train_data/a.png:cat",
+            id="CVAT's YOLO",
+        ),
+        pytest.param(
+            "images/default/a.png",
+            {"annotations/instances_default.json": one_box("a.png")},
+            "a.png:cat",
+            id="CVAT's COCO",
+        ),
+        pytest.param(
+            "train/a.png valid/a.png",
+            {
+                "train/_annotations.coco.json": one_box("a.png"),
+                "valid/_annotations.coco.json": one_box("a.png", "dog"),
+            },
+            "train/a.png:cat valid/a.png:dog",
+            id="Roboflow's COCO",
+        ),
+        pytest.param(
+            "train/a.png valid/b.png",
+            {
+                "train/_classes.csv": "filename, cat, dog\na.png, 1, 0\n",
+                "valid/_classes.csv": "filename, cat, dog\nb.png, 0, 1\n",
+            },
+            "train/a.png:cat valid/b.png:dog",
+            id="Roboflow's labels",
+        ),
+    ],
+)
+def test_sets_open_as_labelling_tools_export_them(make, photos, texts, expected):
+    source = detect_source(root := make(photos, **texts))
+    assert pairs(root).endswith(expected)
+    found = READERS[source.reader].read(source).photos["path"]
+    assert found.tolist() == [str(root / photo) for photo in photos.split()]
+
+
+def test_a_catalogues_database_is_named(make):
+    with closing(sqlite3.connect(database := make("a.png") / "digikam4.db")) as opened:
+        opened.execute("CREATE TABLE Tags (name)")
+    with pytest.raises(InputError, match="database"):
+        pairs(database.parent, database)
+
+
+def test_a_merge_passes_over_roboflows_root_category(make, with_edits, tagvote, tmp_path):
+    labels = coco((10, 2), (11, 3), names=["boat", "boat", "boats"])
+    root = make("a.png b.png c.png", **{"_annotations.coco.json": json.dumps(labels)})
+    tagvote("export", with_edits(root, {"": ["boats=boat"]}), "--out", out := tmp_path / "new.json")
+    assert [box["category_id"] for box in json.loads(out.read_text())["annotations"]] == [2, 2]
+
+
+def test_a_merge_outdates_ultralytics_cache(make, with_edits, tagvote, tmp_path):
+    texts = {"data.yaml": "names: [cat, cats]", "labels/a.txt": f"1 {BOX}", "labels.cache": "old"}
+    root = make("images/a.png", **texts)
+    tagvote("export", with_edits(root, {"": ["cats=cat"]}), "--out", out := tmp_path / "new")
+    assert np.load(out / "labels.cache", allow_pickle=True).item()["version"] == "outdated"
+
+
+def test_an_image_folder_drops_the_row_that_lost_its_label(make, with_edits, tagvote, tmp_path):
+    root = make("a.png b.png", **{"metadata.csv": "file_name,label\na.png,x\nb.png,y\n"})
+    tagvote("export", with_edits(root, {"a.png": ["-x"]}), "--out", tmp_path / "new")
+    assert tree(tmp_path / "new") == {"metadata.csv": b"file_name,label\nb.png,y\n"}
+
+
+def test_identical_files_have_marks_of_their_own(make, with_edits, tagvote, tmp_path):
+    root = make("train/cat/a.png train/dog/b.png val/cat/c.png val/dog/d.png")
+    shutil.copy(root / "train/cat/a.png", root / "val/cat/a.png")
+    run = with_edits(root, {"val/cat/a.png": ["-cat"]}, tags="folders")
+    tagvote("export", run, "--out", tmp_path / "new")
+    assert {*tree(root)} - {*tree(tmp_path / "new")} == {"val/cat/a.png"}
+    (root / "val/cat/a.png").unlink()
+    tagvote("update", run)
+    assert "Tags to remove: 0" in tagvote("export", run)

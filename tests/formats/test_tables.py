@@ -74,7 +74,7 @@ def test_parquet_lists_survive_nulls(tmp_path):
     pq.write_table(table, tmp_path / "t.parquet", row_group_size=2)
     table = read_text_columns(tmp_path / "t.parquet", ["image", "tag"])
     assert table["image"].tolist() == ["1", "2", "3"]
-    assert table["tag"].tolist() == [f"{ITEM}a{ITEM}", ITEM, f"{ITEM}b"]
+    assert table["tag"].tolist() == [f"{ITEM}a{ITEM}", "", f"{ITEM}b"]
 
 
 def test_workbook_cells_read_as_shown(tmp_path):

@@ -1,8 +1,10 @@
+from dataclasses import replace
 from pathlib import Path
 
 import colours
 import pandas as pd
 
+from tagvote.features.registry import ENCODERS
 from tagvote.words import lexicon
 
 RUN = ("run", "photos", "--tags", "tags.csv", "--feature", "bovw", "--out", "out")
@@ -11,6 +13,8 @@ RUN = ("run", "photos", "--tags", "tags.csv", "--feature", "bovw", "--out", "out
 def test_a_run_rebuilds_its_caches_once(tmp_path, monkeypatch, command, decoded):
     monkeypatch.chdir(tmp_path)
     colours.write_collection(tmp_path, 21)
+    small = ENCODERS["bovw"].settings | {"words": 8}
+    monkeypatch.setitem(ENCODERS, "bovw", replace(ENCODERS["bovw"], settings=small))
     command(*RUN)
     right = Path("out/tags.csv").read_bytes()
     kept = [*Path("out/.tagvote").glob("cache/**/*.*"), *Path("out/.tagvote").glob("*/*/0.npy")]

@@ -143,7 +143,8 @@ def test_the_owners_list_protects_in_later_runs_and_in_export(command):
     assert outcomes()[0, "green"] == "remove: low score"
     with Path("out/protected.txt").open("a") as file:
         file.write("GRE*\npurpel\n")
-    assert "listed in protected.txt: 3" in command("export", "out", "--apply-verdicts")
+    said = command("export", "out", "--apply-verdicts")
+    assert "3  blue" in said and "green" not in said
     assert "first 'purpel'" in command("update", "out")
     command(*RUN, "--loss", "0.2")
     found = outcomes()
@@ -174,3 +175,8 @@ def test_a_word_on_every_photo_is_judged_by_its_meaning(table, command):
     command(*RUN)
     kept = [row for (row, _), outcome in outcomes().items() if outcome.startswith("keep")]
     assert kept == list(range(0, 90, 3))
+
+
+def test_a_rerun_keeps_the_folder_of_its_network(command):
+    command(*RUN)
+    assert "Nothing has changed" in command("run", "photos", "--out", "out")

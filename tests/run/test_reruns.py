@@ -116,10 +116,10 @@ def test_update_names_what_is_missing(command):
 def test_a_stopped_run_keeps_its_photos_and_neighbours(command, stopped_at, decoded, monkeypatch):
     with stopped_at("run.stages.write_outputs"):
         command(*RUN, status=130)
-    assert len(decoded) == 3 * 60  # the check, the feature and the thumbnail
+    assert len(decoded) == 2 * 60  # the check and the feature
     monkeypatch.delattr("tagvote.run.stages.search")
     command(*RUN)
-    assert len(decoded) == 3 * 60
+    assert len(decoded) == 3 * 60  # and the thumbnail
 
 
 def test_small_shards_and_packs_change_nothing(command, monkeypatch):

@@ -22,10 +22,10 @@ def test_standings_worked_by_hand():
 
 def test_the_threshold_worked_by_hand():
     chances = np.array([0.99, 0.98, 0.8, 0.6, 0.1])
-    assert by_precision(chances, 0.9, 0, 0).remove == 0.8  # the means: .99, .985, .92, .84
-    assert by_precision(np.array([*[1.0] * 50, 0.6]), 0.9, 0, 0).remove == 0.9
-    assert by_precision(np.array([0.95, 0.8, 0.8]), 0.9, 0, 0).remove == 0.9  # a tie stays whole
-    assert by_precision(np.empty(0), 0.8, 0, 0).remove == 0.8
+    assert by_precision(chances, 0.9, 0).remove == 0.8  # the means: .99, .985, .92, .84
+    assert by_precision(np.array([*[1.0] * 50, 0.6]), 0.9, 0).remove == 0.9
+    assert by_precision(np.array([0.95, 0.8, 0.8]), 0.9, 0).remove == 0.9  # a tie stays whole
+    assert by_precision(np.empty(0), 0.8, 0).remove == 0.8
 
 
 @pytest.mark.parametrize("rate", [0, 0.2, 0.4])

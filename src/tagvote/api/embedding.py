@@ -139,7 +139,9 @@ def require_width(feature: str, columns: int) -> None:
 
 
 @one_blas_thread
-def describe_words(feature: str, spellings: Sequence[str], threads: int, idle: np.ndarray | None) -> np.ndarray:
+def describe_words(
+    feature: str, spellings: Sequence[str], threads: int, idle: np.ndarray | None
+) -> np.ndarray:
     name = str(registry.part_with_words(feature))
     registry.require_installed(name)
     encoder, cache = registry.ENCODERS[name], cache_folder()

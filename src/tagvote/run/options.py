@@ -67,7 +67,8 @@ def settings_for(options: Options, before: History, folder: OutputFolder) -> Run
         installed = registry.default_feature() == registry.BEST
         how = f"add --feature {registry.BEST}" if installed else "install the extra `deep`"
         listener().say(f"{_WITHOUT_WORDS}: {how}.")
-    model = str(options.model.resolve()) if options.model else None
+    kept = before.last_settings.model if before.last_settings and not options.feature else None
+    model = str(options.model.resolve()) if options.model else kept
     if model:
         _require_networks(feature, Path(model))
     return RunSettings(source, feature, method, options.k, options.loss, options.precision, model)

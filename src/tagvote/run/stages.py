@@ -155,11 +155,22 @@ class Stages:
         feature, cache = self.settings.feature, self.folder.cache
         if not (name := part_with_words(feature)):
             return None
-        network, spellings = network_for(name, self.settings.model, self.folder), collection.spellings
-        idle = idle_words(collection.index, Vocabulary(spellings, collection.about.get("branches", ())))
+        network, spellings = (
+            network_for(name, self.settings.model, self.folder),
+            collection.spellings,
+        )
+        idle = idle_words(
+            collection.index, Vocabulary(spellings, collection.about.get("branches", ()))
+        )
         with step("Describing words"):
             vectors = word_meanings(
-                name, spellings.tolist(), ENCODERS[name].settings, network, cache, self.threads, idle
+                name,
+                spellings.tolist(),
+                ENCODERS[name].settings,
+                network,
+                cache,
+                self.threads,
+                idle,
             )
         return Meanings(vectors, first_column(feature, usual_widths(feature, columns)))
 

@@ -79,7 +79,7 @@ def history_from_version_1(work: Path, stored: dict[str, Any]) -> dict[str, Any]
     }
     source |= {"path": given["source"], "embeddings": given["embeddings"].get("embeddings")}
     finished = {
-        "recipe": {"source": source, **config["verdicts"]},
+        "recipe": {"source": source, "method": "auto", **config["verdicts"]},
         "judgements": stored["judgements"],
     }
     return stored | {"finished": finished, "unfinished": None, "folder": given.get("ignore")}

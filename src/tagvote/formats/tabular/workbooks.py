@@ -5,9 +5,11 @@ import warnings
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
+from io import BytesIO
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 from xml.etree.ElementTree import ParseError
+from xml.sax.saxutils import escape
 from zipfile import BadZipFile, ZipFile
 
 from tagvote.errors import InputError
@@ -19,6 +21,9 @@ _SMALL_PART, _MOST_EXPANSION = 10_000_000, 100  # real sheets expand 5 to 30 tim
 _MOST_CELLS = 20_000_000
 _MOST_CHARACTERS = 200_000_000  # a text that is stored once may stand in any number of cells
 _INSTEAD = "Give --out a .csv name."
+_FORMULA = re.compile(  # as openpyxl writes one
+    r'(?P<start><c r="(?P<place>\w+)"[^>]*)>(?P<formula><f[^<]*(?:</f>)?)(?:<v ?/>|<v></v>)'
+)
 
 
 class Layout(NamedTuple):
@@ -125,13 +130,16 @@ def write_edited(
 ) -> None:
     """`lines` has what takes a row's place: for each row, the new values by their column."""
     import openpyxl
+    from openpyxl.workbook.properties import CalcProperties
 
     with original.open("rb") as file, warnings.catch_warnings(action="ignore"):
         book = openpyxl.load_workbook(file, rich_text=True)
+        results = [_results(file, each) for each in book.worksheets]
     sheet, first = book[layout.sheet], layout.header_line
     # Formulas name cells by their place. So among them a row that goes is blanked, and new ones
     # come last.
-    stays = any(cell.data_type == "f" for each in book for row in each.rows for cell in row)
+    stays, own_results = any(results), results[book.worksheets.index(sheet)]
+    before = dict(own_results)
     old = [list(map(copy, row)) for row in sheet.iter_rows(min_row=first)]
     rows: list[tuple[list[Any], Mapping[int, Any]]] = []
     later = []
@@ -145,6 +153,7 @@ def write_edited(
         for place, cell in enumerate(cells):
             moved = sheet._cells[line, place + 1] = copy(cell)  # it has no public way to place one
             moved.row, moved.column = line, place + 1
+            own_results[moved.coordinate] = before.get(cell.coordinate)
             if place in new:
                 text = "" if new[place] is None else str(new[place])
                 _require_fit(text, line, moved.column_letter)
@@ -152,8 +161,37 @@ def write_edited(
                 moved.value = int(text) if is_number else None
                 if text and not is_number:
                     _as_text(moved, text)
-    with atomic(out) as partial:
-        book.save(partial)
+    book.calculation = CalcProperties(fullCalcOnLoad=True)  # a result may rest on an edited cell
+    book.save(saved := BytesIO())
+    by_part = {each.path[1:]: own for each, own in zip(book.worksheets, results, strict=True)}
+    with atomic(out) as partial, ZipFile(saved) as parts, ZipFile(partial, "w") as archive:
+        for part in parts.infolist():
+            archive.writestr(part, _with_results(parts.read(part), by_part.get(part.filename)))
+
+
+def _results(file: BinaryIO, sheet: Any) -> dict[str, Any]:
+    """What is stored for each formula of the sheet, which openpyxl would not write again."""
+    from openpyxl import load_workbook
+
+    formulas = {cell.coordinate for row in sheet.rows for cell in row if cell.data_type == "f"}
+    rows = load_workbook(file, read_only=True, data_only=True)[sheet.title] if formulas else ()
+    stored = {cell.coordinate: cell.value for row in rows for cell in row if cell.value is not None}
+    return {place: stored.get(place) for place in formulas}
+
+
+def _with_results(xml: bytes, results: Mapping[str, Any] | None) -> bytes:
+    """Programs other than spreadsheets read only those."""
+    from openpyxl.utils.datetime import to_excel
+
+    def filled(cell: re.Match[str]) -> str:
+        if (value := results and results.get(cell["place"])) is None:
+            return cell[0]
+        kind = {str: "str", bool: "b"}.get(type(value), "n")
+        number = value if isinstance(value, str | int | float) else to_excel(value)
+        text = escape(number) if kind == "str" else number + 0
+        return f'{cell["start"]} t="{kind}">{cell["formula"]}<v>{text}</v>'
+
+    return _FORMULA.sub(filled, xml.decode()).encode() if results else xml
 
 
 def _as_text(cell: Any, text: str) -> Any:

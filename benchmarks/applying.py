@@ -1,4 +1,4 @@
-"""`tagvote apply` against one bare exiftool call, and when it is killed or the disk fills."""
+"""`tagvote apply` against exiftool and the last release, and killed or on a full disk."""
 
 import hashlib
 import os
@@ -11,16 +11,11 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 
-import pandas as pd
-from measuring import report
+import numpy as np
+from measuring import RELEASE, both_versions, report
 from PIL import Image
-
-from tagvote.collection.source import Source
-from tagvote.formats.files import write_parquet
-from tagvote.review.layout import RECORD, RECORD_FORMAT
 
 TAGVOTE = [sys.executable, "-c", "import sys, tagvote.cli.main as m; sys.exit(m.main())"]
 FIELDS = ("XMP-dc:Subject", "IPTC:Keywords")
@@ -28,30 +23,33 @@ WORDS = ("wrong", "sea", "sky", "boat", "holiday")
 
 
 def applying(data):
-    _compare(data, 5000)
-    _compare(data, 400, (4000, 3000))
+    with both_versions() as versions:
+        _compare(data, versions[RELEASE], 1000)
+        _compare(data, versions[RELEASE], 100, (4000, 3000))
 
 
-def _compare(data, photos, size=None, repeats=2):
+def _compare(data, release, photos, size=None, repeats=2):
     with tempfile.TemporaryDirectory() as scratch:
         root, out = _project(data, Path(scratch), photos, size)
+        _run(root, older := Path(scratch, "older"), release)
         each_file = sum(path.stat().st_size for path in root.iterdir()) / photos
         shutil.copytree(root, pristine := Path(scratch, "pristine"))
         removals = [f"-{field}-=wrong" for field in FIELDS]
-        # Only a command for each photo can make any list of edits. Here one would do for all.
+        # Only a command for each photo can make any list of edits.
         each = ["\n".join([*removals, str(path)]) for path in root.iterdir()]
         (listed := Path(scratch, "commands")).write_text("\n-execute\n".join(each))
         contenders = {
             "exiftool, a list": ["exiftool", "-@", listed, "-common_args", "-overwrite_original"],
-            "exiftool, one edit": ["exiftool", "-overwrite_original", *removals, root],
+            RELEASE: [*TAGVOTE, "apply", older, "--yes"],
             "apply": [*TAGVOTE, "apply", out, "--yes"],
         }
         times = {name: [] for name in contenders}
         for name in [*contenders] * repeats:
             shutil.copytree(pristine, root, dirs_exist_ok=True)
-            (out / ".tagvote/journal.sqlite").unlink(missing_ok=True)
+            for folder in (out, older):
+                (folder / ".tagvote/journal.sqlite").unlink(missing_ok=True)
             os.sync()
-            times[name].append(_timed(contenders[name]))
+            times[name].append(_timed(contenders[name], release if name == RELEASE else None))
             assert not any(b">wrong<" in path.read_bytes() for path in root.iterdir())
         journal = (out / ".tagvote/journal.sqlite").stat().st_size
         times["undo"] = [_timed([*TAGVOTE, "undo", out])]
@@ -62,7 +60,7 @@ def _compare(data, photos, size=None, repeats=2):
         (name, *(f"{own[n] / by:.2f}" for n in (0, 1) for by in (1, *(p[n] for p in peers))))
         for name, own in best.items()
     ]
-    ratios = ["To a list", "To one edit"]
+    ratios = ["To a list", "To the release"]
     title = f"A keyword leaves {photos:,} JPEGs of {each_file / 1e6:.2f} MB"
     title += f" (journal: {journal / 1e6:.1f} MB)"
     report(title, ["", "Seconds", *ratios, "CPU seconds", *ratios], rows)
@@ -140,25 +138,32 @@ def _project(data, folder, photos, size=None):
             path.unlink()
     given = [f"-{field}={word}" for field in FIELDS for word in WORDS]
     subprocess.run(["exiftool", "-q", "-m", "-overwrite_original", *given, seeds], check=True)
-    files, rows = sorted(seeds.iterdir()), []
+    files = sorted(seeds.iterdir())
     root.mkdir()
     for row in range(photos):
         content = files[row % len(files)].read_bytes().replace(b"holiday", b"%07d" % row)
-        (path := root / f"{row}.jpg").write_bytes(content)
-        photo = row, path.name, "", str(path), hashlib.sha256(content).hexdigest()
-        rows.append((*photo, "wrong", "wrong", 0.0, "remove", "judged wrong"))
-        rows += [(*photo, word, word, 1.0, "keep", "good score") for word in WORDS[1:-1]]
-    columns = "row image archive path digest tag spelling score verdict reason"
-    record = pd.DataFrame(rows, columns=columns.split())
-    record.attrs = {"format": RECORD_FORMAT, "source": asdict(Source("folder", str(root)))}
-    write_parquet(out / RECORD, record)
+        (root / f"{row}.jpg").write_bytes(content)
     shutil.rmtree(seeds)
+    rows = (f"{row}.jpg,wrong,0" for row in range(photos))
+    (folder / "judgements.csv").write_text("\n".join(["image,tag,relevant", *rows]))
+    np.save(folder / "vectors.npy", np.random.default_rng(0).normal(size=(photos, 8)))
+    _run(root, out)
     return root, out
 
 
-def _timed(command):
+def _run(root, out, environment=None):
+    files = (
+        "--judgements",
+        root.parent / "judgements.csv",
+        "--embeddings",
+        root.parent / "vectors.npy",
+    )
+    _timed([*TAGVOTE, "run", root, "--out", out, *files], environment)
+
+
+def _timed(command, environment=None):
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    ended = subprocess.run(command, capture_output=True, text=True)
+    ended = subprocess.run(command, capture_output=True, text=True, env=environment)
     assert ended.returncode == 0, ended.stderr
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.perf_counter() - start, sum(after[:2]) - sum(before[:2])

@@ -1,5 +1,6 @@
 """The `huggingface` reader: an image folder with a table of metadata, or one for each split."""
 
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -25,16 +26,18 @@ _METADATA = (
     "_classes.csv",
     "_annotations.csv",
 )
-_LABEL_KEYS = (b'"label"', b'"labels"', b'"tags"', b'"objects"')
+_LABEL_KEY = re.compile(rb'"(labels?|tags|objects)"|\A(.*[,;\t])? ?(labels?|tags)[,;\t\r\n]')
 _HEAD = 100_000  # bytes
 
 
 def recognizes(folder: Path) -> bool:
     """Not one with only captions, whose photos may have keywords of their own."""
-    for path in [*folder.glob(_METADATA[0]), *folder.glob(f"*/{_METADATA[0]}")]:
+    for path in (
+        p for name in _METADATA[:2] for top in ("", "*/") for p in folder.glob(top + name)
+    ):
         with path.open("rb") as file:
             head = file.read(_HEAD)
-        if b'"file_name"' in head and any(key in head for key in _LABEL_KEYS):
+        if b"file_name" in head and _LABEL_KEY.search(head):
             return True
     return any(any(folder.glob(f"*/{name}")) for name in _METADATA[-2:])  # Roboflow's
 

@@ -166,7 +166,7 @@ def test_fitted_photos_that_are_given_again_do_not_vouch_for_themselves(model):
     given = model.check(pd.DataFrame(VECTORS, NAMES).iloc[rows], [TAGS[row] for row in rows])
     given = given.set_index(["image", "tag"])
     pd.testing.assert_frame_equal(given, own.loc[given.index])
-    assert "remove" in set(given["verdict"])
+    assert given["verdict"].isin(["review", "remove"]).sum() > 10
 
 
 def test_vectors_of_zeros_are_named():

@@ -304,6 +304,7 @@ def one_box(file_name, category="cat"):
     return json.dumps(labels | {"images": [{"id": 10, "file_name": file_name}]})
 
 
+@pytest.mark.filterwarnings("ignore:1 photos were found by the end")
 @pytest.mark.parametrize(
     ("photos", "texts", "expected"),
     [

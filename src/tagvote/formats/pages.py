@@ -1,5 +1,6 @@
 """Rendering a page from a template. Every value is escaped, so users' text stays text."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,11 @@ import jinja2
 
 
 def render(template: Path, **values: Any) -> str:
+    return _compiled(template).render(values)
+
+
+@cache
+def _compiled(template: Path) -> jinja2.Template:
     """A template can include those beside it, and the style that all pages share."""
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader([template.parent, Path(__file__).with_name("templates")]),
@@ -16,4 +22,4 @@ def render(template: Path, **values: Any) -> str:
         lstrip_blocks=True,
     )
     templates.filters["number"] = "{:,}".format
-    return templates.get_template(template.name).render(values)
+    return templates.get_template(template.name)

@@ -9,6 +9,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -129,6 +130,7 @@ def place(path: StrPath, line: object) -> str:
     return f"{Path(path).name}, {'row' if in_rows else 'line'} {line}"
 
 
+@lru_cache(maxsize=1024)
 def header_key(header: str) -> str:
     """`File Name`, `file_name` and `filename` are one header."""
     return re.sub(r"[\W_]+", "", header.casefold()) or header.strip()

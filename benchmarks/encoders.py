@@ -85,12 +85,12 @@ def bare_products(tokens):
 
 def encoding(data):
     """From files and words to vectors, on one thread, with the networks loaded."""
-    files = [path.read_bytes() for path in sorted((data / "nus-sample/photos").iterdir())[::27]]
-    words = pd.read_csv(data / "nus-sample/tags.csv")["tag"].dropna().unique()[::31]
+    files = [path.read_bytes() for path in sorted((data / "nus-sample/photos").iterdir())[::55]]
+    words = pd.read_csv(data / "nus-sample/tags.csv")["tag"].dropna().unique()[::62]
     prompts = [f"a photo of {word}." for word in words]
     for name, describer, given, tokens, at_once, in_float32 in (
-        ("photo", "describer", files[:64], 196, 2, plain_photos),
-        ("word", "text_describer", prompts[:256], 64, 8, plain_texts),
+        ("photo", "describer", files[:32], 196, 2, plain_photos),
+        ("word", "text_describer", prompts[:128], 64, 8, plain_texts),
     ):
         with both_versions() as versions, ExitStack() as processes:
             contenders = {
@@ -116,9 +116,9 @@ def encoding(data):
         )
 
 
-def zero_shot(data, photos=1500):
+def zero_shot(data, photos=400):
     """Each photo gets the class whose prompt is nearest."""
-    labels = pd.read_csv(data / "cifar10n/labels.csv")[:photos]
+    labels = pd.read_csv(data / "cifar10n/labels.csv").sample(photos, random_state=0)
     with zipfile.ZipFile(data / "cifar10n/photos.zip") as archive:
         files = [archive.read(name) for name in labels["image"]]
     truth, classes = pd.factorize(labels["truth"])
@@ -151,6 +151,6 @@ def first_run(data):
             used[name] = usage_of([*command, "first"], own, environment | empty)
     rows = [
         (name, f"{cpu:.0f}", f"{cpu / used[RELEASE][0]:.2f}", f"{peak_mb:.0f}")
-        for name, (cpu, peak_mb) in used.items()
+        for name, (cpu, _, peak_mb, _) in used.items()
     ]
     report("A first run on nus-sample", ["", "CPU seconds", "Ratio", "Peak MB"], rows)

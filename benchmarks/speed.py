@@ -1,19 +1,16 @@
 """Search, voting and extraction against their peers."""
 
 import io
-import pickle
-import subprocess
-import sys
 import tempfile
-import time
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import faiss
 import numpy as np
 import pandas as pd
-from measuring import CORES, RELEASE, best_times, both_versions, report_times, simulated
+from measuring import CORES, best_times, both_versions, elsewhere, report_times, simulated, timed
 from PIL import Image
-from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 
 import tagvote
@@ -28,62 +25,41 @@ from tagvote.methods.voting import Voting
 from tagvote.neighbors.search import search
 from tagvote.parallel import one_blas_thread
 
-DEEP_CALL = """
-import hashlib, pickle, time, tagvote
-vectors, tags = pickle.load(open("photos.pickle", "rb"))
-tagvote.score_tags(vectors[:9000, :8], tags[:9000], k=800)  # compiles the kernels
-start = time.process_time()
-scores = tagvote.score_tags(vectors, tags, k=3000)["score"].to_numpy()
-print(time.process_time() - start, hashlib.sha256(scores).hexdigest())
+SCORE = """
+import tagvote
+def run(vectors, tags, k):
+    return tagvote.score_tags(vectors, tags, k=k, threads=1)["score"].to_numpy()
 """
 
 
+@threadpool_limits.wrap(1)  # waiting threads would count
 def deep(data):
-    """`score_tags` at k = 3000 against the release, in CPU time, which suits a busy machine."""
+    """`score_tags` in CPU time, which suits a busy machine. The peers get a part of the queries."""
     vectors, tags = simulated(25_000, 500, 20_000)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    times, digests = {}, set()
-    with tempfile.TemporaryDirectory() as folder, both_versions() as versions:
-        Path(folder, "photos.pickle").write_bytes(pickle.dumps((vectors, tags)))
-        for name, environment in 3 * list(versions.items()):
-            command = [sys.executable, "-c", DEEP_CALL]
-            seconds, digest = subprocess.check_output(command, cwd=folder, env=environment).split()
-            times[name] = min(times.get(name, np.inf), float(seconds))
-            digests.add(digest)
-    peers = {
-        "bare product": lambda part: part @ vectors.T,
-        "faiss.knn": lambda part: faiss.knn(part, vectors, 3001, faiss.METRIC_INNER_PRODUCT),
-    }
-    with threadpool_limits(1):  # waiting threads would count
-        for name, peer in peers.items():
-            start = time.process_time()
-            for part in np.array_split(vectors, 25):
-                peer(part)
-            times[name] = time.process_time() - start
-    bits = "the same" if len(digests) == 1 else "OTHER"
-    report_times(f"25,000 × 500, k = 3000: CPU time, and {bits} bits", times, RELEASE)
+
+    def on_a_fifth(peer):
+        seconds = (timed(peer, part)[0] for part in np.split(vectors[:5000], 5))
+        return 5 * sum(seconds), None
+
+    with both_versions() as versions, ExitStack() as processes:
+        scoring = {n: processes.enter_context(elsewhere(own, SCORE)) for n, own in versions.items()}
+        for score in scoring.values():
+            score(vectors[:9000, :8], tags[:9000], 800)  # compiles the kernels
+        for k in (3000, 20):
+            knn = partial(faiss.knn, xb=vectors, k=k + 1, metric=faiss.METRIC_INNER_PRODUCT)
+            contenders = {name: partial(score, vectors, tags, k) for name, score in scoring.items()}
+            contenders["bare product"] = partial(on_a_fifth, lambda part: part @ vectors.T)
+            contenders["faiss.knn, which only searches"] = partial(on_a_fifth, knn)
+            turns = [[contender() for contender in contenders.values()] for _ in range(3)]
+            times = np.median([[seconds for seconds, _ in turn] for turn in turns], axis=0)
+            bits = "the same" if turns[0][0][1].tobytes() == turns[0][1][1].tobytes() else "OTHER"
+            title = f"25,000 × 500, k = {k}: median CPU time of 3 turns, and {bits} bits"
+            report_times(title, dict(zip(contenders, times, strict=True)), "bare product")
 
 
 def voting(data):
     vectors, tags = simulated(25_000, 500, 20_000)
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    tagvote.score_tags(vectors[:2000], tags[:2000], method="auto")  # compiles the kernels
-    tagvote.reliable_tags(vectors[:2000], tags[:2000])
-
-    def product():
-        for start in range(0, len(vectors), 1024):
-            vectors[start : start + 1024] @ vectors.T
-
-    for k, function in ((3000, tagvote.score_tags), (20, tagvote.reliable_tags)):
-        ours = {f"tagvote.{function.__name__}": lambda k=k, f=function: f(vectors, tags, k=k)}
-        peer = {
-            "faiss.knn": lambda k=k: faiss.knn(vectors, vectors, k + 1, faiss.METRIC_INNER_PRODUCT)
-        }
-        times = best_times(3, **ours, **peer, **{"bare product": product})
-        slow = NearestNeighbors(n_neighbors=k + 1, algorithm="brute").fit(vectors).kneighbors
-        times |= best_times(1, **{"scikit-learn": lambda slow=slow: slow(vectors)})
-        report_times(f"25,000 × 500, k = {k} (the peers only search)", times, "faiss.knn")
-
     photos = as_labelled(vectors, tags)
     points, index = photos.points, TagIndex.from_table(photos.tags, len(tags))
     table = search(points, points, 3000, threads=CORES)  # shared, and so left out of the times

@@ -44,7 +44,7 @@ def test_many_tiles_agree_with_sorting(k, with_owners):
     owners = owners if with_owners else None
     points = Points.of(vectors)
     rows, _ = keys.unpack(all_keys(search(points, points, k, OwnerRules(owners), threads=2)))
-    for seed in (0, 1023, 1024, 2299):
+    for seed in (0, 1007, 1008, 2299):
         assert [j for j in rows[seed] if j >= 0] == naive.neighbors(vectors, seed, k, owners)
 
 
@@ -85,10 +85,10 @@ def test_guessed_cutoffs_change_no_bit_however_bad(monkeypatch, safety, with_own
 
 
 def test_products_at_the_largest_norm_are_exact():
-    points = Points.of(to_grid(np.random.default_rng(0).random((300, 500))))
+    points = Points.of(to_grid(np.random.default_rng(0).random((301, 501))))
     exact = points.vectors.astype(np.int64) @ points.vectors.T.astype(np.int64)
     expected = (exact / np.outer(points.norms, points.norms)).astype(np.float32)
-    found = search(points, points, 299)[0].load()
+    found = search(points, points, 300)[0].load()
     assert np.array_equal(found.similarities, np.take_along_axis(expected, found.rows, axis=1))
 
 

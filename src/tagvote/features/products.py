@@ -29,11 +29,12 @@ AVAILABLE = "+avx2" in _FEATURES
 _BITS = 512 if "+avx512bw" in _FEATURES else 256
 _VNNI = ("+avx512vnni" if _BITS == 512 else "+avxvnni") in _FEATURES
 _ROWS, _VECTORS = 6, _BITS // 128  # of a tile, whose sums take most of the registers
+_COLUMNS = _VECTORS * _BITS // 32
 _AMX_BUILT = sys.platform == "linux" and "+amx-int8" in _FEATURES
 _ASK_FOR_AMX = 158, 0x1023, 18  # arch_prctl, ARCH_REQ_XCOMP_PERM and XFEATURE_XTILEDATA
 # Kernels read none of these three, as they are cached and the next process may be refused AMX.
 AMX = _AMX_BUILT and ctypes.CDLL(None).syscall(*_ASK_FOR_AMX) == 0
-ROWS, COLUMNS = (32, 32) if AMX else (_ROWS, _VECTORS * _BITS // 32)
+ROWS, COLUMNS = (32, 32) if AMX else (_ROWS, _COLUMNS)
 # The first palette, and eight registers of 64 bytes by 16 rows.
 _AMX_SHAPES = np.uint8([1, *[0] * 15, *[64, 0] * 8, *[0] * 16, *[16] * 8, *[0] * 8])
 OUTPUTS = 16  # are finished together, so a layer must have a multiple
@@ -103,13 +104,50 @@ def multiply(
                 if amx:
                     _run_in_amx(sums.ctypes.data, first, stride, part, lanes)
                 else:
-                    _add_run(sums.ctypes.data, first, stride, part, lanes)
+                    _add_run(sums.ctypes.data, first, stride, part, lanes, "vpdpbusd")
             for output in range(left, min(left + columns, len(bias)), OUTPUTS):
                 factors, shifts = steps.ctypes.data + 4 * output, bias.ctypes.data + 4 * output
                 for row in range(top, min(top + rows, len(result))):
                     found = sums.ctypes.data + 4 * ((row - top) * columns + output - left)
                     place = result.ctypes.data + row * result.strides[0] + size * output
                     _finish(found, token_steps[np.uint64(row)], factors, shifts, place, adds)
+
+
+def grid_products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """`left @ right.T` of grid vectors, in float32. VNNI makes integers twice as fast."""
+    if not _VNNI:
+        return left.astype(np.float32) @ right.astype(np.float32).T
+    result = np.empty((len(left), len(right)), np.float32)
+    _multiply_pairs(_as_pairs(left, _ROWS), _as_pairs(right, _COLUMNS), result)
+    return result
+
+
+def _as_pairs(vectors: np.ndarray, multiple: int) -> np.ndarray:
+    rows, width = vectors.shape
+    padded = np.zeros((rows + -rows % multiple, width + width % 2), np.int16)
+    padded[:rows, :width] = vectors
+    return padded.view(np.int32)
+
+
+@loose_kernel
+def _multiply_pairs(left: np.ndarray, right: np.ndarray, result: np.ndarray) -> None:
+    lanes = left.shape[1]
+    panel, sums = aligned(1 + lanes, _COLUMNS), aligned(_ROWS, _COLUMNS)
+    panel[0] = 0
+    for first in range(0, len(right), _COLUMNS):
+        for lane in range(lanes):
+            for column in range(_COLUMNS):
+                panel[1 + lane, column] = right[np.uint64(first + column), lane]
+        for top in range(0, len(left), _ROWS):
+            for row in range(top, top + _ROWS):
+                _prefetch(result.ctypes.data + row * result.strides[0] + 4 * first, _VECTORS + 1)
+            sums[:] = 0
+            rows = left.ctypes.data + top * left.strides[0]
+            # No sum saturates, but LLVM would split the plain instruction in two.
+            _add_run(sums.ctypes.data, rows, lanes, panel.ctypes.data, lanes, "vpdpwssds")
+            for row in range(min(_ROWS, len(result) - top)):
+                for column in range(min(_COLUMNS, result.shape[1] - first)):
+                    result[np.uint64(top + row), np.uint64(first + column)] = sums[row, column]
 
 
 class _Emitter:
@@ -157,9 +195,11 @@ class _Emitter:
         first = self._builder.insert_element(ir.VectorType(lane.type, count)(None), lane, _LANE(0))
         return self._builder.shuffle_vector(first, first, ir.VectorType(_LANE, count)(None))
 
-    def plus_products(self, sums: ir.Value, tokens: ir.Value, weights: ir.Value) -> ir.Value:
+    def plus_products(
+        self, vnni: str, sums: ir.Value, tokens: ir.Value, weights: ir.Value
+    ) -> ir.Value:
         if _VNNI:
-            return self.call(f"x86.avx512.vpdpbusd.{_BITS}", self.lanes, sums, tokens, weights)
+            return self.call(f"x86.avx512.{vnni}.{_BITS}", self.lanes, sums, tokens, weights)
         cast = self._builder.bitcast
         name = "x86.avx512.pmaddubs.w.512" if _BITS == 512 else "x86.avx2.pmadd.ub.sw"
         more = self.call(name, self.pairs, cast(tokens, self.octets), cast(weights, self.octets))
@@ -171,12 +211,15 @@ class _Emitter:
         return sums if _VNNI else self.call(name, self.lanes, sums, ones)
 
 
-@intrinsic
-def _add_run(_: Any, sums: Any, tokens: Any, stride: Any, run: Any, lanes: Any) -> Any:
-    """Add a run's products with _ROWS tokens, `stride` lanes apart, to a tile. Takes addresses."""
+@intrinsic(prefer_literal=True)
+def _add_run(_: Any, sums: Any, tokens: Any, stride: Any, run: Any, lanes: Any, vnni: Any) -> Any:
+    """Add a run's products with _ROWS tokens, `stride` lanes apart, to a tile. Takes addresses.
+
+    `vnni` names the instruction for lanes of four bytes, or for lanes of two 16-bit integers.
+    """
 
     def write(_context: Any, builder: ir.IRBuilder, _signature: Any, arguments: Any) -> None:
-        (sums, tokens, stride, run, lanes), emit = arguments, _Emitter(builder)
+        (sums, tokens, stride, run, lanes, _), emit = arguments, _Emitter(builder)
         starts = [emit.load(run, emit.lanes if _VNNI else emit.pairs, v) for v in range(_VECTORS)]
         tile = {
             (row, vector): cgutils.alloca_once_value(builder, starts[vector])
@@ -190,7 +233,9 @@ def _add_run(_: Any, sums: Any, tokens: Any, stride: Any, run: Any, lanes: Any) 
                 token = emit.in_every_lane(emit.load(tokens, _LANE, above, lane))
                 for vector in range(_VECTORS):
                     held = tile[row, vector]
-                    more = emit.plus_products(builder.load(held), token, weights[vector])
+                    more = emit.plus_products(
+                        vnni.literal_value, builder.load(held), token, weights[vector]
+                    )
                     builder.store(more, held)
         for place, held in enumerate(tile.values()):
             total = builder.add(
@@ -198,7 +243,7 @@ def _add_run(_: Any, sums: Any, tokens: Any, stride: Any, run: Any, lanes: Any) 
             )
             builder.store(total, emit.at(sums, emit.lanes, place), align=4)
 
-    return numba.void(*[numba.intp] * 5), write
+    return numba.void(*[numba.intp] * 5, vnni), write
 
 
 @intrinsic

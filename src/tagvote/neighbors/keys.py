@@ -170,15 +170,3 @@ def best_keys(
             copy[rank] = mine[rank]
         copy[count:] = EMPTY
     return best
-
-
-@kernel
-def transposed(tile: np.ndarray) -> np.ndarray:
-    """A contiguous transpose in strips, as NumPy's thrashes the cache on power-of-two widths."""
-    height, width = tile.shape
-    result = np.empty((width, height), tile.dtype)
-    for start in range(0, height, 8):
-        for column in range(width):
-            for row in range(np.uint64(start), np.uint64(min(start + 8, height))):
-                result[column, row] = tile[row, column]
-    return result

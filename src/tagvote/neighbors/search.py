@@ -6,13 +6,14 @@ from functools import partial
 
 import numpy as np
 
+from tagvote.features.products import grid_products
 from tagvote.neighbors import keys as key_loops
 from tagvote.neighbors.points import NO_RULES, Block, OwnerRules, Points, Table, block_size
 from tagvote.parallel import blocks, thread_map
 from tagvote.progress import with_progress
 
 DEFAULT_MEMORY_MB = 1024
-_TILE = 1024  # photos a side: large enough for BLAS, small enough for the cache
+_TILE = 1008  # photos a side. Rows of 1,024 would all fall on the same places of the cache
 _SAMPLE = 768  # photos from which cutoffs are guessed
 _LAST_ROW = 2**31 - 1
 _SAFETY = 3  # standard deviations, so that about one guess in 500 is too high
@@ -54,7 +55,7 @@ def _search_self(points: Points, k: int, capacity: int, rules: OwnerRules, threa
         products = _products(first.queries, second.queries)
         first.offer(products, second.queries)
         if first is not second:
-            second.offer(key_loops.transposed(products), first.queries)
+            second.offer(np.ascontiguousarray(products.T), first.queries)
 
     # Along the diagonals, so that threads seldom wait for the same candidates.
     pairs = (
@@ -90,7 +91,7 @@ def _sorted_best(keys: np.ndarray, counts: np.ndarray, k: int, rules: OwnerRules
 
 
 def _products(queries: Points, database: Points) -> np.ndarray:
-    return queries.vectors.astype(np.float32) @ database.vectors.astype(np.float32).T
+    return grid_products(queries.vectors, database.vectors)
 
 
 class _Candidates:

@@ -52,7 +52,7 @@ def use(page, link):
     def seconds(action, repeats=5, until=SETTLED):
         taken = []
         for turn in range(repeats):
-            page.evaluate("typeof store === 'object' && store.renewing")
+            page.evaluate("typeof store === 'object' && renewVerdicts.done")
             start = time.perf_counter()
             action(turn)
             page.evaluate(SETTLED)
@@ -74,5 +74,5 @@ def use(page, link):
         "Open a word": seconds(go("#tag/w{}")),
         "Mark a tag, until it is on disk": seconds(press("w"), 9),
         "Mark a page": seconds(press("a", "r"), 3),
-        "Mark, until all chances follow": seconds(press("w"), 3, "store.renewing"),
+        "Mark, until all chances follow": seconds(press("w"), 3, "renewVerdicts.done"),
     }

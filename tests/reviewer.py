@@ -1,16 +1,24 @@
 """Using the review page in a browser."""
 
+import itertools
 import shutil
 from contextlib import contextmanager
 
 import pytest
 
 from tagvote.collection.marks import PhotoFinder, majority
+from tagvote.edits.plan import Request, make_plan
 from tagvote.formats.judgements import read_answers
+from tagvote.store.folder import OutputFolder
 
+RIGHT, WRONG = "✓ right", "✗ wrong"
+SIZE = {"width": 1200, "height": 800}
+_VISITS = itertools.count()
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
+    "--disable-gpu",
+    "--disable-site-isolation-trials",
     "--disable-sync",
     "--no-first-run",
 ]
@@ -18,8 +26,9 @@ QUIET = [
 
 @contextmanager
 def browsers(downloads):
-    """Gives a function that opens a fresh profile in a browser, started when first asked."""
-    started = {}
+    """Gives a function that lends a browser's tab with empty storage, as new tabs are slow."""
+    tabs = {}
+    (blank := downloads.with_suffix(".html")).touch()
 
     def start(name):
         if not (program := shutil.which(name) or shutil.which(f"{name}-esr")):
@@ -31,16 +40,32 @@ def browsers(downloads):
 
     @contextmanager
     def profile(name, saved):
-        if name not in started:
-            started[name] = start(name)
-        size, faults = {"width": 1200, "height": 800}, []
-        with started[name].new_context(viewport=size) as context:
-            context.set_default_timeout(30_000)
-            yield Reviewer(context.new_page(), (downloads, saved), faults)
-        assert not faults
+        if name not in tabs:
+            page = start(name).new_context(viewport=SIZE).new_page()
+            page.context.set_default_timeout(20_000)
+            tabs[name] = Reviewer(page, None, [])
+        user, page = tabs[name], tabs[name].page
+        user.folders, user.reply = (downloads, saved), None
+        user.faults.clear()
+        yield user
+        for other in page.context.pages[1:]:
+            other.close()
+        page.goto(blank.as_uri())
+        page.evaluate("localStorage.clear()")
+        if page.viewport_size != SIZE:
+            page.set_viewport_size(SIZE)
+        assert not user.faults
 
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         yield profile
+
+
+def edits_in(out, *files, apply_verdicts=False):
+    """Those that `export` and `apply` would make, by photo."""
+    folder = OutputFolder(out)
+    plan = make_plan(folder, folder.results(), Request(files, apply_verdicts))
+    by_image = plan.for_set.by_image
+    return {image: [(e.action, e.old, e.new) for e in own] for image, own in by_image.items()}
 
 
 class Reviewer:
@@ -48,6 +73,11 @@ class Reviewer:
 
     def __init__(self, page, folders, faults):
         self.page, self.folders, self.faults = page, folders, faults
+        self.reply = None  # to the page's questions; None cancels
+        page.on(
+            "dialog",
+            lambda asked: asked.dismiss() if self.reply is None else asked.accept(self.reply),
+        )
         page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda sent: self._note_if_remote(sent.url))
 
@@ -62,13 +92,17 @@ class Reviewer:
         self.page.evaluate("new Promise((done) => setTimeout(done)).then(() => queue)")
 
     def await_verdicts(self):
-        self.page.evaluate("Promise.all([store.renewing, planning])")
+        self.page.evaluate("Promise.all([renewVerdicts.done, renewEdits.done])")
+
+    def await_text(self, selector, text):
+        """Until the page's own regular look at the server, brought forward, has shown it."""
+        self.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+        self.page.locator(selector, has_text=text).first.wait_for()
 
     def open(self, place, view):
         """`place` is an output folder, or a server's link."""
         link = place if isinstance(place, str) else (place / "index.html").as_uri()
-        self.page.goto("about:blank")
-        self.page.goto(f"{link}#{view}")
+        self.page.goto(f"{link}?{next(_VISITS)}#{view}")  # the number makes it load anew
         self.settle()
 
     def go(self, view):
@@ -84,7 +118,7 @@ class Reviewer:
     def press(self, *keys):
         for key in keys:
             self.page.keyboard.press(key)
-        self.settle()
+            self.settle()
 
     def click(self, selector, **how):
         self.page.click(selector, **how)

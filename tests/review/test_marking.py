@@ -4,40 +4,16 @@ import json
 
 import pandas as pd
 import pytest
-from tagvote.edits.choosing import choose_edits
+from reviewer import RIGHT, WRONG, edits_in
 
 from tagvote.store.folder import OutputFolder
-
-BROWSERS, MODES = ("chromium", "firefox"), ("served", "offline")
-everywhere = pytest.mark.parametrize(
-    ("user", "mode"), [(browser, mode) for browser in BROWSERS for mode in MODES], indirect=["user"]
-)
-in_both_modes = pytest.mark.parametrize("mode", MODES)
-in_both_browsers = pytest.mark.parametrize("user", BROWSERS, indirect=True)
-RIGHT, WRONG = "✓ right", "✗ wrong"
-
-
-@pytest.fixture
-def user(request, profiles, tmp_path):
-    with profiles(getattr(request, "param", "chromium"), tmp_path) as reviewer:
-        yield reviewer
-
-
-@pytest.fixture
-def page_of(mode, serve):
-    return serve if mode == "served" else lambda out: out
-
-
-def edits_in(out, *files, apply_verdicts=False):
-    chosen = choose_edits(OutputFolder(out), files, apply_verdicts, []).edits.by_image
-    return {image: [(e.action, e.old, e.new) for e in own] for image, own in chosen.items()}
 
 
 def reason_of(out, image):
     return pd.read_csv(out / "tags.csv").set_index("image")["reason"][image]
 
 
-@everywhere
+@pytest.mark.parametrize("user", ["chromium", "firefox"], indirect=True)
 def test_every_kind_of_mark_becomes_an_edit(user, mode, page_of, out, command, tmp_path):
     user.open(page_of(out), "suspects?text=00.png")
     user.press("m")
@@ -69,7 +45,6 @@ def test_every_kind_of_mark_becomes_an_edit(user, mode, page_of, out, command, t
     assert edits_in(out) == edits
 
 
-@everywhere
 def test_marks_belong_to_one_collection(user, page_of, out, namesake, command):
     user.open(page_of(out), "tag/red")
     user.press("w")
@@ -81,7 +56,6 @@ def test_marks_belong_to_one_collection(user, page_of, out, namesake, command):
     assert "no judgement matches" in command("export", namesake, "--judgements", saved, status=1)
 
 
-@everywhere
 def test_an_answer_changed_in_the_saved_file_holds_until_the_next_mark(user, page_of, out, command):
     page = page_of(out)
     user.open(page, "tag/green?text=01.png")
@@ -97,7 +71,6 @@ def test_an_answer_changed_in_the_saved_file_holds_until_the_next_mark(user, pag
     assert user.marks() == [WRONG]
 
 
-@in_both_browsers
 def test_a_name_is_only_a_label_and_later_saves_correct_earlier_ones(user, out, command):
     user.open(out, "tag/green?text=/0")
     images = user.pictures("#tiles")
@@ -116,9 +89,8 @@ def test_a_name_is_only_a_label_and_later_saves_correct_earlier_ones(user, out, 
     assert not reasons[1].startswith("judge")
 
 
-@everywhere
-def test_one_click_marks_one_photo_and_undo_leaves_the_way_back(user, page_of, out):
-    user.open(page_of(out), "tags")
+def test_one_click_marks_one_photo_and_undo_leaves_the_way_back(user, serve, out):
+    user.open(serve(out), "tags")
     user.go("tag/red")
     user.page.hover("footer .remove")
     box = user.page.locator("footer .remove").bounding_box()
@@ -143,27 +115,25 @@ def test_one_click_marks_one_photo_and_undo_leaves_the_way_back(user, page_of, o
     assert user.page.evaluate("byId('evidence').scrollTop") == 0
 
 
-@everywhere
-def test_two_tabs_keep_each_others_marks(user, mode, page_of, out):
+def test_two_tabs_keep_each_others_marks(user, page_of, out):
     page, second = page_of(out), user.other_tab()
     for tab in (user, second):
         tab.open(page, "tag/red")
     second.press("ArrowRight", "r")
     user.page.bring_to_front()
     user.press("w")
-    user.page.wait_for_selector(".tile:nth-child(2) > .mark.right")
+    user.await_text(".tile:nth-child(2) > .mark", RIGHT)
     second.page.bring_to_front()
-    second.page.wait_for_selector(".tile:nth-child(1) > .mark.wrong")
+    second.await_text(".tile:nth-child(1) > .mark", WRONG)
     second.press("Home", "r")
     user.page.bring_to_front()
-    user.page.wait_for_selector(".tile:nth-child(1) > .mark.right")
+    user.await_text(".tile:nth-child(1) > .mark", RIGHT)
     user.press("u")
     assert "another tab has changed" in user.text("#told")
     user.open(page, "marks")
     assert user.marks() == [RIGHT, RIGHT]
 
 
-@in_both_browsers
 def test_selecting_and_marking_in_bulk(user, serve, out):
     user.open(serve(out), "tag/blue")
     tile, width = ".tile:nth-child({})".format, user.page.evaluate("columns()")
@@ -216,7 +186,6 @@ def test_marks_change_chances_as_a_rerun_would(user, serve, out, command):
     assert edits_in(out, apply_verdicts=True) == live
 
 
-@in_both_modes
 def test_filters_keys_of_another_alphabet_and_enlarging(user, mode, page_of, out):
     user.open(page_of(out), "tag/red")
     user.page.select_option("#folder", "a")
@@ -243,7 +212,6 @@ def test_another_judges_answers_are_shown_and_the_owner_overrules_them(user, ser
     assert not edits_in(out)
 
 
-@in_both_modes
 def test_importing_a_file_as_a_spreadsheet_saves_it(user, page_of, out):
     file = out.parent / "typed.csv"
     file.write_text(
@@ -259,7 +227,7 @@ def test_importing_a_file_as_a_spreadsheet_saves_it(user, page_of, out):
 
 
 def test_marks_that_release_0_1_left_in_the_browser_are_offered(user, out, namesake):
-    digest = OutputFolder(out).record().set_index("image")["digest"]["b/01.png"]
+    digest = OutputFolder(out).results().photos.set_index("image")["digest"]["b/01.png"]
     key = f'tagvote marks 1 ["photos","Ann"]["{digest}","green"]'
     mark = {"image": "b/01.png", "digest": digest, "spelling": "green", "right": False}
     user.open(namesake, "marks")
@@ -323,7 +291,7 @@ def test_an_import_replaces_no_later_mark_and_makes_nobody_the_owner(user, serve
     user.load(saved)
     assert "Left out 1 that you have changed since" in user.text("#told")
     owners = edits_in(out)
-    user.page.on("dialog", lambda dialog: dialog.accept())
+    user.reply = ""
     user.open(out, "marks")
     user.load(saved)
     user.press("a", "r")

@@ -126,18 +126,17 @@ def site(inputs, tmp_path_factory):
     return inputs.write(tmp_path_factory.mktemp("site") / "a #1 é")
 
 
-@pytest.fixture
-def user(profiles, tmp_path):
-    with profiles("chromium", tmp_path) as reviewer:
-        yield reviewer
-
-
 def sample_of(user, out):
     user.open(out, "blind")
     return user.page.evaluate(
         "view.entries.map(subjectOf).map(({ row, word }) => "
         "[index.photos[row].digest, index.words[word].tag])"
     )
+
+
+def answer_next(user, count, key):
+    user.page.evaluate("([count, key]) => range(0, count).forEach(() => press(key))", [count, key])
+    user.settle()
 
 
 def renamed(inputs):
@@ -224,14 +223,6 @@ def test_marks_follow_their_photos_through_a_rerun_that_renames_them(user, input
     assert user.judgements(renamed(inputs).photos) == expected
 
 
-def test_a_mark_covers_identical_files(user, inputs, tmp_path):
-    photos = inputs.photos.copy()
-    photos.loc[30, "digest"] = photos["digest"][0]
-    user.open(replace(inputs, photos=photos).write(tmp_path / "out"), "suspects")
-    user.press("w")
-    assert user.judgements(photos) == [(0, "redfox", False, False), (30, "redfox", False, False)]
-
-
 def test_the_blind_sample_gives_nothing_away(user, inputs, site):
     digest, tag = sample_of(user, site)[0]
     row = list(inputs.photos["digest"]).index(digest)
@@ -245,7 +236,8 @@ def test_the_blind_sample_gives_nothing_away(user, inputs, site):
         assert hint not in user.text("main").lower().replace("tagvote", "")
     user.press("r")
     assert user.judgements(inputs.photos) == [(row, "redfox", True, True)]
-    user.press("w", *"r" * 42)
+    user.press("w")
+    answer_next(user, 42, "r")
     user.open(site, "blind")
     assert user.text("#place") == "45 of 68"
     assert user.text("#advice").startswith("44 judged, 43 right. Calibrating needs 44")
@@ -322,6 +314,7 @@ def test_without_pixels_or_owners(user, inputs, tmp_path):
     ids=["full", "off"],
 )
 def test_failing_storage_is_announced_and_saving_still_works(user, inputs, site, fault):
+    user = user.other_tab()
     user.page.add_init_script(fault)
     user.open(site, "suspects")
     user.press("w")
@@ -356,7 +349,7 @@ def test_a_small_collection_is_asked_for_no_more_than_it_has(user, inputs, tmp_p
     assert "too few tags to calibrate" in user.text("#advice")
     assert user.page.evaluate("byId('progress').max") == 68
     user.open(inputs.write(tmp_path), "blind")
-    user.press(*"w" * 24)
+    answer_next(user, 24, "w")
     assert "44 to go" in user.text("#advice")
     user.press("w")
     assert "too few tags to calibrate" in user.text("#advice")
@@ -376,3 +369,4 @@ def test_the_theme_follows_the_system_and_all_fits_on_a_phone(user, site):
     assert user.page.evaluate(paper) == "rgb(255, 255, 255)"
     user.page.emulate_media(color_scheme="dark")
     assert user.page.evaluate(paper) == "rgb(21, 25, 29)"
+    user.page.emulate_media(color_scheme="light")

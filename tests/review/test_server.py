@@ -10,12 +10,9 @@ from contextlib import suppress
 import pytest
 from colours import paint
 from PIL import Image
-from tagvote.review.grounds import read_grounds
-from tagvote.review.layout import GROUNDS
 
 from tagvote.review.server import create_app
 from tagvote.store.folder import OutputFolder
-from tagvote.store.marks import Ledger
 
 
 def mark(image="b/01.png", tag="green", relevant="0", **others):
@@ -29,7 +26,7 @@ def client(out):
     return create_app(OutputFolder(out), "token").test_client()
 
 
-@pytest.mark.parametrize("path", ["", "marks", "summary", "review/data/x.js"])
+@pytest.mark.parametrize("path", ["", "marks", "summary", "edits", "review/data/x.js"])
 def test_strangers_are_refused(client, out, path):
     for address, headers in [
         (f"/{path}", {}),
@@ -43,13 +40,13 @@ def test_strangers_are_refused(client, out, path):
     ]:
         assert client.get(address, headers=headers).status_code == 403
         assert client.post(address, headers=headers, json=[mark()]).status_code == 403
-    assert not len(Ledger(out))
+    assert not len(OutputFolder(out).mark_file)
     assert client.get("/token/", headers={"Origin": "http://localhost"}).status_code == 200
 
 
 def test_only_the_collections_photos_are_served(client, out):
     photo = out.parent / "photos/a/00.png"
-    digest = OutputFolder(out).record()["digest"][0]
+    digest = OutputFolder(out).results().photos["digest"][0]
     assert client.get(f"/token/original/{digest}").data == photo.read_bytes()
     for path in (
         *("tags.csv", ".tagvote/run.json", "review/../tags.csv", "review/%2e%2e/tags.csv"),
@@ -71,7 +68,7 @@ def test_a_tab_cannot_replace_a_mark_that_it_has_not_seen(client, out):
     assert post(0, mark(tag="blue")) == post(1, mark(relevant="1")) == 200
     for faulty in (mark(tag=" "), mark(image=""), mark("", topic="rename"), mark(time="now"), {}):
         assert post(9, mark(), faulty) == 400
-    kept = [(m["tag"], m["relevant"]) for m in Ledger(out).since(0)]
+    kept = [(m.tag, m.relevant) for m in OutputFolder(out).mark_file.since(0).values()]
     assert kept == [("green", "0"), ("blue", "0"), ("green", "1")]
 
 
@@ -104,12 +101,12 @@ def test_a_killed_server_loses_no_acknowledged_mark(out):
         server.kill()
     for tab in tabs:
         tab.join()
-    kept = {mark["tag"] for mark in Ledger(out).since(0)}
+    kept = {mark.tag for mark in OutputFolder(out).mark_file.since(0).values()}
     assert len(acknowledged) > 40 and kept >= set(acknowledged) and len(kept) % 2 == 0
 
 
 def test_a_mark_outlives_new_metadata_but_not_another_picture(client, out, command):
-    photos = read_grounds(out / GROUNDS).photos.to_dict("records")
+    photos = OutputFolder(out).results().finder.photos.to_dict("records")
     client.post("/token/marks", json=[mark(**photos[1]), mark(**photos[4])])
     edited, replaced = (out.parent / "photos" / photos[row]["image"] for row in (1, 4))
     Image.open(edited).copy().save(edited, dpi=(300, 300))

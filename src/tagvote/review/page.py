@@ -4,7 +4,6 @@ import hashlib
 import json
 import shutil
 from collections.abc import Iterable
-from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -35,7 +34,28 @@ _PER_FILE = {"details": 50, "photos": 20_000}
 _USUALLY_PER_FILE = 200_000
 _SIDE = 400
 _QUALITY = 75
-
+_EXPLANATIONS = {
+    "low score": "The photo does not fit this tag.",
+    "borderline score": "The photo fits this tag poorly.",
+    "good score": "The photo looks like others that carry this tag.",
+    "fits the word": "The photo fits what this word means, better than nearly all without it.",
+    "place": "A photo need not show where it was taken.",
+    "name": "Pixels cannot refute the name of a person, a pet or a make.",
+    "date": "Pixels cannot refute a year, month, day or season.",
+    "event": "Pixels cannot refute an occasion, such as a wedding.",
+    "camera or technique": "Pixels cannot refute how the photo was made.",
+    "praise": "Pixels cannot refute an opinion or an award.",
+    "rights": "Pixels cannot refute a copyright or licence.",
+    "protected": "It is protected from verdicts.",
+    "not visual": "The pixels do not predict this tag well enough to judge it.",
+    "too rare": "Too few photos carry this tag to learn what it looks like.",
+    "one owner": "Only one owner uses this tag, so nobody can confirm it.",
+    "featureless photo": "The photo has too little detail to compare.",
+    "judged right": "It is marked right, which overrules the score.",
+    "judged wrong": "It is marked wrong, which overrules the score.",
+    "suggested": "The photo lacks this tag, but looks like those that carry it.",
+    "judges disagree": "As many people judged it right as wrong.",
+}
 
 Facts = dict[str, Any]
 
@@ -51,12 +71,7 @@ def write_page(
     private = are_private(photos)
     public = content.only(~private) if private.any() else content
     for files, some in ((folder.path / PAGE_FILES, photos[~private]), (own, photos[private])):
-        with (
-            step("Making thumbnails")
-            if len(some) and content.collection.about["side"]
-            else nullcontext()
-        ):
-            make_thumbnails(some, files / THUMBNAILS, threads)
+        make_thumbnails(some, files / THUMBNAILS, threads)
         # A photo that is deleted or private must not live on in a folder that gets shared.
         _keep_only(files.glob(f"{THUMBNAILS}/*/*.jpg"), set(some["digest"]))
     with step("Writing the page"):
@@ -72,11 +87,13 @@ def write_page(
 
 def render_page(about: Facts, setup: Facts, outcome: str, served: bool = False) -> str:
     setup = setup | {"format": FORMAT, "scale": SCALE, "reasons": REASONS, "verdicts": VERDICT_FOR}
+    setup["explanations"] = _EXPLANATIONS
     shown = {"about": about, "setup": setup, "outcome": Markup(outcome), "served": served}
     return render(_TEMPLATES / "page.html", **shown)
 
 
 def render_outcome(about: Facts, decision: Decision) -> str:
+    reasons = decision.table["reason"].value_counts().to_dict()
     counts, loss = decision.table["verdict"].value_counts(), decision.thresholds.loss
     return render(
         _TEMPLATES / "outcome.html",
@@ -84,9 +101,10 @@ def render_outcome(about: Facts, decision: Decision) -> str:
         thresholds=decision.thresholds,
         confidence=CONFIDENCE,
         needed=judgements_needed(loss) if loss else 0,
-        sample=about["sample"],
         verdicts={verdict.value: counts.get(verdict, 0) for verdict in Verdict},
-        reasons=decision.table["reason"].value_counts().to_dict(),
+        reasons=reasons,
+        unknown={name: n for name, n in reasons.items() if VERDICT_FOR[name] == Verdict.UNKNOWN},
+        explanations=_EXPLANATIONS,
     )
 
 
@@ -170,4 +188,6 @@ def make_thumbnails(photos: pd.DataFrame, folder: Path, threads: int) -> None:
         for photo in distinct.to_dict("records")
         if photo["digest"] and not place(photo["digest"]).exists()
     ]
-    list(with_progress(thread_map(write, missing, threads), len(missing)))
+    if missing:
+        with step("Making thumbnails"):
+            list(with_progress(thread_map(write, missing, threads), len(missing)))

@@ -53,24 +53,19 @@ class Session:
         for number, mark in self._folder.mark_file.since(seen).items():
             row = NO_PHOTO if mark.topic in ON_WORDS else results.finder.row(*mark[1:4])
             marks.append(mark._asdict() | {"number": number, "row": row})
-        applied = str(self._folder.stamps()[1])
-        return {
-            "judge": self._owner,
-            "marks": marks,
-            "run": results.about["id"],
-            "applied": applied,
-        }
+        state = str(hash(self._state()))
+        return {"judge": self._owner, "marks": marks, "run": results.about["id"], "state": state}
 
     def verdicts(self) -> tuple[bytes, str]:
         """The page's changing columns, and its summary of them."""
-        folder, results, listed = self._folder, self.results(), self._folder.protected()
 
         def decide() -> tuple[bytes, str]:
-            decision = results.decide(folder.marks(results), listed)
+            results = self.results()
+            decision = results.decide(self._folder.marks(results), self._folder.protected())
             columns = (column.tobytes() for column in changing_columns(decision.table).values())
             return b"".join(columns), render_outcome(results.about, decision)
 
-        return self._once("verdicts", (id(results), len(folder.mark_file), listed), decide)
+        return self._once("verdicts", (self._state(), len(self._folder.mark_file)), decide)
 
     def edits(self) -> dict[str, Any]:
         """The plan that `export` and `apply` have, and the commands that carry it out."""
@@ -86,13 +81,17 @@ class Session:
                 "photos": table["image"].nunique(),
                 "words": shown.to_numpy().tolist(),
                 "more": len(words) - len(shown),
-                "subjects": table[["row", "old", "new"]].to_numpy().tolist(),
+                "subjects": table[["row", "action", "old", "new"]].to_numpy().tolist(),
             }
         if results.source.reader == "folder":
             programs = {name: program.title for name, program in PROGRAMS.items()}
             return found | {"command": f"tagvote apply {place}", "programs": programs}
         out = shlex.quote(str(usual_place(results.source)))
         return found | {"command": f"tagvote export {place} --out {out}", "programs": None}
+
+    def _state(self) -> tuple[object, ...]:
+        """It changes with each run, apply and undo, and with the list of protected words."""
+        return *self._folder.stamps(), *self._folder.protected()
 
     def _once(self, name: str, version: object, make: Callable[[], Value]) -> Value:
         with self._locks[name]:

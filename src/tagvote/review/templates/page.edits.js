@@ -1,18 +1,12 @@
 // The server's plan: what is pending, what is written, and the command that goes on from here.
-let plan, planning, planIsOld;
+let plan;
 
 // Only where it shows, since the server reads the photos' keywords for it.
-function renewEdits() {
-  planIsOld = view.name === "summary" || view.name === "marks";
-  planning ??= (async () => {
-    await Promise.resolve();
-    while (planIsOld) {
-      planIsOld = false;
-      plan = await (await store.ask("edits")).json();
-      showEdits();
-    }
-  })().catch(showProblem).finally(() => { planning = undefined; });
-}
+const renewEdits = inBackground(async () => {
+  if (!SERVED || !["summary", "marks"].includes(view.name)) return;
+  plan = await (await store.ask("edits")).json();
+  showEdits();
+});
 
 function editList(title, { edits, photos, words, more }) {
   const rows = words.map(([action, what, count]) => make("tr", {}, make("td", {}, number(count)), make("td", {}, `${action} `, make("b", {}, what.replace(" -> ", " → ")))));
@@ -30,6 +24,8 @@ function showEdits() {
   byId("written").replaceChildren(...(programs ? editList("Written", written) : []));
   byId("finish").hidden = !pending.edits;
   byId("program").hidden = !programs;
+  tell("effect", programs ? "Run this in a terminal to write them. It asks first, and tagvote undo takes it back."
+    : "Run this in a terminal to write an edited copy. Your originals never change, so the edits stay listed here.");
   if (programs && !byId("program").length) {
     byId("program").append(new Option("For any program", ""), ...Object.entries(programs).map(([name, title]) => new Option(`For ${title}`, name)));
     byId("program").value = storage.read("tagvote program") ?? "";
@@ -37,10 +33,10 @@ function showEdits() {
   showCommand();
   marks.states.clear();
   for (const state of ["written", "pending"]) {
-    for (const [row, ...names] of plan[state].subjects) {
+    for (const [row, action, ...names] of plan[state].subjects) {
       for (const name of names.filter(Boolean).map((path) => path.split("|").findLast(Boolean))) {
-        marks.states.set(subjectOnWord("rename", name).key, state);
-        if (row >= 0) marks.states.set(subjectOnPhoto(row, name, "tag").key, state);
+        if (action === "rename") marks.states.set(subjectOnWord("rename", name).key, state);
+        else if (row >= 0) marks.states.set(subjectOnPhoto(row, name, "tag").key, state);
       }
     }
   }
@@ -59,6 +55,6 @@ function listenToEdits() {
   };
   byId("copy").onclick = () => act(async () => {
     await navigator.clipboard.writeText(byId("command").textContent);
-    tell("told", "Copied. Run it in a terminal: this page will notice.");
+    tell("told", "Copied.");
   });
 }

@@ -1,28 +1,5 @@
 // The panel beside a list: why tagvote thinks so.
 
-const REASONS = new Map([
-  ["low score", "The photo does not fit this tag."],
-  ["borderline score", "The photo fits this tag poorly."],
-  ["good score", "The photo looks like others that carry this tag."],
-  ["fits the word", "The photo fits what this word means, better than nearly all photos without it."],
-  ["place", "It names a place, and a photo need not show where it was taken."],
-  ["name", "It is a name, which pixels cannot refute."],
-  ["date", "It gives a date or season, which pixels cannot refute."],
-  ["event", "It names an occasion, which pixels cannot refute."],
-  ["camera or technique", "It tells how the photo was made, which pixels cannot refute."],
-  ["praise", "It is an opinion or an award, which pixels cannot refute."],
-  ["rights", "It states rights, which pixels cannot refute."],
-  ["protected", "It is protected from verdicts."],
-  ["not visual", "The pixels do not predict this tag well enough to judge it."],
-  ["too rare", "Too few photos carry this tag to learn what it looks like."],
-  ["one owner", "Only one owner uses this tag, so nobody can confirm it."],
-  ["featureless photo", "The photo has too little detail to compare."],
-  ["judged right", "It is marked right, which overrules the score."],
-  ["judged wrong", "It is marked wrong, which overrules the score."],
-  ["suggested", "The photo lacks this tag, but looks like those that carry it."],
-  ["judges disagree", "As many people judged it right as wrong."],
-]);
-
 const heading = (text) => make("h3", {}, text);
 const wordTitle = ({ word, spelling }) => (word === undefined ? spelling : make("a", { href: tagAddress(word), title: "All photos with this tag" }, spelling));
 
@@ -63,7 +40,7 @@ async function aboutPhoto(subject) {
     make("p.note", {}, [photo.image, photo.owner, photo.credit].filter(Boolean).join(" · ")),
     make("h2", {}, wordTitle(subject), item !== undefined && verdictLabel(item), markLabel(subject)),
     item === undefined ? make("p", {}, "The photo does not have this tag.") : [
-      live("p", () => [`${REASONS.get(reasonOf(item))} Score ${scoreOf(item)}.`]),
+      live("p", () => [`${SETUP.explanations[reasonOf(item)]} Score ${scoreOf(item)}.`]),
       live("p", () => [chanceOf(item) && `Chance that it is wrong: ${chanceOf(item)}.`]),
       live("p", () => [proposalFor(subject) && `Proposed class: ${proposalFor(subject)}`]),
     ],

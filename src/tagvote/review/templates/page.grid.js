@@ -109,13 +109,14 @@ function selectAll() {
 }
 
 // What another tab marks leaves the selection, or the next key would overwrite it unseen.
-function deselect(keys) {
-  for (const position of view.selected ?? []) if (keys.has(subjectAt(position).key)) view.selected.delete(position);
-  if (view.selected?.size === 0 && view.hadSelection) deafUntil = performance.now() + 1500;
+function deselect(newMarks) {
+  if (!view.selected?.size || !newMarks.length) return;
+  const keys = new Set(newMarks.map((mark) => subjectOfMark(mark)?.key));
+  for (const position of view.selected) if (keys.has(subjectAt(position).key)) view.selected.delete(position);
+  if (!view.selected.size) deafUntil = performance.now() + PATIENCE;
 }
 
 function paintTiles() {
-  view.hadSelection = view.selected.size > 0;
   [...byId("tiles").children].forEach((each, place) => {
     const position = view.first + place;
     Object.assign(each, { ariaCurrent: position === view.at, ariaSelected: view.selected.has(position), tabIndex: position === view.at ? 0 : -1 });
@@ -126,11 +127,12 @@ function paintTiles() {
 function listenToTiles() {
   const tiles = byId("tiles");
   const positionOf = ({ target }) => (target.closest(".tile") ? view.first + [...tiles.children].indexOf(target.closest(".tile")) : undefined);
-  let drag;
+  let drag, beforeClick;
   tiles.onclick = (event) => {
     const position = positionOf(event), adding = event.ctrlKey || event.metaKey, ticked = event.target.matches(".tick");
     if (position === undefined || drag?.moved) return;
     act(async () => {
+      if (event.detail < 2) beforeClick = new Set(view.selected);
       if (adding && view.clicked === view.at && !view.selected.size && position !== view.at) toggle(view.at);
       if (adding || ticked) toggle(position);
       else if (!event.shiftKey && !view.selected.has(position)) view.selected.clear();
@@ -139,7 +141,11 @@ function listenToTiles() {
     });
   };
   tiles.ondblclick = ({ target, shiftKey, ctrlKey, metaKey }) => {
-    if (target.closest(".tile") && !target.matches(".tick") && !(shiftKey || ctrlKey || metaKey)) act(() => enlarge(true));
+    if (!target.closest(".tile") || target.matches(".tick") || shiftKey || ctrlKey || metaKey) return;
+    act(() => {
+      view.selected = beforeClick; // it was for a closer look, not for a new choice
+      enlarge(true);
+    });
   };
   tiles.onpointerdown = (event) => {
     const adding = event.shiftKey || event.ctrlKey || event.metaKey;

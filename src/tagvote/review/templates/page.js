@@ -1,18 +1,19 @@
 // What keys and buttons do.
 
-const MOST_AT_ONCE = 50_000, DOUBLE_CLICK = 200; // ms; slower clicks are meant one by one
+const MOST_AT_ONCE = 50_000, DOUBLE_CLICK = 180; // ms; slower clicks are meant one by one
 const undoable = [];
 let unsaved = false;
 
-// `changes` pairs subjects with their new answers. One undo takes them all back.
+// `changes` pairs subjects with their new answers. One undo takes them all back. Gives their number.
 async function record(changes) {
   const reversed = changes.filter(([{ topic }, { relevant }]) => topic === "rename" && relevant === "1").map(([subject, { to }]) => marks.reversedBy(subject, to));
   const distinct = [...new Map([...reversed.filter(Boolean).map((subject) => [subject, { relevant: "" }]), ...changes].map((change) => [change[0].key, change])).values()];
-  if (!distinct.length) return;
+  if (!distinct.length) return 0;
   const step = distinct.map(([subject, answer]) => ({ subject, before: marks.of(subject), made: marks.draft(subject, answer) }));
   await store.add(step.map(({ made }) => made));
   undoable.push({ step, address: view.entries?.length ? addressOfPlace() : location.hash, path: view.path, selected: [...view.selected], entries: view.entries });
   unsaved = true;
+  return distinct.length;
 }
 
 // `answerFor` gives a subject's new answer, or nothing to leave it alone.
@@ -21,9 +22,9 @@ async function markTargets(answerFor, { advance = true } = {}) {
   const inBulk = selectionShows();
   const changes = targets().map((subject) => [subject, answerFor(subject)]).filter(([, answer]) => answer);
   if (!changes.length) return;
-  await record(changes);
+  const count = await record(changes);
   const onTile = view.chosen?.key === subjectAt(view.at).key;
-  if (inBulk) tell("told", `${counted(new Set(changes.map(([{ key }]) => key)).size, "tag")} ${advance ? "marked" : "cleared"}. Undo takes them all back.`);
+  if (inBulk) tell("told", `${counted(count, "tag")} ${advance ? "marked" : "cleared"}. Undo takes them all back.`);
   if (inBulk) view.selected.clear();
   view.span = view.clicked = undefined;
   if (view.blind && advance) await goTo(nextUnmarked(view.at + 1));
@@ -173,9 +174,8 @@ function onKey(event) {
   const ownKey = key === " " || key === "enter";
   if (ownKey && event.repeat && target.matches("button")) return event.preventDefault();
   if (target.matches("input") && key === "escape") return act(leaveField);
-  if (event.altKey || target.matches("input") || (ownKey && target.matches("a, button, summary"))) return;
+  if (event.altKey || target.matches("input, select") || (ownKey && target.matches("a, button, summary"))) return;
   const plain = !event.ctrlKey && !event.metaKey;
-  if (target.matches("select")) return;
   if (view.name === "tags" && plain && event.key?.length === 1) return byId("search").focus(); // where the letter then goes
   if (!Object.hasOwn(MOVES, key) && !Object.hasOwn(ACTIONS, key)) return;
   if (!view.entries && key !== (plain ? "s" : "u")) return;
@@ -187,13 +187,13 @@ function listen() {
   addEventListener("keydown", onKey);
   for (const button of document.querySelectorAll("[data-key]")) {
     const { key } = button.dataset;
-    // It takes no focus from a click, or Space would press it again. Nor does a double click count twice.
+    // It takes no focus from a click, or Space would press it again. Nor does a double click mark an unseen photo.
     button.onmousedown = (event) => event.preventDefault();
     let last = -Infinity;
     button.onclick = ({ detail, timeStamp }) => {
-      const second = detail > 0 && timeStamp - last < DOUBLE_CLICK;
+      if (detail > 0 && timeStamp - last < DOUBLE_CLICK && "rwm".includes(key)) return;
       last = timeStamp;
-      if (!second || key === "a" || Object.hasOwn(MOVES, key)) press(key);
+      press(key);
     };
   }
   listenToTiles();

@@ -16,9 +16,9 @@ const byChance = (a, b) => (SETUP.byChance && index.chance[b] - index.chance[a])
 function filters(query) {
   const verdict = query.get("verdict") || "any", folder = query.get("folder"), text = fold(query.get("text") ?? "");
   const inFolder = (row) => !folder || nameKey(index.photos[row].image).startsWith(`${folder}/`);
-  // A word of the collection means that word alone. Other text must start a word, so that tree is not in street.
+  // A word of the collection means that word alone. Other text must not start inside a word: tree is not in street.
   const exact = text ? wordOf(query.get("text")) : undefined;
-  const holds = (name) => name.split(/(?<![\p{L}\p{M}])(?=.)|(?=\p{Script=Han})/u).some((_, at, parts) => fold(parts.slice(at).join("")).startsWith(text));
+  const holds = (name) => name.split(/(?<![\p{L}\p{M}])|(?![\p{L}\p{M}])|(?=\p{Script=Han})/u).some((_, at, parts) => fold(parts.slice(at).join("")).startsWith(text));
   const fits = (name) => (exact === undefined ? fold(name).includes(text) && holds(name) : fold(name) === text);
   const hasText = (row) => exact === undefined && (index.photos[row].folded ??= fold(index.photos[row].image)).includes(text) && holds(index.photos[row].image);
   const rows = folder && Uint8Array.from(index.photos.keys(), inFolder);

@@ -60,8 +60,7 @@ const answerLook = ({ relevant }) => (relevant === "1" ? "right" : "wrong");
 
 const markLabel = (subject) => live("span.mark", () => {
   const own = shownMark(subject), answers = !view.blind && marks.others.get(subject.key)?.answers;
-  const state = view.name === "marks" && marks.states.get(subject.key);
-  if (own) return [`${answerText(own)}${state ? ` · ${state}` : ""}`, answerLook(own)];
+  if (own) return [answerText(own), answerLook(own)];
   if (!answers) return [];
   const agreed = answers.every(({ relevant }) => relevant === answers[0].relevant);
   return agreed ? [answerText(answers.at(-1)), `${answerLook(answers[0])} theirs`] : ["judges differ", "review theirs"];
@@ -107,7 +106,8 @@ async function tile(subject) {
   const photos = await Promise.all(rowsOf(subject).slice(0, 4).map(readDetails));
   return make("div.tile", { role: "option", tabIndex: -1 },
     make("span.pictures", {}, photos.length ? photos.map(({ row }) => picture(row)) : make("span.picture")),
-    markLabel(subject), subject.topic && make("span.tick", { title: "Select" }), captionOf(subject, photos[0]), photos.map(creditLine));
+    markLabel(subject), subject.topic && make("span.tick", { title: "Select" }), captionOf(subject, photos[0]),
+    view.name === "marks" && live("span.state", () => [marks.of(subject) && marks.states.get(subject.key)]), photos.map(creditLine));
 }
 
 function wordLink({ id, spelling, photos, suspect, unknown }) {

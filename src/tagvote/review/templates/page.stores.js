@@ -25,7 +25,7 @@ const storage = {
   },
 };
 
-const NAME_KEY = "tagvote judge", NEW_JUDGE = "new", PATIENCE = 2500; // ms
+const NAME_KEY = "tagvote judge", NEW_JUDGE = "new";
 
 // Each mark is an entry of its own, so that two open tabs cannot overwrite each other's work.
 // People who share a browser each have their marks. `judges` has their names by their ids.
@@ -40,7 +40,7 @@ const browserStore = {
     this.become(storage.read(this.judgeKey) ?? this.newId(), storage.read(NAME_KEY) ?? "");
     addEventListener("storage", ({ key, newValue }) => {
       if (!key?.startsWith(this.prefix) || !newValue) return;
-      deselect(new Set([subjectOfMark(this.take(JSON.parse(newValue)))?.key]));
+      deselect([this.take(JSON.parse(newValue))]);
       repaintSoon();
     });
   },
@@ -97,17 +97,41 @@ const browserStore = {
   },
 };
 
+// Gives a function that has `task` run soon, and that nobody need wait for. Calls made meanwhile share the next round.
+function inBackground(task) {
+  let isWanted;
+  const request = (delay = 0) => {
+    isWanted = true;
+    request.done ??= (async () => {
+      while (isWanted) {
+        await new Promise((wake) => setTimeout(wake, delay));
+        isWanted = false;
+        await task();
+      }
+    })().catch(showProblem).finally(() => { request.done = undefined; });
+  };
+  return request;
+}
+
+const renewVerdicts = inBackground(async () => {
+  const bytes = await (await store.ask("verdicts")).arrayBuffer(), { tags } = SETUP;
+  index.proposed.set(new Int32Array(bytes, 0, tags));
+  index.chance.set(new Int16Array(bytes, 4 * tags, tags));
+  index.reason.set(new Uint8Array(bytes, 6 * tags, tags));
+  byId("outcome").innerHTML = await (await store.ask("summary")).text(); // which the template has escaped
+  repaint();
+});
+
 // A mark shows only once the server has said that it is on disk.
 const serverStore = {
   seen: 0,
-  outdated: false,
 
   async open(answers) {
     byId("judge").value = storage.read(NAME_KEY) ?? "";
     await this.catchUp();
     marks.takeFromRun(answers, this.judge);
-    const renewed = this.renewVerdicts(0); // protected.txt may have changed too
-    if (marks.own.size || marks.others.size) await renewed;
+    renewVerdicts();
+    if (marks.own.size || marks.others.size) await renewVerdicts.done;
     const look = () => document.hidden || this.catchUp().then(() => {
       if (byId("problem").textContent === GONE) tell("problem", "");
       repaintSoon();
@@ -134,30 +158,18 @@ const serverStore = {
     const unseen = answer.marks.filter((mark) => mark.number > this.seen);
     this.judge = answer.judge;
     for (const mark of unseen) marks.take(mark);
-    if (!this.adding) deselect(new Set(view.selected?.size ? unseen.map((mark) => subjectOfMark(mark)?.key) : []));
+    deselect(unseen.filter(({ time }) => !this.sent?.has(time)));
     this.seen = unseen.at(-1)?.number ?? this.seen;
-    if (unseen.length && view.name) this.renewVerdicts(300);
-    if (unseen.length || this.applied !== answer.applied) renewEdits();
-    this.applied = answer.applied;
+    if (view.name && (unseen.length || this.state !== answer.state)) {
+      renewVerdicts(300);
+      renewEdits();
+    }
+    this.state = answer.state;
   },
 
-  // Keys that are pressed while the server does not answer were meant for the photo in sight.
   async add(drafts) {
-    const waiting = setTimeout(() => {
-      tell("problem", "Waiting for tagvote review. Keys pressed meanwhile are ignored.");
-      deafUntil = Infinity;
-    }, PATIENCE);
-    this.adding = true;
-    try {
-      await this.catchUp({ method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(drafts) });
-    } finally {
-      this.adding = false;
-      clearTimeout(waiting);
-      if (deafUntil === Infinity) {
-        deafUntil = performance.now();
-        tell("problem", "");
-      }
-    }
+    this.sent = new Set(drafts.map(({ time }) => time));
+    await this.catchUp({ method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(drafts) });
   },
 
   async addOthers(theirs) {
@@ -169,24 +181,6 @@ const serverStore = {
   },
 
   askName: (name) => storage.write(NAME_KEY, name),
-
-  // Beside the marking, which never waits for it. Marks made meanwhile share the next round.
-  renewVerdicts(delay) {
-    this.outdated = true;
-    this.renewing ??= (async () => {
-      while (this.outdated) {
-        await new Promise((wake) => setTimeout(wake, delay));
-        this.outdated = false;
-        const bytes = await (await this.ask("verdicts")).arrayBuffer(), { tags } = SETUP;
-        index.proposed.set(new Int32Array(bytes, 0, tags));
-        index.chance.set(new Int16Array(bytes, 4 * tags, tags));
-        index.reason.set(new Uint8Array(bytes, 6 * tags, tags));
-        byId("outcome").innerHTML = await (await this.ask("summary")).text(); // which the template has escaped
-        repaint();
-      }
-    })().catch(showProblem).finally(() => { this.renewing = undefined; });
-    return this.renewing;
-  },
 };
 
 const store = SERVED ? serverStore : browserStore;

@@ -1,21 +1,26 @@
 // Opening a view, and keeping all that it shows up to date. The address is #view[/tag][?filters].
 
 const WORDS_SHOWN = 200, FILTERS = ["text", "verdict", "folder"];
+const PATIENCE = 1000; // ms
 
 // Actions wait for one another, so that quick keys never land on a tag that is still loading.
 let queue = Promise.resolve();
-let deafUntil = 0; // keys pressed before a failure was seen were meant for the next photo
+let deafUntil = 0; // keys pressed before a failure or a long wait was over were meant for the photo in sight
 function act(action, pressedAt = Infinity) {
   queue = queue.then(async () => {
     if (pressedAt < deafUntil) return;
     document.body.ariaBusy = true;
+    const waiting = setTimeout(() => { byId("waiting").hidden = false; }, PATIENCE);
     try {
       if (index.starts) tell("problem", "");
       if (index.starts || action === start) await action();
     } catch (error) {
       showProblem(error);
-      deafUntil = performance.now() + 1500;
+      deafUntil = performance.now() + PATIENCE;
     }
+    clearTimeout(waiting);
+    if (!byId("waiting").hidden) deafUntil = Math.max(deafUntil, performance.now());
+    byId("waiting").hidden = true;
     if (index.starts) repaint();
     document.body.ariaBusy = false;
   });
@@ -71,9 +76,10 @@ async function openView(address, { focus, entries } = {}) {
     view.words = countWords();
     searchWords();
   }
-  if (SERVED) renewEdits();
-  const at = entries ? positionOfKey(query.get("at")) : -1;
-  if (entries) await goTo(at >= 0 ? at : name === "marks" ? 0 : nextUnmarked(0), { focus });
+  renewEdits();
+  if (!entries) return;
+  const at = positionOfKey(query.get("at"));
+  await goTo(at >= 0 ? at : name === "marks" ? 0 : nextUnmarked(0), { focus });
 }
 
 function refilter(options) {
@@ -86,16 +92,11 @@ function searchWords() {
   const query = fold(byId("search").value), field = byId("order").value;
   const found = view.words.filter((word) => (word.folded ??= fold(word.tag)).includes(query));
   found.sort((a, b) => (b.folded === query) - (a.folded === query) || b[field] - a[field]);
-  tell("found", `${counted(found.length, "tag")}${found.length > WORDS_SHOWN ? `; the first ${WORDS_SHOWN} are shown` : ""}.`);
+  tell("found", `${counted(found.length, "different tag")}${found.length > WORDS_SHOWN ? `; the first ${WORDS_SHOWN} are shown` : ""}.`);
   byId("words").replaceChildren(...found.slice(0, WORDS_SHOWN).map(wordLink));
 }
 
-function repaintSoon() {
-  repaintSoon.waiting ??= setTimeout(() => {
-    repaintSoon.waiting = undefined;
-    repaint();
-  });
-}
+const repaintSoon = inBackground(repaint);
 
 function repaint() {
   for (const element of document.querySelectorAll(".live")) element.paint();

@@ -1,10 +1,9 @@
 import pandas as pd
 
 from tagvote.collection.photos import are_private
-from tagvote.features.inspection import inspect_photos
+from tagvote.features.inspection import inspect_photos, make_thumbnails
 from tagvote.formats.files import write_parquet
 from tagvote.parallel import shard
-from tagvote.review.page import make_thumbnails
 from tagvote.workflow.job import job
 
 with job(snakemake):

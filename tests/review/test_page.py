@@ -15,8 +15,9 @@ from tagvote.collection.marks import PhotoFinder
 from tagvote.collection.photos import Collection
 from tagvote.collection.tags import normalize, tag_table
 from tagvote.errors import InputError
+from tagvote.features.inspection import make_thumbnails
 from tagvote.methods.auto.votes import SUPPORTERS
-from tagvote.review.page import make_thumbnails, write_page
+from tagvote.review.page import write_page
 from tagvote.review.page_data import PageContent
 from tagvote.store.folder import OutputFolder
 from tagvote.store.tables import Findings

@@ -17,18 +17,8 @@ from tagvote.readers.registry import READERS
 from tagvote.workflow.fingerprints import imports, module_file, reachable
 
 ROOMS = (
-    *(
-        "collection",
-        "formats",
-        "words",
-        "readers",
-        "features",
-        "neighbors",
-        "methods",
-        "verdicts",
-        "model",
-    ),
-    *("review", "pipeline", "edits", "evaluation", "papers", "workflow", "api", "cli"),
+    *("collection", "formats", "words", "readers", "features", "neighbors", "methods", "verdicts"),
+    *("model", "store", "edits", "review", "run", "evaluation", "papers", "workflow", "api", "cli"),
 )
 PACKAGES = {
     "PIL": "pillow",

@@ -13,11 +13,12 @@ import pyarrow.parquet as pq
 from PIL import Image
 
 from tagvote.collection.photos import SKETCH_SIDE
+from tagvote.errors import InputError
 from tagvote.formats.files import StrPath, atomic
 from tagvote.formats.images import UnreadablePhoto, decode, places, read_photo, stored_size
 from tagvote.formats.photo_files import stamp
 from tagvote.parallel import blocks, thread_map
-from tagvote.progress import with_progress
+from tagvote.progress import step, with_progress
 
 CACHE_FORMAT = 1
 COLUMNS = ["digest", "width", "height", "sketch", "reason"]
@@ -25,6 +26,7 @@ COLUMNS = ["digest", "width", "height", "sketch", "reason"]
 _TYPES = ["string", "string", "int64", "int64", "binary", "string"]
 _SCHEMA = pa.schema(zip(["stamp", *COLUMNS], _TYPES, strict=True))
 _BATCH = 8
+_THUMBNAIL_SIDE, _THUMBNAIL_QUALITY = 400, 75
 _PACK = 2048  # a stopped run loses the work on at most this many photos
 
 _Facts = tuple[object, ...]  # a value for each of COLUMNS
@@ -118,3 +120,36 @@ def _key(archive: str, path: str, rotation: str = "") -> str:
     """Changes whenever the file does."""
     facts = archive, path, *stamp(archive or path), *rotation
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
+
+
+def make_thumbnails(photos: pd.DataFrame, folder: Path, threads: int) -> None:
+    """Those that the folder lacks. They are named by content, so that renames keep them."""
+
+    def place(digest: str) -> Path:
+        return Path(folder, digest[:2], f"{digest}.jpg")  # file managers choke on one vast folder
+
+    def write(photo: dict[str, str]) -> None:
+        try:
+            pixels = decode(
+                read_photo(photo["archive"], photo["path"], photo.get("rotation", "")),
+                _THUMBNAIL_SIDE,
+            )
+        except UnreadablePhoto as error:
+            raise InputError(
+                f"The photo {photo['image']} can no longer be read ({error}). Put it back, or "
+                "run again to go on without it."
+            ) from error
+        with atomic(place(photo["digest"])) as partial:
+            Image.fromarray(pixels).save(partial, quality=_THUMBNAIL_QUALITY, optimize=True)
+
+    distinct = photos.filter(["image", "archive", "path", "rotation", "digest"]).drop_duplicates(
+        "digest"
+    )
+    missing = [
+        photo
+        for photo in distinct.to_dict("records")
+        if photo["digest"] and not place(photo["digest"]).exists()
+    ]
+    if missing:
+        with step("Making thumbnails"):
+            list(with_progress(thread_map(write, missing, threads), len(missing)))

@@ -8,18 +8,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from markupsafe import Markup
-from PIL import Image
 
 from tagvote.collection.photos import are_private
-from tagvote.errors import InputError
-from tagvote.formats.files import atomic, write_text
-from tagvote.formats.images import UnreadablePhoto, decode, read_photo
+from tagvote.features.inspection import make_thumbnails
+from tagvote.formats.files import write_text
 from tagvote.formats.judgements import FORMAT
 from tagvote.formats.pages import render
-from tagvote.parallel import thread_map
-from tagvote.progress import step, with_progress
+from tagvote.progress import step
 from tagvote.review.page_data import REASONS, SCALE, PageContent, page_data
 from tagvote.store.folder import OutputFolder
 from tagvote.store.layout import PAGE, PAGE_FILES, PRIVATE_PAGE_FILES, THUMBNAILS
@@ -32,8 +28,6 @@ _TEMPLATES = Path(__file__).parent / "templates"
 # A screen shows photos from all over, so the files with their details are the smallest.
 _PER_FILE = {"details": 50, "photos": 20_000}
 _USUALLY_PER_FILE = 200_000
-_SIDE = 400
-_QUALITY = 75
 _EXPLANATIONS = {
     "low score": "The photo does not fit this tag.",
     "borderline score": "The photo fits this tag poorly.",
@@ -159,35 +153,3 @@ def _write_table(folder: Path, name: str, records: Iterable[Any]) -> dict[str, A
         files.append(f"{name}-{_short_hash(text)}")
         write_text(folder / f"{files[-1]}.js", f"receive({text});\n")
     return {"length": length, "perFile": per_file, "files": files}
-
-
-def make_thumbnails(photos: pd.DataFrame, folder: Path, threads: int) -> None:
-    """Those that the folder lacks. They are named by content, so that renames keep them."""
-
-    def place(digest: str) -> Path:
-        return Path(folder, digest[:2], f"{digest}.jpg")  # file managers choke on one vast folder
-
-    def write(photo: dict[str, str]) -> None:
-        try:
-            pixels = decode(
-                read_photo(photo["archive"], photo["path"], photo.get("rotation", "")), _SIDE
-            )
-        except UnreadablePhoto as error:
-            raise InputError(
-                f"The photo {photo['image']} can no longer be read ({error}). Put it back, or "
-                "run again to go on without it."
-            ) from error
-        with atomic(place(photo["digest"])) as partial:
-            Image.fromarray(pixels).save(partial, quality=_QUALITY, optimize=True)
-
-    distinct = photos.filter(["image", "archive", "path", "rotation", "digest"]).drop_duplicates(
-        "digest"
-    )
-    missing = [
-        photo
-        for photo in distinct.to_dict("records")
-        if photo["digest"] and not place(photo["digest"]).exists()
-    ]
-    if missing:
-        with step("Making thumbnails"):
-            list(with_progress(thread_map(write, missing, threads), len(missing)))

@@ -188,7 +188,7 @@ def _with_results(xml: bytes, results: Mapping[str, Any] | None) -> bytes:
             return cell[0]
         kind = {str: "str", bool: "b"}.get(type(value), "n")
         number = value if isinstance(value, str | int | float) else to_excel(value)
-        text = escape(number) if kind == "str" else number + 0
+        text = escape(number) if isinstance(number, str) else number + 0
         return f'{cell["start"]} t="{kind}">{cell["formula"]}<v>{text}</v>'
 
     return _FORMULA.sub(filled, xml.decode()).encode() if results else xml

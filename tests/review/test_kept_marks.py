@@ -123,8 +123,8 @@ def test_a_selection_outlasts_enlarging_and_is_marked_only_in_sight(user, out):
     assert user.marks()[:3] == [WRONG, WRONG, ""] and user.text("#marked") == "3"
 
 
-def test_quick_clicks_each_count_but_a_double_click_counts_once(user, serve, out):
-    user.open(serve(out), "tag/blue")
+def test_quick_clicks_each_count_but_a_double_click_counts_once(user, out):
+    user.open(out, "tag/blue")
     user.page.eval_on_selector(
         "footer .remove",
         """(button) => [0, 90, 250, 500, 750].forEach((timeStamp, before) => button.dispatchEvent(

@@ -240,6 +240,35 @@ def test_marks_that_release_0_1_left_in_the_browser_are_offered(user, out, names
     assert "b/01.png,green,Ann,0," in user.save().read_text("utf-8")
 
 
+def test_marks_that_the_last_release_left_in_the_browser_stay_that_judges(user, out):
+    photo = OutputFolder(out).results().photos.set_index("image").loc["b/01.png"]
+    identity, collection = (
+        ["b/01.png", *photo[["digest", "picture"]]],
+        OutputFolder(out).collection_id(""),
+    )
+    stored = {
+        "tagvote judge": "Ann",
+        f"tagvote judge of {collection}": "j123",
+        f"tagvote marks 2 {collection} []": [
+            "tag",
+            *identity,
+            "green",
+            "0",
+            "",
+            "browsed",
+            "2026-01-01T00:00:00.000Z",
+        ],
+    }
+    user.open(out, "marks")
+    user.page.evaluate(
+        "(all) => { localStorage.clear(); all.forEach((entry) => storage.write(...entry)); }",
+        list(map(list, stored.items())),
+    )
+    user.open(out, "marks")
+    saved = user.save().read_text("utf-8")
+    assert "b/01.png,green,Ann,0," in saved and ",j123," in saved
+
+
 def test_a_mark_that_cannot_be_kept_is_not_shown(user, serve, out):
     user.open(serve(out), "tag/red")
     user.await_verdicts()

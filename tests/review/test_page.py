@@ -135,8 +135,8 @@ def sample_of(user, out):
 
 
 def answer_next(user, count, key):
-    user.page.evaluate("([count, key]) => range(0, count).forEach(() => press(key))", [count, key])
-    user.settle()
+    script = "async ([count, key]) => { while (count--) await (press(key), queue); }"
+    user.page.evaluate(script, [count, key])
 
 
 def renamed(inputs):

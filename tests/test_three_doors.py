@@ -7,6 +7,7 @@ import pytest
 from running import snakemake
 
 import tagvote
+from tagvote.store.folder import OutputFolder
 
 FOR_THE_OWNER = (
     "tags.csv",
@@ -25,10 +26,13 @@ def assert_same_folders(first, second):
         assert (first / name).read_bytes() == (second / name).read_bytes(), name
 
 
-def assert_same_rows(rows, record):
-    """`record.parquet` has the scores to the last bit."""
-    stored = pd.read_parquet(record / ".tagvote/results/photos/record.parquet").query("tag != ''")
-    stored = stored.assign(tag=stored["spelling"])
+def assert_same_rows(rows, out):
+    """The stored results have the scores to the last bit."""
+    folder = OutputFolder(out)
+    results = folder.results()
+    stored = results.decide(folder.marks(results), []).table.assign(
+        image=results.photos["image"].array.take(results.tags["row"]), tag=results.tags["spelling"]
+    )
     for column in ("image", "tag", "score", "verdict", "reason"):
         assert rows[column].tolist() == stored[column].tolist(), column
 

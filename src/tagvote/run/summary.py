@@ -135,7 +135,9 @@ def threshold_note(thresholds: Thresholds, has_judgements: bool, judgeable: int)
     good, loss = thresholds.judgements, thresholds.loss
     if loss is None:
         basis = (
-            f"corrected by {good:,} judgements" if good else "estimates, which judgements correct"
+            f"corrected by {good:,} judgement{'s' * (good > 1)}"
+            if good
+            else "estimates, which judgements correct"
         )
         return (
             f"`remove` holds only tags of which {100 * (thresholds.precision or 0):g}% are "

@@ -11,6 +11,7 @@ from llvmlite import binding
 from scipy import special
 
 from tagvote.features import int8, products
+from tagvote.features.grid import to_grid
 from tagvote.features.int8 import Before, Linear
 
 pytestmark = pytest.mark.skipif(not products.AVAILABLE, reason="this processor stays with float32")
@@ -47,6 +48,11 @@ def test_the_products_are_exact_up_to_the_limits():
     assert np.allclose(widened(halves), right, rtol=2**-8, atol=0)
 
 
+def test_grid_products_are_exact_in_odd_shapes():
+    grid = to_grid(np.random.default_rng(0).standard_normal((77, 33)))
+    assert np.array_equal(products.grid_products(grid, grid[:70]), grid.astype(int) @ grid[:70].T)
+
+
 def test_every_kind_of_instruction_gives_those_products():
     """A kind that this processor lacks is only compiled."""
     code = f"""
@@ -59,7 +65,9 @@ lines = kernel.inspect_asm(kernel.signatures[0]).splitlines()
 assert any(instruction in line and register in line for line in lines)
 if runs == "True":
     products.multiply = kernel
-    runpy.run_path({__file__!r})["test_the_products_are_exact_up_to_the_limits"]()
+    tests = runpy.run_path({__file__!r})
+    tests["test_the_products_are_exact_up_to_the_limits"]()
+    tests["test_grid_products_are_exact_in_odd_shapes"]()
 """
     host, avx2 = binding.get_host_cpu_features(), ["avx", "avx2", "fma"]
     avx512 = [*avx2, "avx512f", "avx512bw"]

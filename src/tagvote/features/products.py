@@ -125,7 +125,7 @@ def grid_products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 def _as_pairs(vectors: np.ndarray, multiple: int) -> np.ndarray:
     rows, width = vectors.shape
     padded = np.zeros((rows + -rows % multiple, width + width % 2), np.int16)
-    padded[:rows, :width] = vectors
+    np.copyto(padded[:rows, :width], vectors)  # refuses floats, which `=` would cut
     return padded.view(np.int32)
 
 

@@ -16,6 +16,8 @@ from tagvote.edits import writing
 from tagvote.edits.photo_files import KeywordReader
 from tagvote.formats.metadata.keywords import of_packet, read_metadata
 from tagvote.formats.metadata.sidecars import read_sidecar
+from tagvote.review.session import Session
+from tagvote.store.folder import OutputFolder
 
 needs_exiftool = pytest.mark.skipif(not shutil.which("exiftool"), reason="needs exiftool")
 NO_CAT = ["-cat"]
@@ -409,3 +411,29 @@ def test_an_emptied_file_of_marks_or_journal_is_an_error(three, tagvote, name):
     (three / ".tagvote" / name).write_bytes(b"")
     assert "has been emptied" in apply(tagvote, three, status=1)
     assert "has been emptied" in tagvote("export", three, status=1)
+
+
+def test_a_keyword_that_was_put_back_overrules_its_mark_everywhere(root, with_edits, tagvote):
+    for name in "ab":
+        jpeg(root / f"{name}.jpg", xmp("cat", "sky"))
+    apply(tagvote, out := with_edits(root, {"a.jpg": NO_CAT, "b.jpg": NO_CAT}), None)
+    jpeg(root / "a.jpg", xmp("sky", "cat"))
+    assert "a.jpg: it has changed" in tagvote("undo", out, status=1)
+    assert "cat: b.jpg\n" in tagvote("export", out)
+    tagvote("update", out)
+    assert "a.jpg" in (found := tagvote("search", out, "cat")) and "b.jpg" not in found
+    assert [mark["relevant"] for mark in Session(OutputFolder(out)).news(0)["marks"]] == ["", "0"]
+    assert "cat: a.jpg, b.jpg" in tagvote("export", marked(out, {"a.jpg": NO_CAT}))
+
+
+def test_a_mark_on_an_earlier_name_of_a_word_counts(root, with_edits, tagvote):
+    jpeg(root / "a.jpg", xmp("street", "sky"))
+    apply(tagvote, out := with_edits(root, {"": ["street=road"]}), None)
+    tagvote("update", out)
+    apply(tagvote, marked(out, {"": ["road=avenue"]}), None)
+    said = apply(tagvote, marked(out, {"a.jpg": ["-road"]}), None)
+    assert list(KeywordReader().tags(root / "a.jpg")) == ["sky"] and "already" not in said
+
+
+def test_a_new_name_that_would_be_split_is_refused(root, three, tagvote):
+    assert "several keywords" in apply(tagvote, marked(three, {"": ["a=one; two"]}), status=1)

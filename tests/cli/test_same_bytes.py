@@ -3,6 +3,7 @@
 import datetime
 import json
 import random
+from zipfile import ZipFile
 
 import openpyxl
 import pyarrow as pa
@@ -142,13 +143,16 @@ def test_a_workbook(tmp_path, formula):
     assert list(new["notes"].values) == [("kept", *formula)]
 
 
-def test_a_workbooks_formulas_keep_their_results(tmp_path):
+@pytest.mark.filterwarnings("ignore::UserWarning:openpyxl")
+def test_a_workbook_keeps_its_formulas_results_and_drawings(tmp_path):
     with xlsxwriter.Workbook(path := tmp_path / "t.xlsx") as book:
         sheet, notes = book.add_worksheet(), book.add_worksheet("notes")
         for row, cells in enumerate([["image", "tag", "n"], ["", "cat", 1], ["", "dog", 2]]):
             sheet.write_row(row, 0, cells)
         for row in (1, 2):
             sheet.write_formula(row, 0, f'=C{row + 1}&"&.jpg"', value=f"{row}&.jpg")
+        sheet.insert_textbox("E1", "A note")
+        sheet.add_sparkline("D2", {"range": "C2:C3"})
         notes.write_formula("A1", "=3/2", value=1.5)
         notes.write_formula("B1", "=1<2", value=True)
         notes.write_formula("C1", "=36925", book.add_format({"num_format": "d/m/yy"}), 36925)
@@ -156,4 +160,8 @@ def test_a_workbooks_formulas_keep_their_results(tmp_path):
     new = openpyxl.load_workbook(tmp_path / "new-t.xlsx", data_only=True)
     assert list(new.active.values)[1:] == [("1&.jpg", "fox", 1), ("2&.jpg", "dog", 2)]
     assert list(new["notes"].values) == [(1.5, True, datetime.datetime(2001, 2, 3))]
-    assert openpyxl.load_workbook(tmp_path / "new-t.xlsx")["notes"]["A1"].value == "=3/2"
+    with ZipFile(path) as old, ZipFile(tmp_path / "new-t.xlsx") as new:
+        [sheet] = [name for name in old.namelist() if old.read(name) != new.read(name)]
+        assert (
+            old.read(sheet).split(b"</sheetData>")[1] == new.read(sheet).split(b"</sheetData>")[1]
+        )

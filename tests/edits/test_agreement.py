@@ -77,7 +77,8 @@ class Library:
         self.marks[name].pop(word, None)
         packet, sidecar = xmp(dc_subject=sorted(self.files[name])), self.root / f"{name}.xmp"
         sidecar.write_bytes(packet) if sidecar.exists() else jpeg(self.root / name, packet)
-        self.applied.clear()
+        for earlier in self.applied:  # no undo may touch that file any more
+            earlier[name] = set(self.files[name])
 
     def apply(self):
         command("apply", self.out, "--yes", *self.program)
@@ -87,7 +88,7 @@ class Library:
 
     def undo(self):
         if self.applied:
-            command("undo", self.out)
+            main(["undo", str(self.out)])  # which fails if it passes over a file
             self.files = self.applied.pop()
 
     def update(self):

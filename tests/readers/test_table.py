@@ -208,3 +208,9 @@ def test_a_photo_with_only_absent_tags_keeps_its_place(tmp_path):
     listing = table.read(source(tmp_path, "id,label,confidence\na,x,0\nb,x,1\n"))
     assert (listing.photos["image"].tolist(), pairs(listing)) == (["a", "b"], [("b", "x")])
     assert "confidence is 0 (1)" in listing.notes[-1]
+
+
+def test_a_missing_column_is_looked_for_below_a_title(tmp_path):
+    (path := tmp_path / "t.csv").write_text("Meine Fotos;\nDatei;Stichworte\na.jpg;Hund|Meer|Sand")
+    with pytest.raises(InputError, match=r"holds 'Datei', 'Stichworte'.*--column image=HEADER"):
+        table.read(Source("table", str(path), str(tmp_path)))

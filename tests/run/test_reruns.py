@@ -225,7 +225,9 @@ def test_two_judges_under_one_file_name_both_count(command):
 def test_a_refused_run_leaves_no_options_or_judgements_behind(command):
     command(*RUN, "--judgements", judge("a.csv", "1.bmp,green,0"))
     other = ("--judgements", judge("b.csv", "2.bmp,blue,0"), "--feature", "bovw")
-    assert "keywords" in command("run", "photos", "--tags", "keywords", "--out", "out", *other, status=1)
+    assert "keywords" in command(
+        "run", "photos", "--tags", "keywords", "--out", "out", *other, status=1
+    )
     assert UNCHANGED in command("update", "out")
     assert UNCHANGED in command("run", "photos", "--tags", "tags.csv", "--out", "out")
     assert judged() == {"1.bmp": "wrong"}

@@ -27,7 +27,7 @@ def export(arguments: Namespace) -> None:
     plan = make_plan(folder, results, _request(arguments, into_photos))
     print(preview(plan))
     if not out:
-        other = ", or --out FOLDER for XMP" * (results.source.reader == "folder")
+        other = ", or --out FOLDER for XMP" * (results.source.tags_are_in_photos)
         print(f"Nothing was written. Add --out {usual_place(results.source).name}{other}.")
         return
     with open_journal(folder.path) as journal:
@@ -46,7 +46,7 @@ def export(arguments: Namespace) -> None:
 def apply(arguments: Namespace) -> None:
     folder, program = OutputFolder(arguments.folder), PROGRAMS.get(arguments.program, ANY)
     results, request, reader = folder.results(), _request(arguments, True), KeywordReader()
-    if results.source.reader != "folder" and program == ANY:
+    if not results.source.tags_are_in_photos and program == ANY:
         raise InputError(
             f"This run's tags came from {results.source.path}, and apply changes only the "
             "keywords of photos. `tagvote export` writes the edited tags. To make them the "

@@ -43,16 +43,25 @@ class Edit:
     parents: Levels | None = None  # of `new` in the hierarchy; None is its usual place
     cause: str = ""  # the tag that was found wrong
 
+    @property
+    def origin(self) -> str:
+        """The owner's tag that it is about, or the suggested one."""
+        return normalize(self.old or self.cause)
+
 
 @dataclass(frozen=True)
 class Written:
-    """What `apply` last made of a photo."""
+    """What `apply` last made of a photo.
+
+    Say it `had` dog and street, street became road and then avenue, and dog was removed but put
+    back by the owner. Then the one edit is street to avenue, road is `former`, and dog `overruled`.
+    """
 
     had: Tags = field(default_factory=dict)  # as the owner had them
     edits: Sequence[Edit] = ()
     time: str = ""  # of the latest mark behind those
     overruled: Mapping[str, str] = field(default_factory=dict)  # a tag's marks up to a time
-    former: Sequence[str] = ()  # words that earlier applies wrote, which some file may still hold
+    former: Sequence[tuple[str, str]] = ()  # a word that an earlier apply wrote, and for which tag
 
 
 @dataclass(frozen=True)

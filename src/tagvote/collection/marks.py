@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import takewhile
 
+import numpy as np
 import pandas as pd
 
 from tagvote.collection.source import name_key
@@ -20,6 +21,8 @@ NO_MARKS = pd.DataFrame(columns=["pair", *_COMBINED]).astype({"pair": "int64", *
 IDENTITY = ["image", "digest", "picture"]
 UNNAMED = "(no name)"  # the judge of a file that a page saved without a name or an id
 NO_PHOTO = -1  # the row of a mark on a word
+# Tags that the owner put back after an apply: the row, the tag, and up to when its marks are void.
+PutBack = Sequence[tuple[int, str, str]]
 Copies = Sequence[Sequence[str]]  # the names of files that have shown one picture at one time
 
 
@@ -76,6 +79,12 @@ class Marks:
     def overruled_by(self, later: "Marks") -> "Marks":
         table = pd.concat([self.table, later.table.assign(lasting=False)], ignore_index=True)
         return Marks(table[~_subjects(table).duplicated(keep="last")], self.notices + later.notices)
+
+    def without(self, put_back: PutBack) -> "Marks":
+        times = {(row, tag): time for row, tag, time in put_back}
+        subjects = self.table[["row", "tag", "time"]].to_numpy() if times else ()
+        overruled = [(row, tag) in times and time <= times[row, tag] for row, tag, time in subjects]
+        return Marks(self.table[~np.array(overruled)], self.notices) if any(overruled) else self
 
     def announced(self) -> "Marks":
         for notice in self.notices:

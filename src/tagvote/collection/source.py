@@ -19,6 +19,10 @@ class Source:
     ignore: str | None = None  # a folder inside the source that is not part of it: our output
 
     @property
+    def tags_are_in_photos(self) -> bool:
+        return self.reader == "folder"
+
+    @property
     def root(self) -> str:
         """The folder of its photos, or the file that lists them."""
         return self.images or str(self.path)

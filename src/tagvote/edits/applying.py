@@ -132,18 +132,9 @@ def _root_now(round_: Round, journal: Journal, source: Path | None) -> Path:
 
 def _take_back(round_: Round, journal: Journal) -> Tally:
     tally, undone, passed_over, files = Tally(), [], [], journal.entries(round_.id)
-    journal.doubt(round_.id)
-    moved = dict(
-        _moved_files(
-            round_,
-            {
-                n: journal.entry(own[0])
-                for n, own in files.items()
-                if not (round_.root / n).exists()
-            },
-            journal,
-        )
-    )
+    journal.begin_undo(round_.id)
+    gone = {n: journal.entry(own[0]) for n, own in files.items() if not (round_.root / n).exists()}
+    moved = dict(_moved_files(round_, gone, journal))
     for name, numbers in tqdm(files.items(), "Restoring", leave=False, disable=None):
         path = round_.root / moved.get(name, name)
         try:
@@ -157,7 +148,7 @@ def _take_back(round_: Round, journal: Journal) -> Tally:
             if not writing.is_about_one_file(error):
                 raise
             tally.skipped[name] = f"{error.strerror or error}; mend that, and undo again"
-    journal.end(undone, passed_over)
+    journal.end_undo(round_.id, undone, passed_over)
     return tally
 
 

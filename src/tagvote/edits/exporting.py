@@ -104,7 +104,7 @@ def _pairs(plan: Plan) -> pd.DataFrame:
         words = seen.get(row, [])
         if photo := plan.photos.get(image):
             words = edited(photo.now, photo.pending)
-        elif results.source.reader == "folder":
+        elif results.source.tags_are_in_photos:
             with suppress(UnreadablePhoto, OSError):
                 words = list(reader.tags(Path(path)))
         rows += [(image, w) for w in [w for w in words if not w.endswith(PARENT)] or [""]]

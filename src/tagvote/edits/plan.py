@@ -43,6 +43,7 @@ class PhotoPlan:
     @property
     def written(self) -> list[Edit]:
         waiting = {normalize(name) for edit in self.pending for name in (edit.old, edit.new)} - {""}
+        waiting |= {origin for word, origin in self.wanted.former if normalize(word) in waiting}
         return [e for e in self.wanted.edits if waiting.isdisjoint(map(normalize, (e.old, e.new)))]
 
 
@@ -79,7 +80,7 @@ def make_plan(
     marks = folder.marks(results, request.judgements).announced()
     decision = results.decide(marks, folder.protected())
     removals = choose_removals(results, decision, request.apply_verdicts, request.protect)
-    in_photos = request.into_photos or results.source.reader == "folder"
+    in_photos = request.into_photos or results.source.tags_are_in_photos
     wishes = Wishes(marks, removals.by_verdict, removals.spared, in_photos)
     plan = Plan(results, wishes.renames.names(), removals)
     if in_photos:
@@ -90,10 +91,7 @@ def make_plan(
         wanted = wishes.wanted(row if image not in plan.left else -1, before)
         if (steps := steps_to(wanted, before.edits, now)) or wanted.edits:
             pending = [edit for edit in steps if _changes(edit, now, before.edits)]
-            former = {*before.former, *(edit.new for edit in before.edits if edit.new)}
-            plan.photos[image] = PhotoPlan(
-                row, now, replace(wanted, former=sorted(former)), steps, pending
-            )
+            plan.photos[image] = PhotoPlan(row, now, wanted, steps, pending)
     return plan
 
 
@@ -131,7 +129,7 @@ def steps_to(wanted: Written, earlier: Sequence[Edit], now: Tags) -> list[Edit]:
         )
         if product not in goal or product == old == normalize(fate.new):
             steps.setdefault(product, replace(fate, old=last.new))
-    for word in wanted.former:
+    for word, _ in wanted.former:
         if normalize(word) not in goal:
             steps.setdefault(normalize(word), Edit(Action.REMOVE, word, ""))
     made = [e for e in wanted.edits if e.new and normalize(e.old) not in steps]
@@ -187,7 +185,7 @@ def _in_photos(
     reader: KeywordReader,
 ) -> Iterator[tuple[str, int, Tags, Written]]:
     """Tags that came from elsewhere than the photos join the photos' own."""
-    results, are_own = plan.results, plan.results.source.reader == "folder"
+    results, are_own = plan.results, plan.results.source.tags_are_in_photos
     paths = [list(map(normalize, branch)) for branch in results.branches]
     below = {path[-1] for path in paths if not plan.renames.keys().isdisjoint(path)}
     touched = results.tags["tag"].isin([*plan.renames, *below]) | (not are_own)

@@ -1,13 +1,15 @@
 """Each photo's tags as they should be: the owner's own, under the marks and any verdicts."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from tagvote.collection.edits import PARENT, Action, Asker, Edit, Written
 from tagvote.collection.marks import NO_PHOTO, Marks, Topic
 from tagvote.collection.tags import normalize
+from tagvote.errors import InputError
+from tagvote.formats.metadata.fields import unjoined
 
 
 class _Mark(NamedTuple):
@@ -70,6 +72,11 @@ class Renames:
     def _named(self, edit: Edit, name: str, mark: _Mark | None = None) -> Edit:
         levels = [level.strip() for level in name.split("|")] if self._has_hierarchy else [name]
         *parents, new = list(filter(None, levels)) or [""]
+        if self._has_hierarchy and mark and unjoined([name]) != [name]:
+            raise InputError(
+                f"The new name {name!r} would be read back as several keywords. Give "
+                f"{mark.spelling!r} one without that separator."
+            )
         by = mark.by if mark and edit.action == Action.RENAME else edit.by
         return replace(edit, new=new, parents=tuple(parents) or edit.parents, by=by)
 
@@ -115,21 +122,23 @@ class Wishes:
             return mark.tag not in before.overruled or mark.time > before.overruled[mark.tag]
 
         marks = {mark.tag: mark for mark in self._marks.get(row, ()) if counts(mark)}
-        earlier = {normalize(edit.old or edit.cause): edit for edit in before.edits}
+        earlier = {edit.origin: edit for edit in before.edits}
+        former = sorted({*before.former, *((e.new, e.origin) for e in before.edits if e.new)})
         owned, edits = {normalize(word) for word in before.had}, dict[str, Edit]()
         for word in before.had:
             tag, rename = normalize(word), self.renames.marks.get(normalize(word).rstrip(PARENT))
             start = self._of_own(row, word, marks, earlier.get(tag), tag in before.overruled)
             if start.action != Action.RENAME or not rename or counts(rename):
-                start = self._in_the_end(start, marks, earlier.get(tag), owned)
+                start = self._in_the_end(start, marks, former, owned)
             if start.new != word or start.parents is not None:
                 edits.setdefault(tag, start)
         for tag in [*dict.fromkeys([*earlier, *marks])]:
             if tag not in owned and (added := _addition(marks.get(tag), earlier.get(tag))):
-                edits[tag] = self._in_the_end(added, marks, earlier.get(tag), owned)
+                edits[tag] = self._in_the_end(added, marks, former, owned)
         renames = filter(None, (self.renames.marks.get(tag.rstrip(PARENT)) for tag in edits))
         time = max([before.time, *(mark.time for mark in (*marks.values(), *renames))])
-        return replace(before, edits=[e for e in edits.values() if e.old or e.new], time=time)
+        made = [edit for edit in edits.values() if edit.old or edit.new]
+        return replace(before, edits=made, time=time, former=former)
 
     def _of_own(
         self, row: int, word: str, marks: Mapping[str, _Mark], last: Edit | None, is_put_back: bool
@@ -149,10 +158,14 @@ class Wishes:
         return stays
 
     def _in_the_end(
-        self, edit: Edit, marks: Mapping[str, _Mark], last: Edit | None, owned: Container[str]
+        self,
+        edit: Edit,
+        marks: Mapping[str, _Mark],
+        former: Sequence[tuple[str, str]],
+        owned: Container[str],
     ) -> Edit:
         """After renames, and marks on what it becomes: where dog is wrong, dogs cannot join it."""
-        tag = normalize(edit.old or edit.cause)
+        tag = edit.origin
         edit, own = self.renames.followed(edit), marks.get(tag)
         for mark in marks.values():
             if not mark.is_wrong or mark.tag == tag or not edit.new or tag in self._spared:
@@ -161,7 +174,7 @@ class Wishes:
             if mark.tag in owned:
                 counts = not own and edit.action == Action.RENAME
             else:  # it is on a word that an apply wrote, so it is about this tag
-                names |= {normalize(last.new), last.cause} if last else set()
+                names |= {normalize(word) for word, origin in former if origin == tag}
                 counts = not own or mark.turn > own.turn
             if counts and mark.tag in names and mark.tag not in self._spared:
                 edit = self.renames.followed(_instead(edit, mark))

@@ -50,8 +50,11 @@ class Session:
     def news(self, seen: int) -> dict[str, Any]:
         """The marks after that number, each with its photo's `row`, and what else has happened."""
         results, marks = self.results(), []
+        void = {(row, tag): time for row, tag, time in results.put_back}
         for number, mark in self._folder.mark_file.since(seen).items():
             row = NO_PHOTO if mark.topic in ON_WORDS else results.finder.row(*mark[1:4])
+            if row is not None and mark.time <= void.get((row, normalize(mark.tag)), ""):
+                mark = mark._replace(relevant="", to="")
             marks.append(mark._asdict() | {"number": number, "row": row})
         state = str(hash(self._state()))
         return {"judge": self._owner, "marks": marks, "run": results.about["id"], "state": state}
@@ -83,7 +86,7 @@ class Session:
                 "more": len(words) - len(shown),
                 "subjects": table[["row", "action", "old", "new"]].to_numpy().tolist(),
             }
-        if results.source.reader == "folder":
+        if results.source.tags_are_in_photos:
             programs = {name: program.title for name, program in PROGRAMS.items()}
             return found | {"command": f"tagvote apply {place}", "programs": programs}
         out = shlex.quote(str(usual_place(results.source)))

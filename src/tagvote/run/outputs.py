@@ -75,5 +75,6 @@ def write_outputs(
         page,
         place,
         finder.copies(),
+        folder.put_back(facts.source, finder, tags),
     )
     write_results(folder.path / layout.RESULTS, results)

@@ -85,6 +85,7 @@ class Stages:
             self.judgements(last_files, last.finder)
         majority(judgements := self.judgements(files, finder), finder)
         marks = majority(folder.mark_file.before(judgements), finder).announced()
+        marks = marks.without(folder.put_back(settings.source, finder, collection.tags))
         words, branches = collection.index.words, collection.about["branches"]
         notice_unmatched(words, listed, branches)
         forecast_words(collection, settings.feature, self.threads)

@@ -5,14 +5,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+import pandas as pd
 from filelock import FileLock, Timeout
 
-from tagvote.collection.marks import Marks, majority
+from tagvote.collection.edits import Action, Written
+from tagvote.collection.marks import Marks, PhotoFinder, PutBack, majority
+from tagvote.collection.source import Source
+from tagvote.collection.tags import normalize
 from tagvote.errors import InputError
 from tagvote.formats.files import write_text
 from tagvote.formats.photo_files import WORK_FOLDER, stamp
 from tagvote.store import layout, migrations
 from tagvote.store.history import History, read_history
+from tagvote.store.journal import open_journal
 from tagvote.store.judgements import read_bound
 from tagvote.store.layout import PROTECTED
 from tagvote.store.marks import MarkFile
@@ -87,8 +92,25 @@ class OutputFolder:
     def marks(self, results: Results, files: Sequence[Path] = ()) -> Marks:
         """The run's judgements and the page's marks, and over both those in these `files`."""
         marks = majority(self.mark_file.before(results.judgements), results.finder)
+        marks = marks.without(results.put_back)
         given = read_bound(self.path, {str(file.resolve()): file for file in files}, results.finder)
         return marks.overruled_by(majority(given, results.finder)) if given else marks
+
+    def put_back(self, source: Source, finder: PhotoFinder, tags: pd.DataFrame) -> PutBack:
+        """Among the `tags` that a run has just read."""
+        latest: dict[int | None, Written] = {}
+        with open_journal(self.path) as journal:
+            for identity, written, is_sure in journal.written():
+                if written and source.tags_are_in_photos:
+                    latest.setdefault(finder.row(*identity), written if is_sure else Written())
+        found = []
+        for row, tag in tags.loc[tags["row"].isin(list(latest)), ["row", "tag"]].to_numpy():
+            last = latest[row]
+            if any(normalize(e.old) == tag and e.action != Action.RENAME for e in last.edits):
+                found.append((row, tag, last.time))
+            elif tag in last.overruled:
+                found.append((row, tag, last.overruled[tag]))
+        return found
 
     def stamps(self) -> tuple[object, object]:
         """One that changes with each run, and one with each apply and undo."""

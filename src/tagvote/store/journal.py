@@ -32,6 +32,7 @@ _VERSIONS = (
     ALTER TABLE entries ADD size INTEGER; ALTER TABLE entries ADD photo INTEGER;
     CREATE INDEX by_photo ON entries (photo)""",
 )
+_OF_ROUND = "id IN (SELECT photo FROM entries WHERE round = ?)"
 _PIECE = 4096
 _REACH = 1 << 22  # how far a piece may have moved
 _STEP = struct.Struct("<qQ")  # where in the new bytes, or -1 for what follows here, and how many
@@ -81,7 +82,7 @@ class Journal:
             SELECT image, digest, picture, written, sure, id IN (SELECT photo FROM entries)
             FROM photos ORDER BY id DESC"""
         for image, digest, picture, text, is_sure, stands in self._database.execute(query):
-            yield (image, digest, picture), _from_json(text) if stands else None, bool(is_sure)
+            yield (image, digest, picture), _from_json(text) if stands else None, is_sure == 1
 
     def rounds(self) -> list[Round]:
         """Those with anything left to undo, the latest first, and with their photos' place now."""
@@ -136,18 +137,28 @@ class Journal:
         with self._adding, self._database:
             self._database.executemany("UPDATE photos SET sure = 1 WHERE id = ?", zip(photos))
 
-    def doubt(self, number: int) -> None:
-        """Before a round is undone."""
-        query = "UPDATE photos SET sure = 0 WHERE id IN (SELECT photo FROM entries WHERE round = ?)"
+    def begin_undo(self, number: int) -> None:
+        """Until it ends, nothing is sure of the round's photos. -1 marks those that were."""
         with self._database:
-            self._database.execute(query, [number])
+            self._database.execute(
+                f"UPDATE photos SET sure = -1 WHERE sure AND {_OF_ROUND}", [number]
+            )
 
-    def end(self, undone: Iterable[int] = (), passed_over: Iterable[int] = ()) -> None:
+    def end_undo(self, number: int, undone: Sequence[int], passed_over: Iterable[int]) -> None:
+        """A photo of which no file was taken back is as sure as before."""
+        with self._database as database:
+            query = "UPDATE photos SET sure = 0 WHERE id = (SELECT photo FROM entries WHERE id = ?)"
+            database.executemany(query, zip(undone))
+            database.execute(f"UPDATE photos SET sure = 1 WHERE sure AND {_OF_ROUND}", [number])
+            database.executemany("DELETE FROM entries WHERE id = ?", zip(undone))
+            database.executemany(
+                "UPDATE entries SET passed_over = 1 WHERE id = ?", zip(passed_over)
+            )
+        self.end()
+
+    def end(self) -> None:
         with self._database:
             self._database.execute("UPDATE rounds SET ended = 1 WHERE NOT ended")
-            self._database.executemany("DELETE FROM entries WHERE id = ?", zip(undone))
-            query = "UPDATE entries SET passed_over = 1 WHERE id = ?"
-            self._database.executemany(query, zip(passed_over))
 
 
 @contextmanager
@@ -169,9 +180,8 @@ def _from_json(text: str) -> Written:
         )
         for e in stored.pop("edits")
     ]
-    return Written(
-        {word: tuple(above) for word, above in stored.pop("had").items()}, edits, **stored
-    )
+    had = {word: tuple(above) for word, above in stored.pop("had").items()}
+    return Written(had, edits, former=list(map(tuple, stored.pop("former"))), **stored)
 
 
 def delta(old: bytes, new: bytes) -> bytes:

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from tagvote.collection.marks import Answers, Copies, Marks, PhotoFinder
+from tagvote.collection.marks import Answers, Copies, Marks, PhotoFinder, PutBack
 from tagvote.collection.source import Source
 from tagvote.errors import require_known_format
 from tagvote.formats.bundles import read_bundle, write_bundle
@@ -41,6 +41,7 @@ class Results:
     page: dict[str, Any]
     folder: str
     copies: Copies = field(default_factory=list)
+    put_back: PutBack = ()
 
     @cached_property
     def finder(self) -> PhotoFinder:
@@ -87,7 +88,9 @@ class PhotoVectors:
 
 def write_results(path: Path, results: Results) -> None:
     judgements = results.judgements
-    about = {name: getattr(results, name) for name in ("about", "page", "folder", "copies")}
+    about = {
+        name: getattr(results, name) for name in ("about", "page", "folder", "copies", "put_back")
+    }
     about |= {"format": FORMAT, "source": asdict(results.source), "goal": asdict(results.goal)}
     frames = {"photos": results.photos, "tags": results.tags, **vars(results.evidence)}
     write_bundle(path, {"about": about, "judgements": judgements and judgements.rows, **frames})

@@ -147,7 +147,8 @@ def read_tag_table(source: Source) -> TagTable:
         )
     except MissingColumn as missing:
         if missing.role != "tags" or {"tag", "tags"} & source.columns.keys():
-            raise
+            advice = f"{missing} Or name it with --column {missing.role}=HEADER."
+            raise MissingColumn(advice, missing.role) from None
         table = _one_hot(source, missing)
     if table.rows.empty:
         raise InputError(f"{Path(path).name} has no rows below its header.")
@@ -226,7 +227,10 @@ def _one_hot(source: Source, missing: MissingColumn) -> TagTable:
     whole = reading.read_all_columns(path, required, optional).loc[rows.index]
     flags = one_hot.class_flags(path, whole, {headers[role] for role in required})
     if flags.shape[1] < 2 or not flags.any(axis=None):
-        raise MissingColumn(f"{missing} Or give each class a column of 0 and 1.", "tags")
+        raise MissingColumn(
+            f"{missing} Or use --column tags=HEADER, or give each class a column of 0 and 1.",
+            "tags",
+        )
     classes = set(map(header_key, flags))  # `day` beside `night` is not a date
     rows = rows[[role for role in rows if headers[role] not in classes]]
     rows = rows.assign(tags=one_hot.as_lists(flags))

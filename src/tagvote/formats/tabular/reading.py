@@ -254,8 +254,8 @@ def _frame(
 
 def _fit(header: Sequence[str], required: Roles, roles: Roles) -> tuple[int, int, int]:
     """How well a row serves as the header. A title that names one column loses to a full row."""
-    held = _held(header, roles)
-    return len(held.keys() & required.keys()), len(held), len(header) if held else 0
+    held, is_full = _held(header, roles), sum(map(bool, header)) > 1
+    return len(held.keys() & required.keys()), len(held), len(header) if held else is_full
 
 
 def _below_header(

@@ -63,11 +63,13 @@ def write_changed(out: Path, table: TagTable, changes: Changes) -> None:
         with atomic(out) as partial:
             pq.write_table(_same_parquet(table, changes), partial)
     elif form == ".xlsx":
+        from tagvote.formats.tabular.sheet_editing import write_edited  # openpyxl is slow to load
+
         lines = changes.by_line(table) | {table.layout.header_line: [changes.new_headers]}
         places = {header: place for place, header in enumerate(changes.columns)}
         numbered = {n: [{places[h]: v for h, v in row.items()} for row in lines[n]] for n in lines}
         origins = changes.origins(table)
-        workbooks.write_edited(out, table.path, table.layout, numbered, origins)
+        write_edited(out, table.path, table.layout, numbered, origins)
     else:
         text = table.path.read_bytes().decode()
         body = text.removeprefix("\ufeff").rstrip("\x1a")

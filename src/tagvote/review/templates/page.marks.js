@@ -95,6 +95,6 @@ const SUGGESTED = "suggested";
 const reasonOf = (item) => (item < SETUP.tags ? SETUP.reasons[index.reason[item]] : SUGGESTED);
 const verdictOf = (item) => SETUP.verdicts[reasonOf(item)] ?? SUGGESTED;
 
-const DOUBTS = new Set(["low score", "borderline score", "judges disagree"]);
-const isSuspect = (item) => DOUBTS.has(reasonOf(item)) && !marks.ofItem.get(item)?.relevant && !marks.shielded.has(index.word[item]);
+const isDoubted = (item) => ["review", "remove"].includes(verdictOf(item)) && reasonOf(item) !== "judged wrong";
+const isSuspect = (item) => isDoubted(item) && !marks.ofItem.get(item)?.relevant && !marks.shielded.has(index.word[item]);
 const proposalFor = ({ topic, item }) => topic === "tag" && index.words[index.proposed[item]]?.spelling;

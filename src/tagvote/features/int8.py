@@ -45,12 +45,12 @@ class Linear:
             weights.view(np.uint16), False, 0, 0.0, signs, products.COLUMNS, 0
         )
         self._panels, self._bias = products.as_panels(rounded), bias
-        self._preparation = int(before), float(epsilon), signs * gains
+        self._preparation = int(before), float(epsilon), np.asarray(signs * gains)
 
     def __call__(self, tokens: np.ndarray, add_to: np.ndarray | None = None) -> np.ndarray:
         """Without `add_to`, the result is the bits of bfloat16, as `tokens` may be too."""
-        given = tokens.view(np.uint16), tokens.itemsize == 2
-        rounded = _rounded(*given, *self._preparation, products.ROWS, products.OFFSET)
+        pieces, halves = tokens.view(np.uint16), tokens.itemsize == 2
+        rounded = _rounded(pieces, halves, *self._preparation, products.ROWS, products.OFFSET)
         adds, weights = add_to is not None, (self._panels, self._steps, self._bias)
         lanes = aligned(len(tokens), len(self._bias) // 2) if add_to is None else add_to
         products.multiply(*rounded, *weights, lanes.view(np.int32), adds, products.AMX)

@@ -36,7 +36,7 @@ _ASK_FOR_AMX = 158, 0x1023, 18  # arch_prctl, ARCH_REQ_XCOMP_PERM and XFEATURE_X
 AMX = _AMX_BUILT and ctypes.CDLL(None).syscall(*_ASK_FOR_AMX) == 0
 ROWS, COLUMNS = (32, 32) if AMX else (_ROWS, _COLUMNS)
 # The first palette, and eight registers of 64 bytes by 16 rows.
-_AMX_SHAPES = np.uint8([1, *[0] * 15, *[64, 0] * 8, *[0] * 16, *[16] * 8, *[0] * 8])
+_AMX_SHAPES = np.array([1, *[0] * 15, *[64, 0] * 8, *[0] * 16, *[16] * 8, *[0] * 8], np.uint8)
 OUTPUTS = 16  # are finished together, so a layer must have a multiple
 _LANE = ir.IntType(32)
 _LINE = 64  # bytes that the cache fetches together

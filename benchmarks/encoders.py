@@ -116,7 +116,7 @@ def encoding(data):
         )
 
 
-def zero_shot(data, photos=400):
+def zero_shot(data, photos=1200):
     """Each photo gets the class whose prompt is nearest."""
     labels = pd.read_csv(data / "cifar10n/labels.csv").sample(photos, random_state=0)
     with zipfile.ZipFile(data / "cifar10n/photos.zip") as archive:

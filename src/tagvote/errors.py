@@ -17,7 +17,7 @@ def require_extra(extra: str | None, needed_by: str) -> None:
     if not has_extra(extra):
         raise InputError(
             f"{needed_by} needs the extra `{extra}`. Install tagvote again with [{extra}] after "
-            f"its folder or wheel, as in: pip install '.[{extra}]'"
+            f"its folder or wheel, as in: uv pip install --torch-backend auto '.[{extra}]'"
         )
 
 

@@ -75,7 +75,8 @@ class Library:
         self.files[name] ^= {word}
         self.own[name] = self.own[name] | ({word} & self.files[name])
         self.marks[name].pop(word, None)
-        packet, sidecar = xmp(dc_subject=sorted(self.files[name])), self.root / f"{name}.xmp"
+        packet = xmp(dc_subject=sorted(self.files[name]), xmp_CreatorTool="another")
+        sidecar = self.root / f"{name}.xmp"
         sidecar.write_bytes(packet) if sidecar.exists() else jpeg(self.root / name, packet)
         for earlier in self.applied:  # no undo may touch that file any more
             earlier[name] = set(self.files[name])

@@ -1,6 +1,6 @@
 """SigLIP 2, a pretrained pair of networks that give a photo and its description like vectors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -34,22 +34,21 @@ def describer(settings: Settings, model: StrPath) -> Iterator[Describe]:
 
 @contextmanager
 def text_describer(settings: Settings, model: StrPath) -> Iterator[DescribeTexts]:
-    tokenizer = Tokenizer.from_file(str(Path(model, "tokenizer.json")))
-    tokenizer.enable_truncation(_TOKENS)
-    tokenizer.enable_padding(length=_TOKENS)
-
-    def describe(texts: Sequence[str]) -> np.ndarray:
-        return encode(np.array([tokenizer.encode(text.lower()).ids for text in texts]))
-
     load = partial(_tower, SiglipTextModel, model)
     with on_device(load, np.zeros((1, _TOKENS), int)) as encode:
-        yield describe
+        tokenizer = Tokenizer.from_file(str(Path(model, "tokenizer.json")))
+        tokenizer.enable_truncation(_TOKENS)
+        tokenizer.enable_padding(length=_TOKENS)
+        yield lambda texts: encode(np.array([tokenizer.encode(t.lower()).ids for t in texts]))
 
 
 @one_torch_thread()
 def _tower(kind: Any, folder: StrPath, device: str) -> Forward:
     network, of_texts = load_network(kind, folder, device), kind is SiglipTextModel
     fast = speed_up(network.encoder.layers, only_last_token=of_texts)
+    if fast:  # the float weights stay in memory for as long as any part of their file is mapped
+        network, layers = load_network(kind, folder, device), network.encoder.layers
+        network.encoder.layers = layers
     at_once = max(_TOKENS_AT_ONCE // network.embeddings.position_ids.numel(), 1)
 
     def pooled(tokens: torch.Tensor) -> torch.Tensor:

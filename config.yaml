@@ -60,6 +60,9 @@ dinov2: # needs the extra `deep`
 siglip2: # needs the extra `deep`
   model: google/siglip2-base-patch16-224 # or a local folder
   revision: 75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2
+smolvlm: # for the second look; needs the extra `deep`
+  model: HuggingFaceTB/SmolVLM-500M-Instruct # or a local folder
+  revision: 753c1752602b5e739af7a7fa6947a635051897a3
 extraction:
   photos_per_job: 5000
 
@@ -94,6 +97,7 @@ verdicts:
   feature: null # null prefers SigLIP 2, DINOv2, then your embeddings, then a fusion
   method: auto
   k: null # the most neighbours to use; null follows the collection's size
+  second_look: null # photos; 0 is none. With siglip2, null takes as long as describing all does
 
 survey: # assignment, refinement and retrieval; see docs/comparing.md
   features: null # on which all methods are compared; null takes the verdicts' feature

@@ -1,32 +1,32 @@
-"""Real photos as vectors, and the three judges that the benchmarks of verdicts compare.
+"""Real photos as vectors, and the judges that the benchmarks of verdicts compare.
 
-Vectors are kept in the user's cache folder, since the first run takes about an hour on two cores.
+Vectors and answers are kept in the user's cache folder, as the first run takes about an hour.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from measuring import CORES
+from measuring import CORES, RELEASE, both_versions, elsewhere
 
 import tagvote
-from tagvote.api.vector_input import as_labelled
+from tagvote.api.embedding import describe_words
 from tagvote.collection.listing import assemble
-from tagvote.collection.marks import NO_MARKS
 from tagvote.collection.source import Source
-from tagvote.collection.tags import TagIndex
+from tagvote.collection.tags import TagIndex, tag_table, usual_spellings
 from tagvote.collection.truth import join_truth
 from tagvote.features.extraction import extract
 from tagvote.features.grid import fuse
 from tagvote.features.inspection import inspect_photos
 from tagvote.features.pretrained import find_network
-from tagvote.features.registry import ENCODERS
+from tagvote.features.registry import ENCODERS, LOOKER, LOOKER_NETWORK, usual_looks
+from tagvote.features.second_look import ask
 from tagvote.formats.cache_folder import cache_folder
-from tagvote.methods.folksonomy import Folksonomy
-from tagvote.model.fitted import FittedModel
 from tagvote.readers.detection import detect_source
 from tagvote.readers.registry import READERS
-from tagvote.verdicts.names import Goal
+from tagvote.verdicts.idle_words import idle_words
+from tagvote.verdicts.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,16 @@ def nus_sample(data):
     )
 
 
+def cifar10n(data):
+    """The photos, and a column of labels for the truth and for each set of people's."""
+    labels = pd.read_csv(data / "cifar10n/labels.csv")
+    listed = labels[["image"]].assign(
+        archive=str(data / "cifar10n/photos.zip"), path=labels["image"]
+    )
+    digests = inspect_photos(listed, cache_folder(), CORES)["digest"]
+    return Photos(listed.assign(digest=digests.array)), labels
+
+
 def tagged_mirflickr(data):
     """The photos that have tags, those, and the ground truth."""
     source = Source("mirflickr", str(data / "mirflickr25k-128px"))
@@ -78,19 +88,41 @@ def tagged_mirflickr(data):
     return Photos(collection.photos)[collection.tags["row"].unique()], collection.tags, truth
 
 
-def ours(photos, tags, feature="siglip2"):
-    """Each judge gives `row`, `tag`, `score` and `verdict`, in the order of `tags`."""
+def ours(photos, tags, feature="siglip2", looks=0):
+    """Each judge gives `row`, `tag`, `score`, `p_wrong` and `verdict`, in the order of `tags`.
+
+    `looks` is as --second-look.
+    """
     model = tagvote.TagModel(feature=feature).fit(photos.vectors(feature), photos.lists(tags))
+    if looks is None:
+        looks = usual_looks(feature, len(photos.table), tags["tag"].nunique())
+    if looks:
+        fitted, network = model._fitted[1], find_network(LOOKER_NETWORK, cache_folder() / LOOKER)
+        questions = fitted.questions(looks)
+        answers = ask(photos.table, questions, network, cache_folder(), CORES)
+        fitted.hear(questions.assign(answer=answers))
     checked = model.check()
     return checked.assign(row=photos.table.index[checked["image"]])
 
 
+looking = partial(ours, looks=None)
+
+_RELEASED = """
+import tagvote
+def run(vectors, lists, meanings):
+    tagvote.TagModel._describe = lambda model, spellings: meanings
+    return tagvote.TagModel(feature="siglip2").fit(vectors, lists).check()
+"""
+
+
 def released(photos, tags):
-    """The defaults of a191d13: DINOv2, a loss of 0.1, and no knowledge of words."""
-    given = as_labelled(photos.vectors("dinov2"), photos.lists(tags))
-    index = TagIndex.from_table(given.tags, len(given.points))
-    model = FittedModel(Folksonomy(given.points, index, threads=CORES), "auto")
-    checked = given.pairs().join(model.check(NO_MARKS, Goal(loss=0.1)).table)
+    """The last release's defaults, on our vectors of photos and words."""
+    table = tag_table(tags["row"], tags.get("spelling", tags["tag"]))
+    spellings = usual_spellings(table).sort_index()
+    idle = idle_words(TagIndex.from_table(table, table["row"].max() + 1), Vocabulary(spellings))
+    meanings = describe_words("siglip2", spellings.tolist(), CORES, idle)[:, :-1]
+    with both_versions() as versions, elsewhere(versions[RELEASE], _RELEASED) as call:
+        checked = call(photos.vectors("siglip2"), photos.lists(tags), meanings)[1]
     return checked.assign(row=photos.table.index[checked["image"]])
 
 
@@ -128,7 +160,28 @@ def cleanlab(photos, tags, words=None):
                 )
                 scores[pairs] = quality[places[pairs]]
                 verdicts[pairs] = np.where(flagged[places[pairs]], "remove", "keep")
-    return tags[["row", "tag"]].assign(score=scores, verdict=verdicts).reset_index(drop=True)
+    found = {"score": scores, "p_wrong": 1 - scores, "verdict": verdicts}
+    return tags[["row", "tag"]].assign(**found).reset_index(drop=True)
 
 
-JUDGES = {"tagvote": ours, "a191d13": released, "cleanlab": cleanlab}
+JUDGES = {
+    "tagvote": looking,
+    "tagvote, no second look": ours,
+    RELEASE: released,
+    "cleanlab": cleanlab,
+}
+QUALITY = ["Average precision", "`remove`", "Its precision", "Its recall", "`review`"]
+
+
+def quality(checked, wrong):
+    """The QUALITY of some verdicts, by the truth. An `unknown` tag ranks last."""
+    from sklearn.metrics import average_precision_score
+
+    wrong, removed = np.asarray(wrong, bool), (checked["verdict"] == "remove").to_numpy()
+    return (
+        average_precision_score(wrong, checked["p_wrong"].fillna(0)) if wrong.any() else "",
+        f"{removed.mean():.1%} ({removed.sum()})",
+        f"{wrong[removed].mean():.2f}" if removed.any() and wrong.any() else "",
+        f"{removed[wrong].mean():.2f}" if wrong.any() else "",
+        f"{(checked['verdict'] == 'review').mean():.1%}",
+    )

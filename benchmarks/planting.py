@@ -2,24 +2,26 @@
 
 import numpy as np
 import pandas as pd
-from judges import JUDGES, nus_sample, ours, tagged_mirflickr
+from judges import JUDGES, QUALITY, nus_sample, quality, tagged_mirflickr
 from measuring import report
 
-RATES = (0, 0.05, 0.2, 0.4)
-HEADINGS = [
-    "Noise",
-    "Judge",
-    "`remove`, of all tags",
-    "Its precision",
-    "Wrong tags in it",
-    "In a list as long as our `remove` and `review`",
-    "A second cleaning removes",
-]
+from tagvote.features.grid import unit_length
+
+RATES = (0, 0.05, 0.1, 0.2)
+KEYWORD_PHOTOS = 600
 
 
 def planted(data):
-    for title, labels in label_sets(data).items():
-        report(title, HEADINGS, [row for rate in RATES for row in compare(*labels, rate)])
+    for title, (photos, labels, possible) in label_sets(data).items():
+        noises = {f"{rate:.0%}": with_noise(labels, possible, rate) for rate in RATES}
+        if labels["row"].is_unique:
+            noises["30%, to the nearest class"] = confused(photos, labels, 0.3)
+        rows = [
+            (noise, name, *quality(judge(photos, noisy), noisy["wrong"]))
+            for noise, noisy in noises.items()
+            for name, judge in JUDGES.items()
+        ]
+        report(title, ["Noise", "Judge", *QUALITY], rows)
 
 
 def label_sets(data):
@@ -35,8 +37,8 @@ def label_sets(data):
         truth.concepts.query("truth == @name") for name in ("salient", "potential")
     )
     keywords = pd.concat([salient, potential[~potential["tag"].isin(salient["tag"])]])
-    for half, start in (("design", 0), ("held out", 1500)):
-        rows = photos.table.index[start : start + 1500]
+    for half, start in (("design", 0), ("held out", KEYWORD_PHOTOS)):
+        rows = photos.table.index[start : start + KEYWORD_PHOTOS]
         labels = keywords[keywords["row"].isin(rows)].sort_values(["row", "tag"])
         sets[f"MIRFLICKR's 24 concepts as keywords, {half}"] = photos[rows], labels, truth.concepts
     return sets
@@ -58,26 +60,12 @@ def with_noise(labels, possible, rate, seed=0):
     return noisy
 
 
-def compare(photos, labels, possible, rate, judges=JUDGES):
-    noisy = with_noise(labels, possible, rate)
-    wrong, length = noisy["wrong"].to_numpy(), 0
-    for name, judge in judges.items():
-        checked = judge(photos, noisy)
-        removed = (checked["verdict"] == "remove").to_numpy()
-        if judge is ours:
-            listed = np.flatnonzero(checked["verdict"].isin(["remove", "review"]))
-            length = len(listed)
-        else:
-            listed = np.argsort(checked["score"].to_numpy(), kind="stable")[:length]
-        again = (
-            (judge(photos, noisy[~removed])["verdict"] == "remove").sum() if removed.any() else 0
-        )
-        yield (
-            f"{rate:.0%}",
-            name,
-            f"{removed.mean():.1%} ({removed.sum()})",
-            f"{wrong[removed].mean():.2f}" if removed.any() and rate else "",
-            f"{removed[wrong].mean():.0%}" if rate else "",
-            f"{wrong[listed].sum()} of {wrong.sum()}, in {length}",
-            f"{again / len(noisy):.1%}",
-        )
+def confused(photos, labels, rate, seed=0):
+    """As people err: always for the most similar class, and the more so as a photo resembles it."""
+    vectors, tags = pd.DataFrame(unit_length(photos.vectors("siglip2"))), labels["tag"].to_numpy()
+    centres = vectors.groupby(tags).mean() - vectors.mean()
+    centres[:] = unit_length(centres.to_numpy())
+    nearest = (centres @ centres.T - 2 * np.eye(len(centres))).idxmax()[tags].to_numpy()
+    likeness = (vectors * centres.loc[nearest].to_numpy()).sum(axis=1).groupby(tags).rank(pct=True)
+    wrong = np.random.default_rng(seed).random(len(tags)) < 2 * rate * likeness.to_numpy()
+    return labels.assign(tag=np.where(wrong, nearest, tags), wrong=wrong)

@@ -5,13 +5,51 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from judges import JUDGES, cleanlab, nus_sample, ours, tagged_mirflickr
+from judges import (
+    JUDGES,
+    QUALITY,
+    cifar10n,
+    cleanlab,
+    looking,
+    nus_sample,
+    ours,
+    quality,
+    tagged_mirflickr,
+)
 from measuring import report
 
 from tagvote.evaluation.estimates import Bootstrap
 from tagvote.evaluation.metrics import refinement_metrics
 
 VERDICTS = ("keep", "review", "remove", "unknown")
+
+
+def real_classes(data):
+    photos, labels = cifar10n(data)
+    for half, some in (("design", labels[:2500]), ("held out", labels[2500:])):
+        rows = []
+        for column in ("truth", "aggre", "random1", "worst"):
+            tags, wrong = (
+                pd.DataFrame({"row": some.index, "tag": some[column]}),
+                some[column] != some["truth"],
+            )
+            for name, judge in JUDGES.items():
+                found = quality(judge(photos[some.index], tags), wrong)
+                rows.append((column, f"{wrong.mean():.0%}", name, *found))
+        report(f"CIFAR-10N, {half}", ["Labels", "Wrong", "Judge", *QUALITY], rows)
+
+
+def real_keywords(data):
+    """One run on all tags. The design half is the photos in even rows."""
+    photos, tags, _ = nus_sample(data)
+    truth = pd.read_csv(data / "nus-sample/truth81.csv").melt("image", None, "tag", "shown")
+    truth["row"], rows = pd.Index(photos.table["image"]).get_indexer(truth.pop("image")), []
+    for name, judge in (JUDGES | {"cleanlab": partial(cleanlab, words=set(truth["tag"]))}).items():
+        known = judge(photos, tags).merge(truth)
+        halves = {"design": known["row"] % 2 == 0, "held out": known["row"] % 2 == 1}
+        for half, some in [*((half, known[mine]) for half, mine in halves.items()), ("all", known)]:
+            rows.append((half, name, *quality(some, some["shown"] == 0)))
+    report("nus-sample against NUS-WIDE's truth", ["Half", "Judge", *QUALITY], sorted(rows))
 
 
 def coverage(data):
@@ -42,7 +80,8 @@ def mirflickr(data, only=None):
     judged = truth.judged.query("truth == 'potential'")[["row", "tag", "relevant"]]
     concepts = sorted(judged["tag"].unique())
     halves = {"all": concepts, "design": concepts[::2], "held out": concepts[1::2]}
-    judges = JUDGES | {"cleanlab": lambda *given: cleanlab(*given, set(concepts))}
+    judges = {"tagvote": ours, "cleanlab": partial(cleanlab, words=set(concepts))}
+    judges["tagvote, by p_wrong after a second look"] = lambda *given: by_chance(looking(*given))
     judges["tagvote, vectors shuffled"] = lambda some, pairs: ours(shuffled_pixels(some), pairs)
     judges, caught, chances = only or judges, [], []
     for size, name in product((250, 1000, 25_000), judges):
@@ -73,6 +112,10 @@ def mirflickr(data, only=None):
     report("MIRFLICKR: caught for 10% of the right tags", headings, caught)
     if chances:
         report("MIRFLICKR: mean gap of p_wrong over its deciles", ["Photos", *halves], chances)
+
+
+def by_chance(checked):
+    return checked.assign(score=-checked["p_wrong"].fillna(0))
 
 
 def shuffled_pixels(photos):

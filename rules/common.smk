@@ -6,7 +6,7 @@ import re
 from dataclasses import asdict
 
 from tagvote.errors import InputError
-from tagvote.features.registry import ENCODERS, part_with_words, parts
+from tagvote.features.registry import ENCODERS, LOOKER, part_with_words, parts
 from tagvote.formats.photo_files import files_fingerprint
 from tagvote.methods.registry import AUTO, METHODS, VOTING, families
 from tagvote.papers.catalogue import ALIASES, ITEMS
@@ -43,6 +43,7 @@ FEATURES = setup.features
 SINGLE_FEATURES = setup.single_features  # without fusions, as in the papers
 VERDICT_FEATURE = setup.verdict_feature
 FAMILIES = families()
+ANSWERS = [RESULTS / "verdicts/answers.parquet"] * setup.looks_again
 BOOTSTRAP = {"replicates": settings.bootstrap, "seed": settings.seed}
 
 FOLDER_FILES = {

@@ -69,6 +69,54 @@ for family in [name for name in FAMILIES if name != AUTO]:
             "../scripts/score_tags.py"
 
 
+rule fetch_looker:
+    """Fetch the network of the second look. Without it, the folder stays empty."""
+    output:
+        folder=directory(DOWNLOADS / LOOKER),
+    log:
+        LOGS / "fetch_looker.log",
+    localrule: True
+    conda:
+        "../envs/deep.yaml"
+    threads: 1
+    resources:
+        mem_mb=1000,
+    params:
+        network=verbatim((settings.smolvlm.model, settings.smolvlm.revision)),
+        local=files_fingerprint([settings.smolvlm.model]),
+    script:
+        "../scripts/fetch_looker.py"
+
+
+rule look_again:
+    """Ask a vision-language model about the likeliest wrong tags."""
+    input:
+        collection=files_in(RESULTS / "collection"),
+        vectors=RESULTS / f"features/{VERDICT_FEATURE}.npy",
+        neighbors=shards_in(RESULTS / "neighbors" / VERDICT_FEATURE / setup.auto_table),
+        meanings=expand(RESULTS / "meanings/{part}.npy", part=word_parts(VERDICT_FEATURE)),
+        earlier_parts=expand(RESULTS / "features/{part}.npy", part=earlier_parts(VERDICT_FEATURE)),
+        learned=RESULTS / f"auto/{VERDICT_FEATURE}/learned.zip",
+        network=DOWNLOADS / LOOKER,
+    output:
+        answers=RESULTS / "verdicts/answers.parquet",
+    log:
+        LOGS / "look_again.log",
+    conda:
+        "../envs/deep.yaml"
+    threads: 4
+    resources:
+        mem_mb=needs.memory(tables=3, vectors=5, extra_mb=3000),
+    params:
+        model=setup.model_settings(AUTO),
+        feature=VERDICT_FEATURE,
+        photos=settings.verdicts.second_look,
+        cache=verbatim(settings.cache),
+        code=code("look_again"),
+    script:
+        "../scripts/look_again.py"
+
+
 rule give_verdicts:
     """Keep, review, remove or unknown, for every tag."""
     input:
@@ -78,6 +126,7 @@ rule give_verdicts:
         meanings=expand(RESULTS / "meanings/{part}.npy", part=word_parts(VERDICT_FEATURE)),
         earlier_parts=expand(RESULTS / "features/{part}.npy", part=earlier_parts(VERDICT_FEATURE)),
         learned=RESULTS / f"auto/{VERDICT_FEATURE}/learned.zip",
+        answers=ANSWERS,
         truth=files_in(RESULTS / "truth"),
     output:
         verdicts=RESULTS / "verdicts/verdicts.parquet",

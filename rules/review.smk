@@ -10,6 +10,7 @@ rule write_review:
         meanings=expand(RESULTS / "meanings/{part}.npy", part=word_parts(VERDICT_FEATURE)),
         earlier_parts=expand(RESULTS / "features/{part}.npy", part=earlier_parts(VERDICT_FEATURE)),
         learned=RESULTS / f"auto/{VERDICT_FEATURE}/learned.zip",
+        answers=ANSWERS,
         pairs=RESULTS / f"reliable/{VERDICT_FEATURE}.parquet",
         nearest=shards_in(RESULTS / "neighbors" / VERDICT_FEATURE / setup.pair_table),
     output:

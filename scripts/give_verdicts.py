@@ -9,8 +9,8 @@ from tagvote.workflow.job_model import load_model, protected_words
 with job(snakemake):
     collection = load_collection(snakemake.input.collection)
     marks, goal = load_truth(snakemake.input.truth).marks, Goal(**snakemake.params.goal)
-    checked = load_model(snakemake, collection).check(
-        marks, goal, protected_words(snakemake, collection)
-    )
-    write_parquet(snakemake.output.verdicts, checked.table)
+    model, spared = load_model(snakemake, collection), protected_words(snakemake, collection)
+    checked, by_default = (model.check(marks, aim, spared) for aim in (goal, Goal()))
+    table = checked.table.assign(default_verdict=by_default.table["verdict"])
+    write_parquet(snakemake.output.verdicts, table)
     write_json(snakemake.output.thresholds, asdict(checked.thresholds))

@@ -94,7 +94,7 @@ def test_a_file_that_cannot_be_saved_or_loaded_is_named(model, tmp_path):
         tagvote.TagModel().fit(pd.DataFrame(VECTORS, list(map(Path, NAMES))), TAGS).save(path)
     model.save(path)
     with zipfile.ZipFile(path, "a") as archive, pytest.warns(UserWarning, match="Duplicate"):
-        archive.writestr("model.json", json.dumps({"format": 2}))
+        archive.writestr("model.json", json.dumps({"format": 3}))
     with pytest.raises(ValueError, match="newer tagvote"):
         tagvote.TagModel.load(path)
     for content in (path.read_bytes()[:5000], pickle.dumps({}), b"PK\5\6" + bytes(18)):

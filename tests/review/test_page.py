@@ -79,6 +79,10 @@ class Inputs:
                 "votes": 2,
                 "expected_votes": 6.54,
                 "voters": 20,
+                "fit": np.where(cases[0], np.nan, 0.25),
+                "votes_count": ~cases[0],
+                "answer": np.where(score == -5, -3, np.nan),
+                "rival_chance": np.where(score == -5, 0.8, np.nan),
                 **dict(zip(SUPPORTERS, [57, 3, -1, -1, -1], strict=True)),
                 "verdict": np.select(cases, ["unknown", "remove", "review"], "keep"),
                 "reason": np.select(
@@ -186,9 +190,10 @@ def test_suspects_come_worst_first_with_their_evidence(user, site):
     user.open(site, "suspects")
     assert user.pictures("#tiles") == [f"p{row:02}.png" for row in range(55)]
     assert user.page.evaluate("document.images[0].decode().then(() => true)")
-    assert user.texts(".votes b") == ["2", "6.5"]
+    assert user.texts(".votes b") == ["0.25", "1.00", "0.00", "2", "2", "6.5"]
     assert user.pictures(".supporters") == ["p57.png", "p03.png"]
-    assert "Score -5.00" in user.text("#evidence")
+    for told in ("Score -5.00", "says no (95% sure)", "“東京” had a chance of 80%"):
+        assert told in user.text("#evidence")
     assert "Ann <b>0</b>, CC BY" in user.text("#evidence")
     user.press("ArrowDown", "ArrowLeft")
     assert user.text("#place") == "5 of 55"

@@ -7,7 +7,8 @@ from scipy import special
 import tagvote
 from tagvote.verdicts.deciding import Correction, by_precision
 from tagvote.verdicts.evidence import standings
-from tagvote.verdicts.mixture import KEYWORDS, fit_mixture
+from tagvote.verdicts.keywords import Keywords
+from tagvote.verdicts.names import Goal
 
 
 @pytest.mark.filterwarnings("error")
@@ -35,13 +36,13 @@ def test_the_noise_rate_is_found_beside_words_that_hide_half_their_tags(rate):
     wrong = rng.random(len(words)) < rate
     hidden = rng.random(len(words)) < np.select([words < 20, words < 25], [0.02, 0.5], 1)
     found = np.where(wrong | hidden, rng.normal(size=len(words)), rng.gamma(10, 0.5, len(words)))
-    mixture = fit_mixture(words, found, np.full(30, 150), np.zeros(30, int), KEYWORDS)
-    chances = mixture.chances(words, found)
-    assert mixture.rate == pytest.approx(rate, abs=0.04)
-    assert (mixture.visual[:30] > 0.99).tolist() == [True] * 25 + [False] * 5
-    assert (np.diff(mixture.wrong) <= 0).all()
-    assert chances[words >= 20].max() < 0.8
-    assert (chances[words < 20].max() > 0.85) == (rate > 0)
+    model = Keywords.fit(words, found, np.ones(len(words)), np.full(30, 0.5))
+    visual, stray, unseen = model.judge(words, found, np.full(30, 0.5))
+    assert model.rate == pytest.approx(rate, abs=0.04)
+    assert (visual[::150] > 0.99).tolist() == [True] * 25 + [False] * 5
+    assert (np.diff(stray[:150][np.argsort(found[:150])]) <= 0).all()
+    assert stray[words >= 20].max() < 0.7 and unseen[words >= 20].max() > 0.3
+    assert (stray[words < 20].max() > 0.85) == (rate > 0)
 
 
 def test_judgements_correct_all_words_and_their_own_the_most():
@@ -117,3 +118,14 @@ def test_picked_marks_correct_only_their_word_and_wrong_ones_alone_hardly_that()
     assert 0.1 < after([True])[0] < 0.25 and after([True])[1] == 0.1
     assert after([True, False] * 100)[0] == pytest.approx(0.5, abs=0.02)
     assert after([False] * 50)[0] < 0.04
+
+
+def test_a_blind_sample_tells_the_share_of_wrong_tags():
+    vectors, tags, _ = naive.planted(300)
+    fitted = tagvote.TagModel().fit(vectors, tags)._fitted[1]
+    # The odd pairs are years, which pixels cannot judge, and the last ten were browsed.
+    marks = pd.DataFrame({"pair": range(50), "contested": False})
+    marks = marks.assign(relevant=marks["pair"] >= 10, blind=marks["pair"] < 40)
+    lesson = fitted.check(marks, Goal()).lesson
+    assert "5 of 20 tags are wrong" in lesson and "about 25%" in lesson and "9% to 49%" in lesson
+    assert not fitted.check(marks[40:], Goal()).lesson

@@ -20,7 +20,7 @@ def fitted(rows, subjects):
     photos = np.repeat(axes, 3, axis=0) + rng.normal(size=(3 * SUBJECTS, 96)) * 0.05
     table = tag_table(rows, [f"thing{subject:03}" for subject in subjects])
     index = TagIndex.from_table(table, len(photos))
-    meanings = Meanings((0.15 * axes[np.unique(subjects)]).astype(np.float32))
+    meanings = Meanings(np.pad(0.15 * axes[np.unique(subjects)], [(0, 0), (0, 1)]).astype("f4"))
     folksonomy = Folksonomy(Points.of(to_grid(photos)), index, meanings=meanings)
     return FittedModel(folksonomy, "auto", None, Vocabulary(usual_spellings(table)))
 

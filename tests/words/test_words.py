@@ -44,6 +44,8 @@ KINDS = {
         "azul",
         "cielo",
         "coral reef",
+        "superbike",
+        "challenger",
     ],
 }
 

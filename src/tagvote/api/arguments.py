@@ -23,14 +23,14 @@ from tagvote.parallel import available_cores
 from tagvote.verdicts.names import LEAST_PRECISION, MOST_LOSS
 
 
-def as_count(name: str, value: object) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
+def as_count(name: str, value: object, least: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
 
 
-def as_optional_count(name: str, value: object) -> int | None:
-    return None if value is None else as_count(name, value)
+def as_optional_count(name: str, value: object, least: int = 1) -> int | None:
+    return None if value is None else as_count(name, value, least)
 
 
 def as_threads(value: object) -> int:

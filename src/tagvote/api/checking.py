@@ -28,6 +28,7 @@ def check(
     precision: float | None = None,
     loss: float | None = None,
     model: StrPath | None = None,
+    second_look: int | None = None,
     owner: str | None = None,
     column: Mapping[str, str] | None = None,
     tag_separator: str | None = None,
@@ -53,7 +54,7 @@ def check(
     >>> rows = tagvote.check("pets.csv", embeddings="vectors.npy")
     >>> rows.query("verdict != 'keep'")[["image", "tag", "verdict", "proposed"]]
        image  tag verdict proposed
-    0  0.jpg  dog  review      cat
+    0  0.jpg  dog  remove      cat
     """
     texts = {"feature": feature, "method": method, "owner": owner, "tag_separator": tag_separator}
     for name, text in texts.items():
@@ -72,6 +73,7 @@ def check(
         precision=as_precision(precision),
         loss=as_loss(loss),
         model=None if model is None else as_path("model", model),
+        second_look=as_optional_count("second_look", second_look, least=0),
         columns=dict(column or {}),
         **texts,
     )

@@ -38,8 +38,7 @@ class TagModel:
         k: the most neighbours to ask. None is 4% of the photos, from 10 to 1,000.
         threads: None is every core. It changes no result.
 
-    Example: 60 photos each of cats and dogs, and the first cat is called a dog. One slip among
-    so many right labels is not sure enough to remove.
+    Example: 60 photos each of cats and dogs, and the first cat is called a dog.
 
     >>> import numpy as np
     >>> import tagvote
@@ -49,7 +48,7 @@ class TagModel:
     >>> model = tagvote.TagModel().fit(vectors, labels)
     >>> model.check().query("verdict != 'keep'")[["image", "tag", "verdict"]]
        image  tag verdict
-    0      0  dog  review
+    0      0  dog  remove
     """
 
     def __init__(
@@ -263,10 +262,8 @@ class TagModel:
                 queries = unseen_queries(model, photos.points[rows.to_numpy()], "vectors", index)
             spellings = pd.concat([fitted.spellings, photos.spellings[index.words[len(words) :]]])
             if (meanings := queries.meanings) and len(spellings) > len(words):
-                vectors = np.vstack(
-                    [meanings.vectors, self._describe(spellings.iloc[len(words) :])]
-                )
-                queries = replace(queries, meanings=replace(meanings, vectors=vectors))
+                table = np.vstack([meanings.table, self._describe(spellings.iloc[len(words) :])])
+                queries = replace(queries, meanings=replace(meanings, table=table))
             vocabulary = Vocabulary(None if fitted.numeric else spellings)
             parts.append(
                 model.check_unseen(queries, vocabulary, self._marks, goal).set_axis(new.index)
@@ -298,7 +295,7 @@ class TagModel:
 
 
 def _word_vectors(model: FittedModel) -> np.ndarray | None:
-    return model.folksonomy.meanings.vectors if model.folksonomy.meanings else None
+    return model.folksonomy.meanings.table if model.folksonomy.meanings else None
 
 
 def unseen_queries(

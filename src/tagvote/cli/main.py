@@ -137,6 +137,13 @@ def _run(parser: argparse.ArgumentParser) -> None:
         help=f"of `remove` that should really be wrong (default: {DEFAULT_PRECISION})",
     )
     promise("--loss", metavar="SHARE", type=_share, help="instead: of good tags that may be lost")
+    add(
+        "--second-look",
+        metavar="N",
+        type=_count_or_zero,
+        help="ask a vision-language model about the doubted tags of N photos; 0 turns it off "
+        "(default: with siglip2, so many that a first run takes at most twice as long)",
+    )
     _add_model(parser)
     add(
         "--refit",
@@ -249,6 +256,10 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
 
 def _path(text: str) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111 (a Path raises on a name like ~draft)
+
+
+def _count_or_zero(text: str) -> int:
+    return 0 if text == "0" else _count(text)
 
 
 def _count(text: str) -> int:

@@ -16,19 +16,29 @@ def check_verdicts(
 ) -> dict[tuple[str, str, str], Estimate]:
     """By threshold, truth and metric. `unknown` counts as kept.
 
-    "as_given" is the verdicts as they stand. "half_calibrated" sets the threshold on a random
-    half of the judged tags and measures on the other, SPLITS times; its interval spans the splits.
+    "as_given" is the verdicts as they stand, and "default_rule" those for the default precision.
+    "half_calibrated" sets the threshold on a random half of the judged tags and measures on the
+    other, SPLITS times; its interval spans the splits.
     """
     columns = ("score", "judgeable", "removable")
     scores, judgeable, removable = (verdicts[name].to_numpy() for name in columns)
-    removed = (verdicts["verdict"] == Verdict.REMOVE).to_numpy()
-    measured = {("as_given", "none", "removed"): bootstrap.share(removed.sum(), len(removed))}
+    rules = {"as_given": "verdict", "default_rule": "default_verdict"}
+    removals = {rule: (verdicts[name] == Verdict.REMOVE).to_numpy() for rule, name in rules.items()}
+    measured = {
+        (rule, "none", "removed"): bootstrap.share(removed.sum(), len(removed))
+        for rule, removed in removals.items()
+    }
     # People's judgements overrule the verdicts, so they cannot also test them.
     for truth, items in judged[judged["truth"] != JUDGED].groupby("truth"):
         pairs, good = items["pair"].to_numpy(), items["relevant"].to_numpy()
-        for metric, kind in (("caught", ~good), ("lost", good)):
-            share = bootstrap.ratio(removed[pairs] & kind, kind, items["tag"])
-            measured["as_given", truth, metric] = share
+        for rule, removed in removals.items():
+            for metric, kind in (("caught", ~good), ("lost", good)):
+                share = bootstrap.ratio(removed[pairs] & kind, kind, items["tag"])
+                measured[rule, truth, metric] = share
+            if (gone := removed[pairs]).any():
+                measured[rule, truth, "precision"] = bootstrap.share(
+                    (gone & ~good).sum(), gone.sum()
+                )
         rng = np.random.default_rng(bootstrap.seed)
         splits = []
         for _ in range(SPLITS):

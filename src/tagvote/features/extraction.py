@@ -109,8 +109,8 @@ def extract(
         ):
             yield from describe_all(describe, stored, threads)
 
-    cache = _cache(cache_root, feature, encoder.version, settings, model_path)
-    return _through(cache, photos["digest"].tolist(), describe_rows, "photos")
+    cache = cache_for(cache_root, feature, encoder.version, settings, model_path)
+    return through_cache(cache, photos["digest"].tolist(), describe_rows, "photos", _PACK)
 
 
 def extract_texts(
@@ -133,12 +133,12 @@ def extract_texts(
                 yield from describe_all(describe, lacking, threads)
 
     root = cache_roots[0] if cache_roots else None
-    cache = _cache(root, f"{feature}-texts", encoder.version, settings, model_path)
+    cache = cache_for(root, f"{feature}-texts", encoder.version, settings, model_path)
     digests = [hashlib.sha256(text.encode()).hexdigest() for text in texts]
-    return _through(cache, digests, describe_rows, "texts")
+    return through_cache(cache, digests, describe_rows, "texts", _PACK)
 
 
-def _cache(
+def cache_for(
     root: StrPath | None, name: str, version: int, settings: Settings, model_path: StrPath | None
 ) -> VectorCache | None:
     if not root:
@@ -147,11 +147,12 @@ def _cache(
     return VectorCache(root, name, recipe)
 
 
-def _through(
+def through_cache(
     cache: VectorCache | None,
     digests: list[str],
     describe_rows: Callable[[np.ndarray], Generator[np.ndarray]],
     what: str,
+    pack: int,
 ) -> np.ndarray:
     """A vector for each digest. Those that the cache lacks are described once, and put there."""
     vectors, listed = cache.get(digests) if cache else {}, pd.Series(digests)
@@ -164,7 +165,7 @@ def _through(
             with closing(describe_rows(missing.index.to_numpy())) as batches:
                 for batch in batches:
                     fresh |= {next(waiting): vector for vector in batch}
-                    if cache and len(fresh) >= _PACK:
+                    if cache and len(fresh) >= pack:
                         cache.put(fresh)
                         vectors |= fresh
                         fresh = {}

@@ -17,6 +17,9 @@ _REFERENCE = """
     furniture garden grass hand insect kitchen lake machine mountain night painting person road
     room ship sky sport street
 """.split()  # noqa: SIM905
+_NOTIONS = """
+    something life moment idea feeling style time world story nothing everything thing
+""".split()  # noqa: SIM905
 
 
 def word_meanings(
@@ -28,18 +31,22 @@ def word_meanings(
     threads: int,
     idle: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Words × D, in float32. An `idle` word is not encoded, and gets zeros, which fit no photo.
+    """Words × (D + 1), in float32. An `idle` word is not encoded, and fits no photo.
 
+    The last column tells how abstract a word is: 0 among everyday things, and 1 among notions.
     Vectors are kept for the user, and in `cache_root` too, which may move or outlive that cache.
     """
     wanted = np.ones(len(spellings), bool) if idle is None else ~idle
-    words = *_REFERENCE, *compress(spellings, wanted)
+    words = *_REFERENCE, *_NOTIONS, *compress(spellings, wanted)
     prompts = [f"a photo of {word.replace('_', ' ')}.".lower() for word in words]
     caches = list(dict.fromkeys(filter(None, [cache_root, cache_folder()])))
     vectors = unit_length(extract_texts(encoder, prompts, settings, model, caches, threads))
-    reference, described = np.split(vectors, [len(_REFERENCE)])
-    meanings = np.zeros((len(spellings), vectors.shape[1]), np.float32)
-    meanings[wanted] = described - reference.mean(axis=0)
+    vectors -= vectors[: len(_REFERENCE)].mean(axis=0)
+    _, notions, described = np.split(vectors, np.cumsum([len(_REFERENCE), len(_NOTIONS)]))
+    abstract = notions.mean(axis=0)
+    meanings = np.zeros((len(spellings), vectors.shape[1] + 1), np.float32)
+    meanings[wanted, :-1] = described
+    meanings[wanted, -1] = (described * abstract).sum(axis=1) / (abstract @ abstract)
     return meanings
 
 

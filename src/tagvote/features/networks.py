@@ -53,12 +53,14 @@ def central_squares(photos: Sequence[bytes], side: int) -> np.ndarray:
 
 
 @one_torch_thread()
-def load_network(kind: Any, folder: StrPath, device: str) -> torch.nn.Module:
+def load_network(
+    kind: Any, folder: StrPath, device: str, dtype: torch.dtype = torch.float32
+) -> torch.nn.Module:
     """`kind` is a class of transformers, which may use only a part of the stored weights."""
     try:
         with _quietly():
             network, report = kind.from_pretrained(
-                folder, local_files_only=True, dtype=torch.float32, output_loading_info=True
+                folder, local_files_only=True, dtype=dtype, output_loading_info=True
             )
     except Exception as error:  # of several libraries, by what is wrong with the files
         raise InputError(_not_the_network(kind, folder)) from error

@@ -51,7 +51,7 @@ def given_network(network: Network, folder: Path, feature: str) -> Path:
             return place
     lacking = next(file for file in network.files if not (folder / file).is_file())
     raise InputError(
-        f"{folder} has no {lacking}. The feature {feature} needs {', '.join(network.files)} "
+        f"{folder} has no {lacking}. Put {', '.join(network.files)} "
         f"of {network.name} there, or in a folder {feature} within it."
     )
 

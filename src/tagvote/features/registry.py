@@ -50,6 +50,7 @@ class Encoder:
     seconds_per_word: float = 0  # if it gives texts vectors among those of the photos
     extra: str | None = None
     large_columns: tuple[int, ...] = ()  # that hold a quarter or more of any photo's unit vector
+    second_look: bool = False  # whether doubted tags get one by default
 
     def describer(self, settings: Settings, model: Any) -> AbstractContextManager[Describe]:
         """From a batch of files to a vector each, on any thread.
@@ -117,12 +118,29 @@ ENCODERS = {
         ),
         seconds_per_word=0.035,
         large_columns=(215, 242),
+        second_look=True,
         extra="deep",
     ),
 }
 BEST, BEST_WITHOUT_EXTRAS = "siglip2", "scd+bovw"
 PRETRAINED = (BEST, "dinov2")  # the better first
 OWN_VECTORS = "embeddings"  # the feature that a user brings
+
+LOOKER = "smolvlm"  # the network of the second look
+LOOKER_NETWORK = Network(
+    "HuggingFaceTB/SmolVLM-500M-Instruct",
+    "753c1752602b5e739af7a7fa6947a635051897a3",
+    1019,
+    ("config.json", "model.safetensors", "tokenizer.json"),
+)
+SECONDS_PER_LOOK = 1.8  # at a photo with its doubted tags, on the encoders' scale
+
+
+def usual_looks(feature: str, photos: int, words: int) -> int:
+    """For how many photos a second look takes as long as describing all photos and words does."""
+    encoders = encoders_of(feature).values()
+    seconds = sum(photos * e.seconds + words * e.seconds_per_word for e in encoders)
+    return int(seconds / SECONDS_PER_LOOK) if any(e.second_look for e in encoders) else 0
 
 
 def default_feature() -> str:

@@ -17,10 +17,21 @@ from tagvote.progress import listener
 
 @dataclass(frozen=True)
 class Meanings:
-    """A vector for each word, to compare with the photos' columns from `first_column` on."""
+    """A vector for each word, to compare with the photos' columns from `first_column` on.
 
-    vectors: np.ndarray
+    table: those vectors, and a last column with how abstract each word is.
+    """
+
+    table: np.ndarray
     first_column: int = 0
+
+    @property
+    def vectors(self) -> np.ndarray:
+        return self.table[:, :-1]
+
+    @property
+    def abstractness(self) -> np.ndarray:
+        return self.table[:, -1]
 
     @property
     def columns(self) -> slice:

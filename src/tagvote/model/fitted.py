@@ -9,54 +9,37 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from tagvote.collection.photos import Collection
-from tagvote.collection.tags import TagIndex
 from tagvote.formats.bundles import Bundle, within
 from tagvote.methods.auto.assessment import ABLATIONS
 from tagvote.methods.auto.scorer import Auto
 from tagvote.methods.folksonomy import Folksonomy, Meanings, Queries
 from tagvote.methods.registry import METHODS
 from tagvote.methods.reliable_pairs import by_different_owners, shared_tags
-from tagvote.methods.scorer import Scorer, best_lacking
+from tagvote.methods.scorer import Scorer
 from tagvote.neighbors.points import NO_RULES, OwnerRules, Points, Table
-from tagvote.parallel import blocks, one_blas_thread
+from tagvote.parallel import one_blas_thread
+from tagvote.verdicts.classes import Classes
 from tagvote.verdicts.deciding import Decision, Evidence, decide
-from tagvote.verdicts.evidence import Observations, learn_mixture, standings, weigh
+from tagvote.verdicts.evidence import (
+    Observations,
+    choose_questions,
+    first_look,
+    learn_keywords,
+    weigh,
+)
+from tagvote.verdicts.keywords import Keywords
 from tagvote.verdicts.merges import propose_merges
-from tagvote.verdicts.mixture import Mixture
 from tagvote.verdicts.names import Goal
+from tagvote.verdicts.nesting import find_parents, implied
 from tagvote.verdicts.suggestions import MOST_PER_PHOTO, worth_showing
-from tagvote.verdicts.vocabulary import Vocabulary, are_classes
+from tagvote.verdicts.vocabulary import Vocabulary, are_classes, concreteness, things_among_names
 
-_CANDIDATES = 3  # by the labels, and as many by meaning
-
-
-def find_rivals(judge: Auto, queries: Queries) -> pd.DataFrame:
-    """For each of the queries' pairs a fitted `word`, or -1, and its `standing`."""
-    photos, meanings = len(queries.points), judge.folksonomy.meanings
-    found = [judge.suggest(queries, _CANDIDATES)[0]] if len(judge.learner.words) else []
-    if meanings is not None:
-        known = np.arange(len(meanings.vectors))
-        parts = (queries[block] for block in blocks(photos, 1024))
-        fits = ((meanings.sides_of(part.points) @ meanings.vectors.T, part) for part in parts)
-        found.append(
-            np.vstack([best_lacking(fit, known, part, _CANDIDATES)[0] for fit, part in fits])
-        )
-    words = np.hstack([np.empty((photos, 0), int), *found])
-    words[np.diff(queries.carried.starts) != 1] = -1
-    pairs = pd.DataFrame(
-        {"row": np.nonzero(words >= 0)[0], "word": words[words >= 0]}
-    ).drop_duplicates()
-    starts = np.searchsorted(pairs["row"], np.arange(photos + 1))
-    asked = TagIndex(starts, pairs["word"].to_numpy(np.int32), queries.carried.words)
-    scores = judge.score(queries.asking(asked)) if len(pairs) else np.empty(0)
-    pairs = pairs.assign(
-        score=scores, standing=standings(scores, asked.ids, judge.assessment.words["null"])
-    )
-    best = pairs.sort_values(["score", "word"], ascending=[False, True]).drop_duplicates("row")
-    rivals = best.set_index("row").reindex(queries.carried.rows).reset_index(drop=True)
-    return rivals.assign(word=rivals["word"].fillna(-1).astype(int))
+# What a verdict rests on beside the votes: the auto score, whether the votes are part of that,
+# the log odds of yes at a second look, and the chance of the proposed class.
+GROUNDS = ("fit", "votes_count", "answer", "rival_chance")
 
 
 class FittedModel:
@@ -69,6 +52,7 @@ class FittedModel:
     ) -> None:
         self.folksonomy, self.method = folksonomy, method
         self._vocabulary = vocabulary or Vocabulary()
+        self._answers = np.full((2, len(folksonomy.tags.ids)), np.nan)
         learned = learned or {}
         self.judge = Auto(folksonomy, within(learned, "judge/"))
         kind = METHODS[method].load()
@@ -124,7 +108,16 @@ class FittedModel:
 
     @one_blas_thread
     def evidence(self, goal: Goal) -> Evidence:
-        return weigh(self._own, self._mixture, goal.loss is not None)
+        return weigh(self._own, self._own_first_look, goal.loss is not None, self._answers)
+
+    def questions(self, photos: int) -> pd.DataFrame:
+        """What to ask in a second look at that many photos."""
+        return choose_questions(self._own, self._own_first_look, photos)
+
+    def hear(self, answered: pd.DataFrame) -> None:
+        """The `questions` with each one's `answer`, which joins the evidence."""
+        places = answered["is_rival"].to_numpy(int), answered["pair"].to_numpy(int)
+        self._answers[places] = answered["answer"]
 
     @property
     def votes(self) -> pd.DataFrame:
@@ -134,16 +127,23 @@ class FittedModel:
     def check(
         self, marks: pd.DataFrame, goal: Goal, protected: np.ndarray | None = None
     ) -> Decision:
-        """With the `votes` in its table."""
+        """With the `votes` and the GROUNDS in its table."""
         decision = decide(self.evidence(goal), marks, goal, protected)
-        return replace(decision, table=self.votes.join(decision.table))
+        seen, first = self._own, self._own_first_look
+        by_votes = (seen.of_words("per_vote_share") != 0) | np.isnan(seen.standings)
+        fits = np.where(np.isnan(seen.standings), np.nan, seen.auto_scores)
+        grounds = zip(
+            GROUNDS, (fits, by_votes, self._answers[0], first["rival_chance"]), strict=True
+        )
+        return replace(decision, table=self.votes.join(decision.table).assign(**dict(grounds)))
 
     @one_blas_thread
     def check_unseen(
         self, queries: Queries, vocabulary: Vocabulary, marks: pd.DataFrame, goal: Goal
     ) -> pd.DataFrame:
         """By the thresholds of the fitted photos, which `marks` are about."""
-        unseen = weigh(self._observed(queries, vocabulary), self._mixture, goal.loss is not None)
+        seen = self._observed(queries, vocabulary)
+        unseen = weigh(seen, self._first_look(seen, queries), goal.loss is not None)
         return decide(self.evidence(goal), marks, goal, unseen=unseen).table
 
     def suggest(self, queries: Queries, top: int) -> pd.DataFrame:
@@ -179,22 +179,48 @@ class FittedModel:
         return self._observed(self.folksonomy.own, self._vocabulary)
 
     @cached_property
-    def _mixture(self) -> Mixture:
-        return learn_mixture(self._own)
+    @one_blas_thread
+    def _own_first_look(self) -> pd.DataFrame:
+        return self._first_look(self._own, self.folksonomy.own)
+
+    @cached_property
+    def _keywords(self) -> Keywords:
+        return learn_keywords(self._own)
+
+    @cached_property
+    def _classes(self) -> Classes | None:
+        return Classes(self.judge.learner) if are_classes(self.folksonomy.tags) else None
+
+    @cached_property
+    def _parents(self) -> sparse.csr_array:
+        return find_parents(self.folksonomy.tags, self._vocabulary.branches)
+
+    def _first_look(self, seen: Observations, queries: Queries) -> pd.DataFrame:
+        tagged = int(np.count_nonzero(np.diff(self.folksonomy.tags.starts)))
+        contest = self._classes.judge(queries) if self._classes else None
+        return first_look(seen, self._keywords, tagged, contest)
 
     def _observed(self, queries: Queries, vocabulary: Vocabulary) -> Observations:
-        others, classes = None, are_classes(self.folksonomy.tags)
+        others, asked, meanings = None, queries.asked, queries.meanings
         if self.scorer is not self.judge:
             own = queries is self.folksonomy.own
             others = self.own_scores if own else np.asarray(self.scorer.score(queries), float)
+        described = vocabulary.describe(asked.words, are_classes(self.folksonomy.tags))
+        words = self.judge.words_of(queries).join(described)
+        abstractness = meanings.abstractness if meanings else np.full(len(words), np.nan)
+        words["concrete"] = concreteness(abstractness, (words["english"] != "").to_numpy())
+        if meanings:
+            things = things_among_names(self.folksonomy, words)
+            words.loc[things, ["kind", "may_be_name"]] = "", True
+        words["parent"] = words.index.isin(self._parents.indices)
         return Observations(
-            queries.asked,
+            asked,
             queries.points.norms > 0,
-            self.judge.words_of(queries).join(vocabulary.describe(queries.asked.words, classes)),
-            queries.meanings is not None,
+            words,
+            implied(asked, self._parents),
+            meanings is not None,
             self.judge.score(queries),
             others,
-            find_rivals(self.judge, queries) if classes else None,
         )
 
     @one_blas_thread

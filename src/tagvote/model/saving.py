@@ -15,7 +15,7 @@ from tagvote.formats.bundles import Bundle, read_bundle, within, write_bundle
 from tagvote.formats.files import StrPath
 from tagvote.neighbors.points import Points
 
-FORMAT = 1
+FORMAT = 2
 _WHAT = "a saved tagvote model"
 _LEARNED = "learned/"
 
@@ -96,7 +96,9 @@ def read_model(path: StrPath) -> SavedModel:
         if settings["method"] == "auto-assign":  # which rescaled auto's scores, and is no more
             settings["method"] = "auto"
             learned = {name: part for name, part in learned.items() if name.startswith("judge/")}
-        return SavedModel(settings, photos, stored["marks"], learned, stored["meanings"])
+        if (meanings := stored["meanings"]) is not None and about["format"] == 1:
+            meanings = np.pad(meanings, [(0, 0), (0, 1)], constant_values=np.nan)  # how abstract
+        return SavedModel(settings, photos, stored["marks"], learned, meanings)
     except (KeyError, TypeError) as error:
         raise InputError(f"{Path(path).name} is not {_WHAT}, or it is damaged.") from error
 

@@ -10,7 +10,7 @@ from tagvote.formats.files import read_json
 from tagvote.methods.registry import AUTO
 from tagvote.papers.results import Results
 from tagvote.papers.tables import Row, Table
-from tagvote.verdicts.names import Verdict
+from tagvote.verdicts.names import DEFAULT_PRECISION, Verdict
 
 _ABLATIONS = {
     "auto": "Auto",
@@ -58,10 +58,11 @@ def verdicts(results: Results) -> Table:
         (f"{span.left + 1:,.0f} to {span.right:,.0f}".replace("to inf", "or more"), part)
         for span, part in given.groupby(frequency, observed=True)
     ]
+    by_default = [("all, by the default rule", given.assign(verdict=given["default_verdict"]))]
     rows = [
         {"photos_with_tag": name, "tags": len(part)}
         | {verdict.value: (part["verdict"] == verdict).mean() for verdict in Verdict}
-        for name, part in [*groups, ("all", given)]
+        for name, part in [*groups, ("all", given), *by_default * bool(thresholds["loss"])]
     ]
     shown = {"photos_with_tag": "Photos with the tag", "tags": "Tags:,"}
     shown |= {verdict.value: f"{verdict.capitalize()}:.1%" for verdict in Verdict}
@@ -81,13 +82,18 @@ def verdicts(results: Results) -> Table:
 
 def verdict_quality(results: Results) -> Table:
     context, rows = results.context, []
-    names = {"as_given": "As given", "half_calibrated": "Calibrated on half"}
+    names = {
+        "as_given": "As given",
+        "half_calibrated": "Calibrated on half",
+        "default_rule": f"The default: precision {DEFAULT_PRECISION}",
+    }
     for truth in (truth for truth in results.truths if truth != "judged"):
         for threshold, name in names.items():
             measured = ("verdicts", context["feature"], threshold, context["auto_k"])
             row: Row = {"truth": truth, "threshold": name}
-            for metric in ("caught", "lost", "removed", "loss_held"):
-                source = "none" if (threshold, metric) == ("as_given", "removed") else truth
+            for metric in ("caught", "lost", "precision", "removed", "loss_held"):
+                is_of_all = metric == "removed" and threshold != "half_calibrated"
+                source = "none" if is_of_all else truth
                 row |= results.estimate(*measured, source, metric).columns(metric)
             rows.append(row)
     shown = {
@@ -95,6 +101,7 @@ def verdict_quality(results: Results) -> Table:
         "threshold": "Threshold",
         "caught": "Wrong tags removed:.1%",
         "lost": "Good tags removed:.1%",
+        "precision": "Removed tags that are wrong:.1%",
         "removed": "All tags removed:.1%",
         "loss_held": "Splits within the stated loss:.1%",
     }

@@ -201,7 +201,8 @@ ITEMS = {
     "verdict_quality": _auto_table(
         "What the verdicts catch and lose",
         "Unknown counts as kept. The second row of a truth calibrates on a random half of its "
-        "judgements and measures on the other; its intervals span 200 such splits.",
+        "judgements and measures on the other; its intervals span 200 such splits. The third is "
+        "the rule that `tagvote run` follows by default.",
         ["verdict_estimates"],
         ["concepts"],
     ),

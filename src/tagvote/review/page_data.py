@@ -17,6 +17,7 @@ from tagvote.collection.marks import NO_PHOTO, Answers, PhotoFinder, identities,
 from tagvote.collection.photos import Collection
 from tagvote.methods.auto.votes import SUPPORTERS
 from tagvote.methods.reliable_pairs import rarest_first
+from tagvote.model.fitted import GROUNDS
 from tagvote.parallel import blocks
 from tagvote.store.tables import Findings
 from tagvote.verdicts.deciding import Decision
@@ -132,7 +133,9 @@ def _records(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
 
 def _details(collection: Collection, verdicts: pd.DataFrame) -> Records:
     spelled, usual = collection.tags["spelling"], collection.spellings.array[collection.index.ids]
-    evidence = verdicts[["votes", "expected_votes", "voters", *SUPPORTERS]]
+    evidence = verdicts[["votes", "expected_votes", "voters", *SUPPORTERS, *GROUNDS]].assign(
+        usual_votes=verdicts["votes"].groupby(collection.index.ids).transform("median")
+    )
     tags = _records(spelled.mask(spelled == usual, "").to_frame().join(evidence))
     facts = _records(collection.photos[["owner", "credit"]])
     for photo, count in zip(facts, np.diff(collection.index.starts), strict=True):

@@ -9,7 +9,7 @@ from tagvote.collection.source import Source
 from tagvote.errors import InputError
 from tagvote.features import registry
 from tagvote.features.pretrained import find_network, given_network
-from tagvote.features.registry import OWN_VECTORS
+from tagvote.features.registry import LOOKER, LOOKER_NETWORK, OWN_VECTORS, Network
 from tagvote.formats.files import StrPath
 from tagvote.methods.registry import AUTO, require_method
 from tagvote.progress import listener
@@ -21,7 +21,8 @@ from tagvote.verdicts.names import Goal
 
 _WITHOUT_WORDS = (
     "This feature does not know what words mean, so rare tags stay unknown, no synonyms are "
-    f"proposed, and `search --text` will not work. The feature {registry.BEST} does know"
+    "proposed, doubts get no second look, and `search --text` will not work. The feature "
+    f"{registry.BEST} does know"
 )
 
 
@@ -39,6 +40,7 @@ class Options:
     precision: float | None = None
     loss: float | None = None
     model: Path | None = None
+    second_look: int | None = None
     owner: str | None = None
     columns: dict[str, str] = field(default_factory=dict)
     tag_separator: str | None = None
@@ -69,9 +71,10 @@ def settings_for(options: Options, before: History, folder: OutputFolder) -> Run
         listener().say(f"{_WITHOUT_WORDS}: {how}.")
     kept = before.last_settings.model if before.last_settings and not options.feature else None
     model = str(options.model.resolve()) if options.model else kept
-    if model:
+    if model and (not options.second_look or _networks(feature)):
         _require_networks(feature, Path(model))
-    return RunSettings(source, feature, method, options.k, options.loss, options.precision, model)
+    goal = options.loss, options.precision
+    return RunSettings(source, feature, method, options.k, *goal, model, options.second_look)
 
 
 def differences(before: RunSettings, now: RunSettings) -> list[str]:
@@ -87,13 +90,13 @@ def differences(before: RunSettings, now: RunSettings) -> list[str]:
     ]
 
 
-def network_for(encoder: str, given: str | Path | None, folder: OutputFolder) -> Path:
+def network_for(name: str, given: str | Path | None, folder: OutputFolder) -> Path:
     """With a `given` folder, the hub is never asked."""
-    network = registry.ENCODERS[encoder].pretrained
+    network = LOOKER_NETWORK if name == LOOKER else registry.ENCODERS[name].pretrained
     assert network
     if given:
-        return given_network(network, Path(given), encoder)
-    return find_network(network, folder.downloads / encoder, "give --model a folder that holds")
+        return given_network(network, Path(given), name)
+    return find_network(network, folder.downloads / name, "give --model a folder that holds")
 
 
 def refuse_own_files(folder: OutputFolder, paths: Iterable[StrPath]) -> None:
@@ -166,11 +169,12 @@ def _source_of(options: Options, last: RunSettings | None) -> Source:
     )
 
 
+def _networks(feature: str) -> dict[str, Network]:
+    return {name: e.pretrained for name, e in registry.encoders_of(feature).items() if e.pretrained}
+
+
 def _require_networks(feature: str, folder: Path) -> None:
-    networks = {
-        name: e.pretrained for name, e in registry.encoders_of(feature).items() if e.pretrained
-    }
-    if not networks:
+    if not (networks := _networks(feature)):
         raise InputError(f"--model is for a pretrained feature, which {feature} is not.")
     for name, network in networks.items():
         given_network(network, folder, name)
@@ -189,6 +193,7 @@ def _as_options(settings: RunSettings) -> dict[str, object]:
         "--precision": settings.precision,
         "--loss": settings.loss,
         "--model": settings.model,
+        "--second-look": settings.second_look,
         "--owner": source.owner,
         "--column": columns or None,
         "--tag-separator": source.tag_separator,

@@ -112,7 +112,7 @@ def _bring_up_to_date(
     except InputError:  # a refused run must not change what the next one takes over
         write_history(folder.path, before)
         raise
-    fingerprints = [*read, files_fingerprint(folder.outputs)]
+    fingerprints = [*read, files_fingerprint(folder.outputs)] if stages.is_whole else []
     finished = FinishedRun(settings, judgements, text, elsewhere, fingerprints)
     ended = replace(begun, photos=len(listing.photos), finished=finished, unfinished=None)
     write_history(folder.path, ended)

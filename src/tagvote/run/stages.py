@@ -12,13 +12,14 @@ import pandas as pd
 from tagvote.collection.listing import Listing, assemble
 from tagvote.collection.marks import Answers, PhotoFinder, majority
 from tagvote.collection.photos import Collection
-from tagvote.errors import InputError
+from tagvote.errors import InputError, require_extra
 from tagvote.features import registry
 from tagvote.features.extraction import extract, fit_model, has_model, kept_model
 from tagvote.features.grid import fuse, load_own_vectors
 from tagvote.features.inspection import inspect_photos
 from tagvote.features.meanings import first_column, usual_widths, word_meanings
 from tagvote.features.registry import ENCODERS, OWN_VECTORS, part_with_words, parts
+from tagvote.features.second_look import ask
 from tagvote.formats.embeddings import open_embeddings
 from tagvote.methods.folksonomy import Meanings
 from tagvote.methods.k_values import default_k
@@ -33,7 +34,7 @@ from tagvote.readers.registry import READERS
 from tagvote.run.options import Effort, network_for
 from tagvote.run.outputs import RunFacts, photo_vectors, write_outputs
 from tagvote.run.own_vectors import tie_vectors
-from tagvote.run.summary import changes_since, forecast, forecast_words, summary
+from tagvote.run.summary import changes_since, forecast, forecast_looks, forecast_words, summary
 from tagvote.store.folder import OutputFolder
 from tagvote.store.history import KeptFiles, RunSettings
 from tagvote.store.judgements import read_bound
@@ -56,6 +57,7 @@ class Stages:
             effort.cores or available_cores(),
             READERS[settings.source.reader],
         )
+        self.is_whole = True  # or something was lacking, which the next run looks for again
         registry.require_installed(settings.feature)
         self.survey = self.reader.survey(settings.source)
         if not self.survey.has_pixels and (names := list(registry.encoders_of(settings.feature))):
@@ -94,6 +96,7 @@ class Stages:
         vectors = self.vectors(listing.photos["image"], collection.photos)
         voters, nearest = self.neighbors(collection, vectors)
         model = self.model(collection, vectors, voters)
+        looked = self.look_again(model, collection)
         with step("Scoring tags"):
             spared = words.isin(matching(words, [*listed, *marks.protected], branches))
             evidence, decision = (
@@ -124,7 +127,7 @@ class Stages:
             self.threads,
         )
         changes = changes_since(last, collection, decision) if last else ""
-        return summary(collection, decision, findings), changes, table
+        return summary(collection, decision, findings, looked), changes, table
 
     def collection(self, listing: Listing) -> Collection:
         inspected = None
@@ -195,6 +198,31 @@ class Stages:
         )
         model.folksonomy.notice_lowered_k()
         return model
+
+    def look_again(self, model: FittedModel, collection: Collection) -> str:
+        """Give the model a second look's answers. Returns a line for the summary."""
+        photos, feature = self.settings.second_look, self.settings.feature
+        if photos is None:
+            photos = registry.usual_looks(feature, len(collection), len(collection.spellings))
+        with step("Scoring tags"):
+            questions = model.questions(photos)
+        if questions.empty:
+            return ""
+        try:
+            if not self.survey.has_pixels:
+                raise InputError("The source has no photos to look at.")
+            require_extra("deep", "It")
+            network = network_for(registry.LOOKER, self.settings.model, self.folder)
+        except InputError as lack:
+            listener().caution(note := f"No tag got a second look. {lack}")
+            self.is_whole = False
+            return note
+        listener().say(forecast_looks(photos := questions["row"].nunique(), self.threads))
+        with step("Looking again"):
+            answers = ask(collection.photos, questions, network, self.folder.cache, self.threads)
+        model.hear(questions.assign(answer=answers))
+        tags = questions["pair"].nunique()
+        return f"Tags that got a second look: {tags:,}, on {photos:,} of the photos."
 
     def pairs(self, collection: Collection, nearest: Table) -> pd.DataFrame:
         rows, rare = np.arange(len(collection)), rare_limit(len(collection), RARE_SHARE, None)

@@ -8,7 +8,13 @@ import pandas as pd
 
 from tagvote.collection.photos import Collection
 from tagvote.collection.source import Source, Survey
-from tagvote.features.registry import ENCODERS, encoders_of, label, part_with_words
+from tagvote.features.registry import (
+    ENCODERS,
+    SECONDS_PER_LOOK,
+    encoders_of,
+    label,
+    part_with_words,
+)
 from tagvote.formats.images import UnreadablePhoto, decode, read_bytes
 from tagvote.formats.photo_files import PHOTO_SUFFIXES, list_files, split_suffix
 from tagvote.methods.k_values import default_k
@@ -57,6 +63,14 @@ def forecast_words(collection: Collection, feature: str, cores: int) -> None:
         listener().say(f"Its {words:,} different words add {taken}, less those of earlier runs.")
 
 
+def forecast_looks(photos: int, cores: int) -> str:
+    taken = duration(photos * SECONDS_PER_LOOK / cores)
+    return (
+        f"A second look at {photos:,} of the photos takes {taken}, less what earlier runs asked. "
+        "--second-look N sets their number."
+    )
+
+
 def duration(seconds: float) -> str:
     if seconds < 30:
         return "less than a minute"
@@ -80,7 +94,7 @@ def _decoding_seconds(source: Source) -> float:
     return sorted(times)[len(times) // 2] if times else 0
 
 
-def summary(collection: Collection, decision: Decision, findings: Findings) -> str:
+def summary(collection: Collection, decision: Decision, findings: Findings, looked: str) -> str:
     about, tags = collection.about, decision.table
     used, skipped, verdicts = about["photos"], about["skipped"], tags["verdict"].value_counts()
     counts = ", ".join(f"{verdicts.get(verdict, 0):,} {verdict}" for verdict in Verdict)
@@ -98,6 +112,8 @@ def summary(collection: Collection, decision: Decision, findings: Findings) -> s
         *about["notes"],
         about["caveat"] and f"This is a {about['caveat']}.",
         decided and threshold_note(decision.thresholds, bool(judged), int(tags["judgeable"].sum())),
+        decision.lesson,
+        looked,
         lower_precision_note(decision),
         unknown_note(tags),
         f"tags.csv proposes another class for {proposed:,} of the photos." * bool(proposed),

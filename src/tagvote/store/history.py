@@ -27,6 +27,7 @@ class RunSettings:
     loss: float | None = None
     precision: float | None = None
     model: str | None = None  # a folder with the pretrained networks
+    second_look: int | None = None  # photos
 
 
 @dataclass(frozen=True)

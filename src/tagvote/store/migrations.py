@@ -58,6 +58,7 @@ def results_from_record(folder: Path) -> Results:
         word=pd.factorize(tags["tag"], sort=True)[0],
         chance=np.where(chances < 0, np.nan, chances / page.get("scale", 1)),
         reason=tags["reason"].mask(tags["reason"].isin(BY_PEOPLE), Reason.BORDERLINE_SCORE.value),
+        weight=1.0,
         review_from=np.inf,
         proposed=proposed,
         **dict.fromkeys(["refutable", "judgeable", "removable"], False),

@@ -23,6 +23,7 @@ class Evidence:
 
     word, score: its word's number, and the method's score.
     chance: that it is wrong, or NaN. review_from: the chance from which it is doubted.
+    weight: its say in the threshold, which is less on a photo with very many tags.
     reason: what it has unless it is doubted. proposed: a class that suits better, or -1.
     refutable: a mark on it tells how far the chances are off.
     judgeable, removable: pixels can judge it; and may do so with `remove`.
@@ -37,11 +38,26 @@ class Evidence:
 @dataclass(frozen=True)
 class Decision:
     """`table` has each tag's `verdict`, `reason`, `score`, `p_wrong` and `proposed`, and whether it
-    is `judgeable` and `removable`.
+    is `judgeable` and `removable`. `sampled` has for each blind mark on such a tag if it is wrong.
     """
 
     table: pd.DataFrame
     thresholds: Thresholds
+    sampled: tuple[bool, ...] = ()
+
+    @property
+    def lesson(self) -> str:
+        """What the blind sample tells, with Clopper and Pearson's interval."""
+        if not (size := len(self.sampled)):
+            return ""
+        wrong = sum(self.sampled)
+        low = special.betaincinv(wrong, size - wrong + 1, 0.025) if wrong else 0
+        high = special.betaincinv(wrong + 1, size - wrong, 0.975) if wrong < size else 1
+        return (
+            f"In the blind sample, {wrong:,} of {size:,} tags are wrong. So are about "
+            f"{wrong / size:.0%} of the tags that pixels can judge (95% interval: {low:.0%} to "
+            f"{high:.0%}), if the sample is a random one."
+        )
 
 
 @one_blas_thread
@@ -59,12 +75,14 @@ def decide(
     pairs, judged = evidence.pairs, marks["pair"].to_numpy(int)
     spared = np.zeros(len(pairs), bool) if protected is None else protected[pairs["word"]]
     clear = marks[(pairs["refutable"].to_numpy() & ~spared)[judged] & ~marks["contested"]]
+    blind = clear[clear["blind"] & pairs["judgeable"].to_numpy()[clear["pair"].to_numpy(int)]]
     corrections = _corrections(pairs, clear)
     chances = _corrected(pairs, corrections)
     if goal.loss is None:
         candidates = pairs["removable"].to_numpy() & ~spared
         candidates[judged] = False
-        thresholds = by_precision(chances[candidates], goal.precision, len(clear))
+        weights = pairs["weight"].to_numpy()[candidates]
+        thresholds = by_precision(chances[candidates], goal.precision, len(clear), weights)
     else:
         judgeable, scores = pairs["judgeable"].to_numpy() & ~spared, pairs["score"].to_numpy()
         good = judged[marks["blind"] & marks["relevant"] & judgeable[judged]]
@@ -96,7 +114,7 @@ def decide(
             **{name: pairs[name] & ~spared for name in ("judgeable", "removable")},
         }
     )
-    return Decision(table, thresholds)
+    return Decision(table, thresholds, tuple((~blind["relevant"].astype(bool)).tolist()))
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,11 @@ import pandas as pd
 from scipy import special
 
 from tagvote.collection.tags import TagIndex
-from tagvote.methods.auto.learner import FEWEST_PHOTOS
+from tagvote.methods.auto.learner import FEWEST_OWNERS
 from tagvote.parallel import blocks
+from tagvote.verdicts.classes import Contest
 from tagvote.verdicts.deciding import Evidence
-from tagvote.verdicts.mixture import CLASSES, KEYWORDS, Mixture, fit_mixture
+from tagvote.verdicts.keywords import Keywords, near_misses
 from tagvote.verdicts.names import Reason
 from tagvote.verdicts.thresholds import WORTH_A_LOOK
 from tagvote.words.kind import Kind
@@ -95,13 +96,15 @@ _CONFIRMS_A_WORD, _CONFIRMS_A_STRANGE_WORD, _CONFIRMS_A_NAME = 1.28, 2.0, 5.0
 # From this auto score a photo is more like those with the tag than those without. Such a tag is
 # kept whatever the loss, or a clean collection would lose the whole stated share.
 _PLAUSIBLE = 0.5
-_SURELY_VISUAL = 0.99
+_SURELY_VISUAL = 0.9
 _SOME_SUPPORT = 0.5  # as a standing
-_FEWEST_TO_REFUTE = 5  # owners of a word
-_PLAIN_RIVAL = 1.5  # as a standing
-# A weak feature misses many right tags. How many is told by how high its clearer words reach.
-_REACH, _MISSED = (2, 3.5, 4.7), (0.4, 0.2, 0.02)
+_MOST_TAGS = 20  # that count for one photo
+_FEWEST_IN_A_CLASS = 5  # photos, or it is judged as a keyword
 _NEVER_SHOWN = (Kind.CAMERA, Kind.PRAISE, Kind.RIGHTS)
+# A second look's answer is log odds of yes. Each unit below the neutral one adds to those of wrong.
+_NEUTRAL_ANSWER, _PER_ANSWER = 1.0, 0.6
+_PER_RIVAL = 0.3  # for a class instead: each unit by which its rival's answer is higher
+_WORTH_ASKING, _MOST_QUESTIONS = 0.1, 8  # the chance of being wrong, and for one photo
 
 
 def never_shown(words: pd.DataFrame) -> pd.Series:
@@ -113,21 +116,25 @@ def never_shown(words: pd.DataFrame) -> pd.Series:
 @dataclass(frozen=True)
 class Observations:
     """words: the auto method's table, joined with the vocabulary's, for every word of `tags`.
+    implied: the pairs whose photo has a narrower word.
     other_scores: those of the chosen method, if that is not auto.
-    rivals: for one label per photo, each pair's best other `word` (or -1) and its `standing`.
     """
 
     tags: TagIndex
     has_features: np.ndarray
     words: pd.DataFrame
+    implied: np.ndarray
     knows_meanings: bool
     auto_scores: np.ndarray
     other_scores: np.ndarray | None = None
-    rivals: pd.DataFrame | None = None
 
     @property
     def scores(self) -> np.ndarray:
         return self.auto_scores if self.other_scores is None else self.other_scores
+
+    def of_words(self, column: str) -> np.ndarray:
+        """For each pair."""
+        return self.words[column].to_numpy()[self.tags.ids]
 
     @cached_property
     def standings(self) -> np.ndarray:
@@ -136,12 +143,18 @@ class Observations:
 
     @cached_property
     def kinds(self) -> np.ndarray:
-        return self.words["kind"].to_numpy(object)[self.tags.ids]
+        own = self.of_words("kind")
+        return np.where(self.implied & (own == ""), Kind.PARENT.value, own)
 
     @cached_property
     def refutable(self) -> np.ndarray:
         """The pairs of which the pixels might show that they are wrong."""
-        return (self.words["kind"] == "").to_numpy()[self.tags.ids] & ~np.isnan(self.standings)
+        return (self.kinds == "") & ~np.isnan(self.standings)
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """So that no photo has much say about the others."""
+        return np.minimum(_MOST_TAGS / np.diff(self.tags.starts)[self.tags.rows], 1)
 
     @cached_property
     def stand_out(self) -> np.ndarray:
@@ -155,52 +168,102 @@ class Observations:
         return self.standings >= needed[self.tags.ids]
 
 
-def learn_mixture(fitted: Observations) -> Mixture:
-    words, usable = fitted.words, fitted.refutable
-    # Frequent words are the likeliest to be visual, and then those of a dictionary.
-    groups = np.where(words["photos"] >= FEWEST_PHOTOS, 2, words["common"].astype(int))
-    habits = KEYWORDS if fitted.rivals is None else CLASSES
-    ids, standings = fitted.tags.ids[usable], fitted.standings[usable]
-    if not fitted.knows_meanings and len(ids):
-        reach = pd.Series(standings).groupby(ids).quantile(0.9).quantile(0.75)
-        habits = habits.hiding_at_least(float(np.interp(reach, _REACH, _MISSED)))
-    return fit_mixture(ids, standings, words["owners"].to_numpy(int), groups, habits)
+def learn_keywords(fitted: Observations) -> Keywords:
+    usable = (fitted.of_words("kind") == "") & ~np.isnan(fitted.standings)
+    # One owner's uses of a word are much alike, so they count as one.
+    weights = fitted.weights * fitted.of_words("owners") / fitted.of_words("photos")
+    pairs = fitted.tags.ids[usable], fitted.standings[usable], weights[usable]
+    return Keywords.fit(*pairs, fitted.words["concrete"].to_numpy())
 
 
-def weigh(seen: Observations, mixture: Mixture, by_loss: bool) -> Evidence:
+def first_look(
+    seen: Observations, keywords: Keywords, tagged: int, contest: Contest | None
+) -> pd.DataFrame:
+    """For each pair the chances that it is `wrong`, that its word is `visual`, and that it is right
+    although it need not show (`unseen`); whether it `competes` as a class; and a `rival`
+    class or -1, with its `rival_chance`.
+
+    `tagged` counts the fitted photos with tags.
+    """
+    known, chances = ~np.isnan(seen.standings), np.zeros((3, len(seen.standings)))
+    pairs = seen.tags.ids[known], seen.standings[known]
+    chances[:, known] = keywords.judge(*pairs, seen.words["concrete"].to_numpy())
+    visual, stray, unseen = chances
+    near = (1 - stray - unseen) * near_misses(seen.auto_scores, seen.of_words("photos") / tagged)
+    wrong, unseen = (stray + near) / (1 + near), unseen / (1 + near)
+    rivals, of_rivals = np.full(len(wrong), -1), np.full(len(wrong), np.nan)
+    competes = np.zeros(len(wrong), bool)
+    if contest:
+        mislabelled, rivals, of_rivals = contest
+        photos, owners = seen.of_words("photos"), seen.of_words("owners")
+        competes = (photos >= _FEWEST_IN_A_CLASS) & (owners >= FEWEST_OWNERS) & (rivals >= 0)
+        wrong, unseen = np.where(competes, mislabelled, wrong), np.where(competes, 0, unseen)
+        rivals = np.where(of_rivals >= np.maximum(mislabelled, WORTH_A_LOOK) / 2, rivals, -1)
+    wrong[~known] = np.nan
+    table = pd.DataFrame({"wrong": wrong, "visual": visual, "unseen": unseen, "competes": competes})
+    return table.assign(rival=rivals, rival_chance=of_rivals)
+
+
+def choose_questions(seen: Observations, first: pd.DataFrame, photos: int) -> pd.DataFrame:
+    """`pair`, `row` and `word` for a second look at that many photos, the likeliest wrong first.
+
+    A class is asked about together with its rival, whose row `is_rival`.
+    """
+    # The network knows English words for things, and says no to any abstract one.
+    known = np.append(seen.words["english"].where(seen.words["concrete"] >= 0.5, ""), "")
+    doubts = first.assign(
+        row=seen.tags.rows, word=known[seen.tags.ids], other=known[first["rival"]]
+    )
+    understood = (doubts["word"] != "") & ((doubts["other"] != "") | ~doubts["competes"])
+    doubts = doubts[seen.refutable & understood & (doubts["visual"] >= 0.5)]
+    doubts = doubts[doubts["wrong"] >= _WORTH_ASKING].sort_values(
+        "wrong", ascending=False, kind="stable"
+    )
+    doubts = doubts.groupby("row").head(_MOST_QUESTIONS).assign(is_rival=False)
+    doubts["turn"] = pd.factorize(doubts["row"])[0]
+    rivals = doubts.assign(word=doubts["other"], is_rival=True)[doubts["competes"]]
+    both = pd.concat([doubts, rivals]).sort_values("turn", kind="stable")
+    return both.loc[both["turn"] < photos, ["row", "word", "is_rival"]].reset_index(names="pair")
+
+
+def weigh(
+    seen: Observations, first: pd.DataFrame, by_loss: bool, heard: np.ndarray | None = None
+) -> Evidence:
+    """`heard` is 2 × pairs: a second look's answers on each tag and on its rival, or NaN."""
     words, ids, kinds, standings = seen.words, seen.tags.ids, seen.kinds, seen.standings
-    of_words = reasons_unknown(words)
+    answers, on_rivals = np.full((2, len(ids)), np.nan) if heard is None else heard
+    shifts = _PER_RIVAL * (on_rivals - answers), _PER_ANSWER * (_NEUTRAL_ANSWER - answers)
+    against = np.exp(np.nan_to_num(np.where(first["competes"], *shifts)))
+    # A no speaks for a wrong tag, and as much for a right one that the photo need not show.
+    wrong, unseen = first["wrong"].to_numpy(), first["unseen"].to_numpy()
+    chances = wrong * against / (1 + (wrong + unseen) * (against - 1))
+
+    reasons, has_features = reasons_unknown(words)[ids], seen.has_features[seen.tags.rows]
+    visual = (reasons == "") & has_features
     if not by_loss:
-        is_visual = mixture.visual[np.minimum(words.index, len(mixture.visual) - 1)]
-        sure = (is_visual >= _SURELY_VISUAL) & (words["owners"] >= _FEWEST_TO_REFUTE)
-        of_words[sure & words["null"].notna() & (words["kind"] == "")] = ""
-    reasons, has_features = of_words[ids], seen.has_features[seen.tags.rows]
+        visual = (first["visual"].to_numpy() >= _SURELY_VISUAL) & ~np.isnan(standings)
+        reasons[reasons == ""] = Reason.NOT_VISUAL.value
     reasons[~has_features] = Reason.FEATURELESS_PHOTO.value
-    visual, known = reasons == "", ~np.isnan(standings)
-    judgeable, chances = visual & (kinds == ""), np.full(len(ids), np.nan)
-    chances[known] = mixture.chances(ids[known], standings[known])
     # Without its meaning, a word that is not visual would be confirmed by chance alone.
     confirmed = seen.stand_out & (visual | seen.knows_meanings)
-    reasons[confirmed], reasons[visual] = Reason.FITS_THE_WORD.value, Reason.GOOD_SCORE.value
-    if not by_loss:  # too weak a word to doubt the tag, and nothing speaks for it
-        reasons[visual & (standings < _SOME_SUPPORT)] = Reason.NOT_VISUAL.value
+    by_uses = visual & pd.notna(seen.of_words("auc"))
+    reasons[confirmed] = Reason.FITS_THE_WORD.value
+    supported = by_loss | (standings >= _SOME_SUPPORT) | first["competes"].to_numpy()
+    reasons[by_uses & supported] = Reason.GOOD_SCORE.value
+    if not by_loss:
+        reasons[(against < 1) & (answers > _NEUTRAL_ANSWER)] = Reason.SEEN.value
     spared = (kinds != "") & has_features
     reasons[spared] = np.where(confirmed, Reason.GOOD_SCORE.value, kinds)[spared]
-    never = spared | ~(visual | seen.knows_meanings)
-    is_safe = (
-        seen.auto_scores >= _PLAUSIBLE if by_loss else words["may_be_name"].to_numpy(bool)[ids]
-    )
-    proposed = np.full(len(ids), -1)
-    if (rivals := seen.rivals) is not None:
-        better = (rivals["standing"] >= _PLAIN_RIVAL) & (rivals["standing"] > standings)
-        proposed = np.where(better, rivals["word"], -1)
+    judgeable, never = visual & ~spared, spared | ~(visual | seen.knows_meanings)
+    is_safe = seen.auto_scores >= _PLAUSIBLE if by_loss else seen.of_words("may_be_name")
     pairs = {
         "word": ids,
         "score": seen.scores,
         "chance": chances,
-        "review_from": np.select([never, visual | ~confirmed], [np.inf, WORTH_A_LOOK], 0.5),
+        "weight": seen.weights,
+        "review_from": np.select([never, by_uses | ~confirmed], [np.inf, WORTH_A_LOOK], 0.5),
         "reason": pd.Categorical(list(map(str, reasons))),
-        "proposed": proposed,
+        "proposed": first["rival"],
         "refutable": seen.refutable,
         "judgeable": judgeable,
         "removable": judgeable & ~is_safe,

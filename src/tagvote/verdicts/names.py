@@ -27,6 +27,7 @@ class Reason(StrEnum):
     TOO_RARE = "too rare"
     ONE_OWNER = "one owner"
     FEATURELESS_PHOTO = "featureless photo"
+    SEEN = "seen at a second look"
 
 
 VERDICT_FOR: dict[str, Verdict] = {
@@ -37,6 +38,7 @@ VERDICT_FOR: dict[str, Verdict] = {
         [Reason.NOT_VISUAL, Reason.TOO_RARE, Reason.ONE_OWNER, Reason.FEATURELESS_PHOTO, *Kind],
         Verdict.UNKNOWN,
     ),
+    Reason.SEEN: Verdict.KEEP,  # pages store a reason's place here, so new ones go last
 }
 BY_PEOPLE = (Reason.JUDGED_RIGHT, Reason.JUDGES_DISAGREE, Reason.JUDGED_WRONG)
 USUAL_LOSS, MOST_LOSS = 0.1, 0.5

@@ -25,7 +25,7 @@ def worth_showing(found: pd.DataFrame, words: pd.DataFrame, tags: TagIndex) -> p
         np.minimum(_LEAST_LIFT * rates, (1 + rates) / 2),
     )
     least[words["auc"].isna() & ~by_meaning] = np.inf
-    least[words["kind"] != ""] = np.inf  # pixels cannot tell them
+    least[(words["kind"] != "") | words["parent"]] = np.inf  # pixels cannot tell them
     shown = found[found["score"] >= least[tags.words.get_indexer(pd.Index(found["tag"]))]]
     shown = shown.groupby("row").head(MOST_PER_PHOTO)
     return shown.assign(score=shown["score"].clip(upper=1)).reset_index(drop=True)

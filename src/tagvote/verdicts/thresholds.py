@@ -24,9 +24,12 @@ class Thresholds:
     precision: float | None = None
 
 
-def by_precision(chances: np.ndarray, precision: float, judgements: int) -> Thresholds:
+def by_precision(
+    chances: np.ndarray, precision: float, judgements: int, weights: np.ndarray | None = None
+) -> Thresholds:
     """Remove the most tags whose mean chance is `precision`, but none thrice as doubtful."""
-    values, counts = (part[::-1] for part in np.unique(chances, return_counts=True))
+    values, places = np.unique(chances, return_inverse=True)
+    values, counts = values[::-1], np.bincount(places, weights)[::-1]
     means = np.cumsum(values * counts) / np.cumsum(counts)
     least = max(3 * precision - 2, 0.5)
     # Any chance from the precision on would do, also one that only an unseen photo has.

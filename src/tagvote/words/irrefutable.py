@@ -10,7 +10,7 @@ import numpy as np
 
 from tagvote.collection.tags import normalize
 from tagvote.words.kind import Kind
-from tagvote.words.lexicon import look_up
+from tagvote.words.lexicon import in_english, look_up
 from tagvote.words.plain import plain, tokens
 
 DATE = re.compile(
@@ -82,9 +82,7 @@ def may_be_names(spellings: Sequence[str], common: np.ndarray) -> np.ndarray:
     capitals = np.array([spelling[:1].isupper() for spelling in spellings], bool)
     if 2 * capitals[common].sum() < common.sum():
         return capitals
-    parts = [tokens(spelling) for spelling in spellings]
-    ordinary = look_up({word for each in parts for word in each})["common"].to_dict()
-    return capitals & ~np.array([all(map(ordinary.get, each)) for each in parts], bool)
+    return capitals & (in_english(spellings) == "").to_numpy()
 
 
 def _filed_under(branches: Iterable[Sequence[str]]) -> dict[str, Kind]:

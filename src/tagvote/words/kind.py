@@ -12,3 +12,4 @@ class Kind(StrEnum):
     EVENT = "event"
     PLACE = "place"
     NAME = "name"
+    PARENT = "broader word"

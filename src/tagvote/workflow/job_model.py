@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tagvote.collection.photos import Collection
 from tagvote.formats.bundles import read_bundle
@@ -16,8 +17,8 @@ from tagvote.workflow.job_inputs import load_vectors
 
 
 def load_model(snakemake: Any, collection: Collection) -> FittedModel:
-    """From the inputs `vectors`, `neighbors`, `meanings`, `earlier_parts` and perhaps `learned`,
-    and the param `model`.
+    """From the inputs `vectors`, `neighbors`, `meanings`, `earlier_parts` and perhaps `learned`
+    and `answers`, and the param `model`.
     """
     files = snakemake.input
     meanings = None
@@ -25,7 +26,7 @@ def load_model(snakemake: Any, collection: Collection) -> FittedModel:
         first_column = sum(load_vectors(path).shape[1] for path in files.earlier_parts)
         meanings = Meanings(np.load(files.meanings[0]), first_column)
     learned = files.get("learned") and read_bundle(files.learned, "what fit_model wrote")
-    return FittedModel.of_collection(
+    model = FittedModel.of_collection(
         collection,
         load_vectors(files.vectors),
         read_table(files.neighbors),
@@ -34,6 +35,9 @@ def load_model(snakemake: Any, collection: Collection) -> FittedModel:
         learned=learned,
         meanings=meanings,
     )
+    if files.get("answers"):
+        model.hear(pd.read_parquet(files.answers[0]))
+    return model
 
 
 def protected_words(snakemake: Any, collection: Collection, more: Sequence[str] = ()) -> np.ndarray:

@@ -9,6 +9,7 @@ from tagvote.errors import InputError, require_extra
 from tagvote.evaluation.names import QUERIES, QUERY_TAGS, RIVALS, YARDSTICKS
 from tagvote.features.registry import (
     ENCODERS,
+    LOOKER,
     PRETRAINED,
     encoders_of,
     part_with_words,
@@ -71,6 +72,11 @@ class RunSetup:
         fusions = [name for name in self.features if "+" in name]
         preferred = [*PRETRAINED, *self.located.embeddings, *fusions]
         self.verdict_feature = _choose("verdicts", verdicts.feature, self.features, preferred)
+        usual = any(e.second_look for e in encoders_of(self.verdict_feature).values())
+        wanted = usual if verdicts.second_look is None else verdicts.second_look > 0
+        self.looks_again = wanted and self.outline.has_pixels
+        if wanted and not self.looks_again:
+            self.notices.append("No tag gets a second look, as there are no photos to look at.")
         self.needs_votes = self.studies != ["review"] or not part_with_words(self.verdict_feature)
 
         photos, self.approximate = self.outline.photos, search.mode == "approximate"
@@ -135,6 +141,8 @@ class RunSetup:
 
     def require_extras(self) -> None:
         require_installed(*self.features)
+        if self.looks_again:
+            require_extra("deep", "The second look")
         if self.approximate:
             require_extra("approximate", "Approximate search")
 
@@ -166,8 +174,8 @@ class RunSetup:
 
     def effective_settings(self) -> dict[str, Any]:
         """What shaped the results, without any path of this machine."""
-        used = {*encoders_of(*self.features), self.collection.reader}
-        unused = {"demo", "mirflickr", *ENCODERS} - used
+        used = {*encoders_of(*self.features), self.collection.reader, *[LOOKER] * self.looks_again}
+        unused = {"demo", "mirflickr", LOOKER, *ENCODERS} - used
         local = {"source", "cache", "collections", "extraction"}
         settings = self.settings.model_dump(exclude=unused | local)
         settings["kennedy"] |= {

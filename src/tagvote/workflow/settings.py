@@ -108,6 +108,7 @@ class _Verdicts(_Section):
     feature: str | None
     method: str
     k: Count | None
+    second_look: Annotated[int, BeforeValidator(_not_a_switch), Field(ge=0)] | None
 
 
 class _Survey(_Section):
@@ -160,6 +161,7 @@ class Settings(_Section):
     autoencoder: _Autoencoder
     dinov2: _Dinov2
     siglip2: _Pretrained
+    smolvlm: _Pretrained
     extraction: _Extraction
     search: _Search
     owner_rules: _OwnerRules

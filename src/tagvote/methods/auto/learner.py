@@ -24,6 +24,7 @@ class Learner:
 
     columns: for each word its column in `labels`, or -1 if it is too rare to learn.
     labels: photos × learnable words, most widely used first.
+    weights: of the photos, in a probe. folds: each photo's.
     rates: each of those words' share of the tagged photos.
     sample: sorted rows of tagged photos, on which settings are chosen.
     """
@@ -52,7 +53,7 @@ class Learner:
         # A photo that nobody tagged is no evidence against any tag.
         usable = (np.diff(tags.starts) > 0) & (points.norms > 0)
         # An owner's weight grows with the root of their photos: more than one, far less than all.
-        self._weights = usable / np.sqrt(np.maximum(np.bincount(groups, usable), 1))[groups]
+        self.weights = usable / np.sqrt(np.maximum(np.bincount(groups, usable), 1))[groups]
         rng = np.random.default_rng(folksonomy.seed)
         self.folds = rng.permutation(groups.max() + 1)[groups] % FOLDS
         if owners is None:  # or a photo's copies would vouch for it, each in another measure
@@ -64,7 +65,7 @@ class Learner:
     @one_blas_thread
     def probe(self) -> Probe:
         points, threads = self.folksonomy.points, self.folksonomy.threads
-        return Probe(points, self.labels, self._weights, self.folds, threads)
+        return Probe(points, self.labels, self.weights, self.folds, threads)
 
     @property
     def sample_predictions(self) -> np.ndarray:

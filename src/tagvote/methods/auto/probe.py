@@ -66,6 +66,7 @@ class Probe:
         weights: np.ndarray,
         folds: np.ndarray,
         threads: int,
+        penalty: float | None = None,
     ) -> None:
         self._points = narrowed(points, usable_width(points))
         self._labels, self._weights = labels, weights
@@ -76,8 +77,10 @@ class Probe:
             self._total = self._total.plus(fold)
         _, scatter, _ = self._total.centred()
         self._variance = max(np.trace(scatter) / max(self._total.weight, 1e-9), 1e-9)
-        errors = sum(thread_map(self._errors, range(_TUNING_FOLDS), threads))
-        self.penalty = float(_PENALTIES[np.argmin(errors)])
+        if penalty is None:
+            errors = sum(thread_map(self._errors, range(_TUNING_FOLDS), threads))
+            penalty = float(_PENALTIES[np.argmin(errors)])
+        self.penalty = penalty
 
     @one_blas_thread
     def fit(self, without_fold: int | None = None) -> Fit:

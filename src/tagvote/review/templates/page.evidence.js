@@ -8,17 +8,29 @@ async function gallery(rows) {
   return make("div.supporters", {}, photos.map((photo) => make("span", {}, picture(photo.row), creditLine(photo))));
 }
 
-async function voters([, votes, expected, asked, ...supporters]) {
-  const bar = (label, value, text) => [
-    make("span", {}, label), make("span.track", {}, make("span", { style: `width: ${100 * value / Math.max(votes, expected, 1)}%` })), make("b", {}, text)];
-  const rows = supporters.filter((row) => row >= 0);
+const bar = (label, share, text) => [
+  make("span", {}, label), make("span.track", {}, make("span", { style: `width: ${100 * Math.min(Math.max(share, 0), 1)}%` })), make("b", {}, text)];
+
+// The data of an earlier release ends with the supporters.
+async function grounds(subject, [, votes, expected, asked, ...more]) {
+  const rows = more.slice(0, 5).filter((row) => row >= 0);
+  const [fit = null, votesCount = true, answer = null, rivalChance = null, usual = null] = more.slice(5);
+  const yes = 1 / (1 + Math.exp(-answer)), most = Math.max(votes, expected, usual, 1);
   const whose = SETUP.owners ? ", each by a different owner," : "";
   const nearest = votes > rows.length ? ` The nearest ${rows.length}:` : "";
   return [
-    heading("Neighbours that voted"),
-    make("div.votes", {}, bar("Votes", votes, number(votes)), bar("Expected by chance", expected, expected.toFixed(1))),
-    make("p.note", {}, `Of the ${counted(asked, "most similar photo")}${whose} ${votes ? number(votes) : "none"} ${votes > 1 ? "carry" : "carries"} this tag.${nearest}`),
-    await gallery(rows),
+    fit !== null && [
+      heading("How well the word fits"),
+      make("div.votes", {}, bar("This photo", fit, fit.toFixed(2)), bar("Where it plainly shows", 1, "1.00"), bar("Photos without it", 0, "0.00")),
+    ],
+    answer !== null && [heading("A second look"), make("p", {}, `Asked whether the photo shows “${subject.spelling}”, a vision-language model says ${answer > 0 ? "yes" : "no"} (${percent(Math.max(yes, 1 - yes))} sure).`)],
+    rivalChance !== null && live("p", () => [proposalFor(subject) && `Before any second look or mark, “${proposalFor(subject)}” had a chance of ${percent(rivalChance)} to be its class.`]),
+    votesCount && [
+      heading("Neighbours that voted"),
+      make("div.votes", {}, bar("This photo", votes / most, number(votes)), usual !== null && bar("Usual with this tag", usual / most, number(Math.round(usual))), bar("Expected by chance", expected / most, expected.toFixed(1))),
+      make("p.note", {}, `Of the ${counted(asked, "most similar photo")}${whose} ${votes ? number(votes) : "none"} ${votes > 1 ? "carry" : "carries"} this tag.${nearest}`),
+      await gallery(rows),
+    ],
   ];
 }
 
@@ -40,12 +52,12 @@ async function aboutPhoto(subject) {
     make("p.note", {}, [photo.image, photo.owner, photo.credit].filter(Boolean).join(" · ")),
     make("h2", {}, wordTitle(subject), item !== undefined && verdictLabel(item), markLabel(subject)),
     item === undefined ? make("p", {}, "The photo does not have this tag.") : [
-      live("p", () => [`${SETUP.explanations[reasonOf(item)]} Score ${scoreOf(item)}.`]),
+      live("p", () => [SETUP.explanations[reasonOf(item)] + (SETUP.byChance && item < SETUP.tags ? "" : ` Score ${scoreOf(item)}.`)]),
       live("p", () => [chanceOf(item) && `Chance that it is wrong: ${chanceOf(item)}.`]),
       live("p", () => [proposalFor(subject) && `Proposed class: ${proposalFor(subject)}`]),
     ],
     otherJudges(subject),
-    item < SETUP.tags && await voters(photo.tags[item - index.starts[0][row]]),
+    item < SETUP.tags && await grounds(subject, photo.tags[item - index.starts[0][row]]),
     chips("Tags on this photo", all.filter(({ topic }) => topic === "tag")),
     chips("Suggested for it", all.filter(({ topic }) => topic === "suggestion")),
   ];

@@ -1,0 +1,149 @@
+"""The chance that a photo's one label is wrong, where the classes compete.
+
+P(true class | photo) is a softmax of a held-out ridge regression, the fit of the class's name and
+the class's frequency. A confusion matrix gives P(label | true class). EM fits both to the labels,
+and the ridge is then fitted again to the inferred classes, so that it unlearns consistent mistakes.
+"""
+
+import numpy as np
+from scipy import sparse, special
+
+from tagvote.methods.auto.learner import Learner
+from tagvote.methods.auto.probe import FOLDS, Probe
+from tagvote.methods.folksonomy import Queries
+from tagvote.methods.scorer import best_columns
+from tagvote.neighbors.points import Points
+from tagvote.parallel import blocks
+
+_CANDIDATES = 10  # classes for each photo, so that nothing is photos × classes
+_REFITS, _ROUNDS = 2, 20
+_CAUTION = 4  # times the penalty that predicts the labels best, which would follow their mistakes
+_NAME_SPREAD = 0.02  # of the cosines of photos to a word
+_PRIOR_PHOTOS = 50  # of each class, whose wrong labels are spread evenly
+_SUREST = 0.995  # since the model is not exact
+_LEAST_LEVEL = 0.25  # of a class, as a share of that of all
+
+Contest = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+class Classes:
+    """Fitted on the photos with one label. A class is a word of the folksonomy."""
+
+    def __init__(self, learner: Learner) -> None:
+        self._learner, folksonomy = learner, learner.folksonomy
+        tags, points, meanings = folksonomy.tags, folksonomy.points, folksonomy.meanings
+        weights = learner.weights * (np.diff(tags.starts) == 1)
+        rows, size = np.flatnonzero(weights), len(tags.words)
+        given = tags.ids[tags.starts[rows]]
+        counts = np.bincount(given, minlength=size)
+        weights[rows] *= np.sqrt(counts.max() / counts[given])  # or large classes drown the small
+        with np.errstate(divide="ignore"):
+            self._frequencies = np.log(counts)
+        sample = learner.sample
+        self._centre = meanings and meanings.sides_of(points[sample]).sum(0) / max(len(sample), 1)
+        self._levels, self._slopes = np.ones(size), np.array([4.0, 1.0])
+        classes, truth, penalty = given[:, None], np.ones((len(rows), 1)), None
+        for _ in range(_REFITS * (np.count_nonzero(counts) > 1)):
+            places = np.repeat(rows, classes.shape[1]), classes.ravel()
+            targets = sparse.csr_array((truth.ravel(), places), (tags.photos, size))
+            self._probe = Probe(
+                points, targets, weights, learner.folds, folksonomy.threads, penalty
+            )
+            self._probe.penalty = penalty = penalty or _CAUTION * self._probe.penalty
+            classes, terms = self._candidates(points, rows, given)
+            truth = self._fit(classes, terms)
+
+    def judge(self, queries: Queries) -> Contest:
+        """For each pair the chance that it is wrong, the likeliest other class, and its chance.
+
+        They are NaN and -1 for a photo with several labels, or a label that no fitted photo has.
+        """
+        tags, known = queries.asked, np.append(np.isfinite(self._frequencies), False)
+        alone = (np.diff(tags.starts) == 1)[tags.rows]
+        pairs = np.flatnonzero(alone & known[np.minimum(tags.ids, len(known) - 1)])
+        wrong, rivals, of_rivals = np.full((3, len(tags.ids)), [[np.nan], [-1], [np.nan]])
+        if len(pairs) and known.sum() > 1:
+            classes, terms = self._candidates(queries.points, tags.rows[pairs], tags.ids[pairs])
+            truth = self._infer(classes, self._by_photo(classes, terms))
+            best = np.arange(len(pairs)), 1 + truth[:, 1:].argmax(axis=1)
+            wrong[pairs], rivals[pairs], of_rivals[pairs] = (
+                _SUREST * (1 - truth[:, 0]),
+                classes[best],
+                truth[best],
+            )
+        return wrong, rivals.astype(int), of_rivals
+
+    def _candidates(
+        self, points: Points, rows: np.ndarray, given: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Photos × classes, the given first, and for each the ridge's and the name's term."""
+        folksonomy, size = self._learner.folksonomy, len(self._levels)
+        meanings, count = (
+            folksonomy.meanings,
+            min(_CANDIDATES, np.isfinite(self._frequencies).sum()),
+        )
+        folds = np.append(self._learner.folds, FOLDS)[
+            points.rows[rows].clip(max=len(folksonomy.points))
+        ]
+        classes, terms = np.empty((len(rows), count), int), np.empty((len(rows), count, 2))
+        for fold in np.unique(folds):
+            fit, members = (
+                self._probe.fit(fold if fold < FOLDS else None),
+                np.flatnonzero(folds == fold),
+            )
+            for block in blocks(len(members), 1024):
+                part = members[block.start : block.stop]
+                photos, both = points[rows[part]], np.zeros((len(part), size, 2), np.float32)
+                both[..., 0] = fit(photos)
+                if meanings:
+                    sides = (meanings.sides_of(photos) - self._centre) / _NAME_SPREAD
+                    both[..., 1] = sides @ meanings.vectors.T
+                odds = self._odds(np.arange(size), both)
+                odds[np.arange(len(part)), given[part]] = 1e9
+                classes[part] = best_columns(odds, count)[0]
+                terms[part] = np.take_along_axis(both, classes[part, :, None], axis=1)
+        return classes, terms
+
+    def _fit(self, classes: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        """Returns the chance of each candidate, given the photo and its label."""
+        size, labels = len(self._levels), np.repeat(classes[:, 0], classes.shape[1])
+        # A ridge predicts less for a small or noisy class. Its level is that of its own photos.
+        own = np.maximum(terms[:, 0, 0], 0)
+        squares, sums = (np.bincount(classes[:, 0], v, size) + 1e-9 for v in (own**2, own))
+        self._levels = np.maximum(
+            squares / (sums + 1e-3), _LEAST_LEVEL * squares.sum() / sums.sum()
+        )
+        levelled = np.dstack([terms[..., 0] / self._levels[classes], terms[..., 1]])
+        self._rate, self._confusions = 0.2, sparse.csr_array((size, size))
+        for _ in range(_ROUNDS):
+            by_photo = self._by_photo(classes, terms)
+            truth = self._infer(classes, by_photo)
+            self._rate = (len(truth) - truth[:, 0].sum() + 0.5) / (len(truth) + 10)
+            self._confusions = sparse.csr_array(
+                (truth.ravel(), (classes.ravel(), labels)), (size, size)
+            )
+            # A step of Newton's method, under a standard normal prior scaled by 10.
+            apart = levelled - np.einsum("pc,pct->pt", by_photo, levelled)[:, None]
+            curvature = np.einsum("pc,pct,pcu->tu", by_photo, apart, apart) + 0.01 * np.eye(2)
+            slope = np.einsum("pc,pct->t", truth, apart) - 0.01 * self._slopes
+            change = np.linalg.solve(curvature, slope)
+            self._slopes = np.maximum(self._slopes + change / max(np.abs(change).max(), 1), 0)
+        return self._infer(classes, self._by_photo(classes, terms))
+
+    def _odds(self, classes: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        by_ridge, by_name = self._slopes
+        ridge = terms[..., 0] / self._levels[classes]
+        return by_ridge * ridge + by_name * terms[..., 1] + self._frequencies[classes]
+
+    def _by_photo(self, classes: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        return special.softmax(self._odds(classes, terms), axis=1)
+
+    def _infer(self, classes: np.ndarray, by_photo: np.ndarray) -> np.ndarray:
+        given, shares = classes[:, :1], special.softmax(self._frequencies)
+        counted = self._confusions[classes.ravel(), np.repeat(given, classes.shape[1])]
+        usual = np.where(
+            classes == given, 1 - self._rate, self._rate * shares[given] / (1 - shares[classes])
+        )
+        joint = by_photo * (counted.reshape(classes.shape) + _PRIOR_PHOTOS * usual)
+        joint /= self._confusions.sum(axis=1)[classes] + _PRIOR_PHOTOS
+        return joint / joint.sum(axis=1, keepdims=True)

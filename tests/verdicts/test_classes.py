@@ -1,0 +1,63 @@
+"""One label per photo, on simulated vectors."""
+
+import numpy as np
+import pytest
+
+import tagvote
+
+
+def clusters(sizes, seed=0):
+    rng = np.random.default_rng(seed)
+    truth = np.repeat(np.arange(len(sizes)), sizes)
+    return rng.normal(size=(len(sizes), 24))[truth] + rng.normal(size=(len(truth), 24)), truth
+
+
+def removed(vectors, labels):
+    return (tagvote.TagModel().fit(vectors, labels).check()["verdict"] == "remove").to_numpy()
+
+
+def test_a_consistent_confusion_is_not_learned():
+    vectors, truth = clusters([150] * 6)
+    wrong = (np.arange(900) % 3 == 0) & (truth < 3)
+    gone = removed(vectors, truth + 3 * wrong)
+    assert wrong[gone].mean() > 0.9 and gone[wrong].mean() > 0.9
+
+
+def test_a_few_plain_errors_are_removed():
+    vectors, truth = clusters([20] * 12)
+    wrong = np.arange(240) % 10 == 0
+    gone = removed(vectors, (truth + 7 * wrong) % 12)
+    assert wrong[gone].mean() > 0.85 and gone[wrong].mean() > 0.7
+
+
+def test_small_classes_beside_large_ones_keep_their_right_labels():
+    vectors, truth = clusters([600, 400, 200, 20, 12, 10, 3, 1])
+    wrong = (np.arange(len(truth)) % 10 == 0) & (truth < 3)
+    gone = removed(vectors, np.where(wrong, (truth + 1) % 3, truth))
+    assert gone[wrong].mean() > 0.9 and not gone[truth >= 3].any()
+
+
+def test_labels_that_the_pixels_do_not_tell_are_not_doubted():
+    vectors, _ = clusters([600])
+    table = tagvote.TagModel().fit(vectors, np.arange(600) % 4).check()
+    assert set(table["verdict"]) == {"unknown"}
+
+
+def test_an_unseen_photo_is_judged_like_the_fitted():
+    vectors, truth = clusters([101] * 4)
+    labels, new = (truth + (np.arange(404) % 10 == 5)) % 4, np.arange(404) % 101 == 0
+    model = tagvote.TagModel().fit(vectors[~new], labels[~new])
+    table = model.check(vectors[new], [0, 1, 3, 9])
+    assert table["verdict"].tolist() == ["keep", "keep", "remove", "unknown"]
+
+
+@pytest.mark.parametrize("tags_each", [1, 2])
+def test_a_photo_with_thousands_of_tags_hardly_moves_the_others(tags_each):
+    vectors, truth = clusters([100] * 8)
+    labels = (truth + (np.arange(800) % 5 == 0)) % 8
+    tags = [[f"w{label}", "2020"][:tags_each] for label in labels]
+    before, after = (
+        tagvote.TagModel().fit(vectors, [*tags[:-1], last]).check().query("image < 799")["verdict"]
+        for last in (tags[-1], [f"w{word}" for word in range(3000)])
+    )
+    assert before.isin(["remove", "review"]).sum() > 100 and (before != after).sum() < 8

@@ -33,6 +33,7 @@ rule evaluate_recommendation:
     """Recommend tags for test photos that are taken out of the collection."""
     input:
         collection=files_in(RESULTS / "collection"),
+        truth=files_in(RESULTS / "truth"),
         vectors=expand(RESULTS / "features/{feature}.npy", feature=FEATURES),
     output:
         recommended=expand(RESULTS / "recommendations/voting/{feature}.parquet", feature=FEATURES),
@@ -202,3 +203,24 @@ rule check_verdicts:
         code=code("check_verdicts"),
     script:
         "../scripts/check_verdicts.py"
+
+
+rule judging_page:
+    """The offline page on which people can judge the tags that models judged."""
+    input:
+        branch(not items.has("judges"), refusal("lee_judges")),
+        collection=files_in(RESULTS / "collection"),
+        truth=files_in(RESULTS / "truth"),
+    output:
+        page=REPORTS / "judge.html",
+    log:
+        LOGS / "judging_page.log",
+    conda:
+        "../envs/report.yaml"
+    threads: 1
+    resources:
+        mem_mb=needs.memory(),
+    params:
+        code=code("write_judging_page"),
+    script:
+        "../scripts/write_judging_page.py"

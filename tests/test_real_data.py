@@ -38,6 +38,8 @@ def test_mirflickrs_truth_and_voting_on_its_first_photos(real_data):
     found = evaluate_without_pixels(collection.index, truth.judged, BOOTSTRAP, None)
     chance = {k.metric: e.value for k, e in found.items() if k[2::2] == ("random", "potential")}
     assert [chance["p_at_5"], chance["noise_level"]] == pytest.approx([0.827, 0.149], abs=0.001)
+    sample = truth.judged.query("truth == 'model_labelled'")
+    assert (len(sample), sample["row"].nunique()) == (3203, 500)
 
     photos, k = 1000, 40
     first = collection.photos[["image", "archive", "path"]][:photos]

@@ -127,3 +127,12 @@ def test_a_query_tag_is_the_name_or_two_of_its_words_in_a_row():
 def test_a_claim_must_beat_its_control(shuffled, verdict):
     ours, control = Estimate(np.array([1.5, 1, 2])), Estimate(np.array(shuffled))
     assert Claim("Lee", "", "scd", ours, 0, "", shuffled=control).verdict == verdict
+
+
+def test_a_recommended_concept_is_judged_by_what_the_photo_shows():
+    offered = pd.DataFrame({"row": [0, 0, 1, 1], "tag": ["sky", "nikon", "sky", "dog"]})
+    offered = offered.assign(method="visual", k=5, right=False)
+    shown = pd.DataFrame({"truth": "t", "row": [0, 7], "tag": ["sky", "dog"]})
+    found = lee.evaluate_recommendations("f", offered, np.arange(2), Bootstrap(20, 0), None, shown)
+    values = {key.metric: estimate.value for key, estimate in found.items()}
+    assert values == {"p_at_5": 0, "shown": 1 / 3, "concept_share": 3 / 4}

@@ -1,4 +1,4 @@
-"""The study page in a real browser."""
+"""The pages for players and judges, in a real browser."""
 
 import shutil
 from types import SimpleNamespace
@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tagvote.papers import study
+from tagvote.formats.judgements import read_answers
+from tagvote.papers import judges, study
 
 SAMPLE = pd.DataFrame({"row": [0, 1, 2], "image": list("abc"), "tag": ["uluru", "dahlia", "zune"]})
 
@@ -95,3 +96,18 @@ def test_neither_a_second_tab_nor_a_new_name_loses_answers(open_tab, tmp_path):
     table = pd.read_csv(saved(second, tmp_path / "ann.csv"))
     assert table["tags"].tolist() == ["rock, sky", "flower", "phone"]
     assert set(table["player"]) == {"Ann"}
+
+
+def test_a_judges_answers_are_kept_and_saved_as_a_judgements_file(browser, tmp_path, monkeypatch):
+    monkeypatch.setattr(judges, "pixels_of", lambda *_: np.zeros((8, 8, 3), np.uint8))
+    collection = SimpleNamespace(photos=SAMPLE.assign(credit=""), about={"caveat": ""})
+    path, page = tmp_path / "judge.html", browser.new_page()
+    path.write_text(judges.judging_page(collection, SAMPLE.assign(truth="model_labelled")), "utf-8")
+    page.goto(path.as_uri())
+    page.check("[name='a uluru'][value='1']")
+    page.check("[name='c zune'][value='0']")
+    page.reload()
+    assert page.inner_text("#count") == "2 of 3 tags are judged."
+    rows = read_answers([saved(page, tmp_path / "mine.csv")]).rows
+    found = rows[["image", "tag", "relevant", "blind"]].to_numpy().tolist()
+    assert found == [["a", "uluru", True, True], ["c", "zune", False, True]]

@@ -1,7 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from tagvote.formats.files import atomic
+from tagvote.papers.judges import agreement
 from tagvote.papers.tables import Table, save_table
 
 
@@ -28,3 +30,9 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
         partial.write_text("half")
         raise OSError("disk full")
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
+
+
+def test_two_judges_agreement_worked_by_hand():
+    first = pd.Series([1, 1, 0, 0, 1], [0, 1, 2, 3, 8])
+    found = agreement(first, pd.Series([0, 0, 0, 1, 1], [3, 2, 1, 0, 9]))
+    assert (found["tags"], found["agreement"], found["kappa"]) == (4, 0.75, 0.5)

@@ -7,6 +7,7 @@ from PIL import Image
 
 from tagvote.collection.listing import Truth, assemble
 from tagvote.collection.source import Source, Survey
+from tagvote.collection.tags import tag_digest
 from tagvote.collection.truth import join_truth
 from tagvote.errors import InputError
 from tagvote.features.inspection import inspect_photos
@@ -76,3 +77,16 @@ def test_only_blind_judgements_are_a_truth(folder):
     path.write_text("image,tag,relevant,sample\nim1,sky,1,blind\nim3,sky,0,browsed\n")
     truth = join_truth(collection, Truth(), read_answers([path]))
     assert (truth.judged["pair"].tolist(), truth.marks["pair"].tolist()) == ([0], [0, 2])
+
+
+def test_the_shipped_answers_find_their_tags_by_digest(folder, monkeypatch):
+    answers = [(1, "SKY", "110"), (3, "東京", "010"), (4, "absent", "111")]
+    lines = ["photo,tag_digest,answers", *(f"{n},{tag_digest(t)},{a}" for n, t, a in answers)]
+    (folder / "answers.csv").write_text("\n".join(lines))
+    monkeypatch.setattr(mirflickr, "_JUDGEMENTS", folder / "answers.csv")
+    source = Source("mirflickr", str(folder))
+    assert mirflickr.survey(source).model_labelled
+    collection = assemble(mirflickr.read(source), None, mirflickr.caveat)
+    judged = join_truth(collection, mirflickr.read_truth(source), None).judged
+    found = judged.query("truth == 'model_labelled'")[["row", "tag", "relevant"]]
+    assert found.to_numpy().tolist() == [[0, "sky", True], [2, "東京", False]]

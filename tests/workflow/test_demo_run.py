@@ -77,7 +77,7 @@ def run(finished, tmp_path):
 
 def test_every_item_is_made_and_says_simulated(finished):
     made = list((finished / "reports/demo").glob("[ft]*/*"))
-    assert {path.stem for path in made} == ITEMS.keys() - {"autoencoder"}
+    assert {path.stem for path in made} == ITEMS.keys() - {"autoencoder", "lee_judges"}
     texts = [path for path in made if path.parent.name == "tables"]
     for path in (
         *texts,

@@ -46,10 +46,14 @@ class Truth:
 
     concepts: `truth`, `image`, `tag`: every photo that shows the concept; all others do not.
     queries: `image`, `query`, `relevant` (bool): one judgement of the photo as a whole.
+    judgements: `truth`, `image`, `tag`, `answers`: a 1 or 0 from each judge of that one tag.
     """
 
     concepts: pd.DataFrame = field(default_factory=partial(_no_rows, "truth", "image", "tag"))
     queries: pd.DataFrame = field(default_factory=partial(_no_rows, "image", "query", "relevant"))
+    judgements: pd.DataFrame = field(
+        default_factory=partial(_no_rows, "truth", "image", "tag", "answers")
+    )
 
 
 def assemble(

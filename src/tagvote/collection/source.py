@@ -4,6 +4,8 @@ import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
+MODEL_LABELLED = "model_labelled"  # the truth in which models judged single tags
+
 
 @dataclass(frozen=True)
 class Source:
@@ -33,6 +35,7 @@ class Survey:
     has_owners: bool
     truths: tuple[str, ...] = ()  # names in the `truth` column of the reader's concepts
     has_queries: bool = False  # photos are judged against a query each, as in Div400
+    model_labelled: bool = False  # the reader's truth has such `judgements`
 
 
 @dataclass(frozen=True)

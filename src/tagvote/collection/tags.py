@@ -1,5 +1,6 @@
 """Tags as the engine sees them: normalised, numbered, and listed per photo."""
 
+import hashlib
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +15,11 @@ def normalize(tag: str) -> str:
     """The form in which tags are compared: `Golden Gate Bridge` becomes `goldengatebridge`."""
     folded = unicodedata.normalize("NFKC", tag).casefold()
     return unicodedata.normalize("NFKC", "".join(folded.split()))
+
+
+def tag_digest(tag: str) -> str:
+    """Names a tag in a file that must hold none of a collection's text."""
+    return hashlib.sha256(normalize(tag).encode()).hexdigest()[:12]
 
 
 def as_text(values: Any) -> pd.Series:

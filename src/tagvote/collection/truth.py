@@ -15,7 +15,8 @@ JUDGED = "judged"  # the name of the truth that comes from judgements files
 
 @dataclass(frozen=True)
 class GroundTruth:
-    """judged: `truth`, `pair` (a row of the collection's tags), `row`, `tag`, `relevant`.
+    """judged: `truth`, `pair` (a row of the collection's tags), `row`, `tag`, `relevant`, and
+        the `answers` of a source's judges, where it has them.
     marks: people's judgements, as `pair`, `relevant`, `blind` and `contested`. Only the blind ones
         are also in `judged`: the others were picked by the scores that they would be testing.
     concepts: `truth`, `row`, `tag`: every photo that shows a concept, tagged with it or not.
@@ -36,7 +37,10 @@ def join_truth(collection: Collection, truth: Truth, answers: Answers | None) ->
     shown = judged.merge(concepts, how="left", indicator=True)["_merge"] == "both"
     marks = marks_on(collection.tags, collection.photos, answers)
     blind = marks[marks["blind"]].drop(columns=["blind", "contested"]).assign(truth=JUDGED)
-    judged = pd.concat([judged.assign(relevant=shown), blind])
+    voted = pairs.merge(_with_rows(collection, truth.judgements))
+    majority = [answer.count("1") > answer.count("0") for answer in voted["answers"]]
+    voted = voted.assign(relevant=np.array(majority, bool))
+    judged = pd.concat([judged.assign(relevant=shown), blind, voted])
     queries = _with_rows(collection, truth.queries).astype({"relevant": bool})
     judged = judged.sort_values(["truth", "pair"], ignore_index=True)
     return GroundTruth(judged, marks, concepts, queries)

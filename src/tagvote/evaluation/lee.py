@@ -64,13 +64,22 @@ def evaluate_recommendations(
     test: np.ndarray,
     bootstrap: Bootstrap,
     owners: np.ndarray | None,
+    concepts: pd.DataFrame | None = None,
 ) -> Estimates:
+    """With `concepts`, the recommended tags that name one are also judged by the photo."""
     estimates = {}
     for (method, k), rows in recommended.groupby(["method", "k"]):
         right = rows.groupby("row")["right"].sum().reindex(test, fill_value=0)
         used = "none" if method == "frequency" else feature
         key = Key("recommendation", used, method, k, OWNER_TAGS, "p_at_5")
         estimates[key] = bootstrap.mean(right / TOP, owners_of(test, owners))
+        clusters = owners_of(rows["row"].to_numpy(), owners)
+        for truth, showing in () if concepts is None else concepts.groupby("truth"):
+            named = rows["tag"].isin(showing["tag"])
+            shown = rows.merge(showing, how="left", indicator=True)["_merge"] == "both"
+            key = key._replace(truth=str(truth))
+            estimates[key._replace(metric="shown")] = bootstrap.ratio(shown, named, clusters)
+            estimates[key._replace(metric="concept_share")] = bootstrap.mean(named, clusters)
     return estimates
 
 

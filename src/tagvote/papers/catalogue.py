@@ -39,7 +39,8 @@ _RETRIEVAL = (
 )
 _RECOMMENDATION = (
     "The share of five recommended tags that the owner gave, for photos taken out of the "
-    "collection. p is a paired t-test against the baseline."
+    "collection. p is a paired t-test against the baseline. An owner omits many right tags, so "
+    "the recommended tags that name a concept are also judged by what the photo shows."
 )
 _THEORY = (
     "Above: the share of the photos that show a tag's concept found among the k nearest. Below: "
@@ -56,6 +57,17 @@ ITEMS = {
         "One photo, its eight nearest neighbours, and what each vote weighs under each method.",
         ["collection", "truth", "vectors"],
         ["pixels"],
+    ),
+    "lee_judges": Item(
+        "table",
+        "judges",
+        "lee",
+        "The judges of Lee's protocol",
+        "For the truth model_labelled, three judges saw each photo and no score, and the majority "
+        "decides. They are runs of one language model, so they are not independent: their "
+        "agreement shows that the answers repeat, and only that with people that they are right.",
+        ["truth"],
+        ["judges"],
     ),
     "lee_fig3": _lee_figure(
         "Lee, Fig. 3: tag relevance against k",

@@ -155,15 +155,20 @@ def _lee_formulas(k: int, large_k: int) -> Iterator[_LeeFormula]:
 
 
 def lee_claims(
-    lookup: Lookup, features: list[str], truth: str | None, k: int, large_k: int
+    lookup: Lookup,
+    features: list[str],
+    truth: str | None,
+    k: int,
+    large_k: int,
+    query_truth: str | None = None,
 ) -> Iterator[Claim]:
     """The same formula is applied to our estimates and to the paper's printed values."""
 
     def ours(task: str, metric: str, feature: str, method: str, large: bool) -> Estimate:
         if large and large_k == k:
             return UNMEASURED
-        source = OWNER_TAGS if task == "recommendation" else truth or ""
-        return lookup(task, feature, method, large_k if large else k, source, metric)
+        source = {"recommendation": OWNER_TAGS, "retrieval": query_truth}.get(task) or truth
+        return lookup(task, feature, method, large_k if large else k, source or "", metric)
 
     def theirs(task: str, metric: str, feature: str, method: str, large: bool) -> Estimate:
         return Estimate.exact(printed_values.lee_value(task, metric, feature, method, large))
@@ -257,11 +262,11 @@ def untested_claims() -> Iterator[Claim]:
 
 def claims(results: Results) -> Table:
     context, lookup, features = results.context, results.estimate, results.features
-    truth = next(iter(results.truths), None)
+    truth, query_truth = results.protocol_truth, next(iter(results.query_truths), None)
     judged_by = next((name for name in context["judged_by"] if name != QUERIES), None)
     has_owners = bool(results.about["owners"])
     found = [
-        *lee_claims(lookup, features, truth, context["k"], context["ks"][-1]),
+        *lee_claims(lookup, features, truth, context["k"], context["ks"][-1], query_truth),
         *kennedy_claims(lookup, features, judged_by, context["neighbors"], has_owners),
         *study_claims(lookup, context["no_study"]),
         *untested_claims(),
@@ -270,7 +275,7 @@ def claims(results: Results) -> Table:
     grouped = [list(alike) for _, alike in groupby(found, lambda claim: claim.text)]
     rows = [_row(claim, results) for alike in grouped for claim in alike[: _tested(alike) or 1]]
     counts = Counter(row["verdict"] for row in rows).most_common()
-    truths = {"Lee": truth, "Kennedy": judged_by}
+    truths = {"Lee's scores and refinement": truth, "retrieval": query_truth, "Kennedy": judged_by}
     notes = [
         f"Verdicts: {', '.join(f'{name} {count}' for name, count in counts)}. The intervals shown "
         "are not corrected for the number of claims. To hold, the lead over shuffled vectors must "

@@ -33,13 +33,17 @@ def lee_refinement(results: Results) -> Table:
     shown = ENTRY | {"caught": "Caught:.3f", "noise_level": "Noise level:.3f"}
     shown["auc_per_concept"] = "AUC within a concept:.3f"
     remains = (_what_remains(results, feature) for feature in results.features)
-    return Table(rows, shown, (f"k = {k:,}. What remains, under {results.truths[0]}:", *remains))
+    return Table(
+        rows, shown, (f"k = {k:,}. What remains, under {results.protocol_truth}:", *remains)
+    )
 
 
 def _what_remains(results: Results, feature: str) -> str:
     def of(method: str, metric: str) -> Estimate:
         used, k = ("none", 0) if method == "frequency" else (feature, results.context["k"])
-        return results.estimate(_REFINEMENT[metric], used, method, k, results.truths[0], metric)
+        return results.estimate(
+            _REFINEMENT[metric], used, method, k, results.protocol_truth, metric
+        )
 
     caught, auc = (of("visual", m) - of("baseline", m) for m in ("caught", "auc_per_concept"))
     text = f"{label(feature)}: visual weights change caught by {in_words(caught, '+.3f')}"
@@ -53,7 +57,7 @@ def _what_remains(results: Results, feature: str) -> str:
 
 def _retrieval(results: Results, large: bool) -> Table:
     rows, notes = [], [_sizes(results, large)]
-    for truth in results.truths:
+    for truth in results.query_truths:
         rows += _rows(results, "retrieval", truth, "random", ["p_at_5", "p_at_10"], large)
         queries = len(results.estimate("retrieval", "none", "random", 0, truth, "p_at_5").units)
         notes.append(f"Truth {truth}: {queries} queries.")
@@ -80,7 +84,22 @@ def _recommendation(results: Results, large: bool) -> Table:
         "p_value": "p:.2g",
     }
     note = f"{_sizes(results, large)} {photos} test photos with at least five tags."
-    return Table(_rows(results, task, truth, "frequency", ["p_at_5"], large), shown, (note,))
+    rows = _rows(results, task, truth, "frequency", ["p_at_5"], large)
+    if concepts := results.context["concept_truth"]:
+        shown |= {
+            "concept_share": "Naming a concept:.0%",
+            "shown": f"Of those, shown ({concepts}):.3f",
+        }
+        for row, source in zip(rows, _sources(results, "frequency", large), strict=True):
+            row["concept_share"] = results.estimate(task, *source, concepts, "concept_share").value
+            row |= results.estimate(task, *source, concepts, "shown").columns("shown")
+    return Table(rows, shown, (note,))
+
+
+def _sources(results: Results, chance: str, large: bool) -> list[tuple[str, str, int]]:
+    """Each row's feature, method and k."""
+    k = _k(results, large)
+    return [("none", chance, 0), *((f, m, k) for f in results.features for m in LEE_METHODS)]
 
 
 def _k(results: Results, large: bool) -> int:
@@ -97,10 +116,8 @@ def _sizes(results: Results, large: bool) -> str:
 def _rows(
     results: Results, task: str, truth: str, chance: str, metrics: list[str], large: bool
 ) -> list[Row]:
-    k = _k(results, large)
-    measured = [(feature, method, k) for feature in results.features for method in LEE_METHODS]
     rows = []
-    for feature, method, k in [("none", chance, 0), *measured]:
+    for feature, method, k in _sources(results, chance, large):
         row = entry(truth, feature, method) | {"k": k}
         for metric in metrics:
             row |= results.estimate(task, feature, method, k, truth, metric).columns(metric)

@@ -1,6 +1,7 @@
 """The values that the two papers print. Nothing here was measured by this project."""
 
 LEE_KS = (1000, 3000)
+LEE_NOISE = 0.739  # of his 14,710 judged tags
 
 # Section 6.2.1, for BoVW: (mean, standard deviation) at each of LEE_KS.
 LEE_SCORES = {

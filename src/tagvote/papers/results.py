@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from tagvote.collection.photos import Collection
-from tagvote.collection.truth import GroundTruth
+from tagvote.collection.source import MODEL_LABELLED
+from tagvote.collection.truth import JUDGED, GroundTruth
 from tagvote.evaluation.estimates import UNMEASURED, Estimate, Estimates, Key, read_estimates
 from tagvote.evaluation.names import YARDSTICKS
 from tagvote.features.registry import label
@@ -43,6 +44,16 @@ class Results:
         if self.files.get("study_tags") or self.files.get("study_estimates"):
             text += f"; {self.context['players']} players"
         return text
+
+    @property
+    def query_truths(self) -> list[str]:
+        """For retrieval. Most words that the models judged, such as cameras, are no query."""
+        return [name for name in self.truths if name != MODEL_LABELLED]
+
+    @property
+    def protocol_truth(self) -> str:
+        """For relevance and refinement: Lee judged every tag, and not only the concepts."""
+        return next((t for t in (JUDGED, MODEL_LABELLED, *self.truths) if t in self.truths), "")
 
     @cached_property
     def collection(self) -> Collection:

@@ -9,14 +9,18 @@ from typing import Any
 import pandas as pd
 
 from tagvote.collection.listing import Listing, Truth
-from tagvote.collection.source import Source, Survey, Watched
+from tagvote.collection.source import MODEL_LABELLED, Source, Survey, Watched
+from tagvote.collection.tags import normalize, tag_digest
 from tagvote.errors import InputError
 from tagvote.formats.images import UnreadablePhoto, open_archive, read_bytes
 
 PHOTO_ARCHIVE = "mirflickr25k.zip"
 ANNOTATION_ARCHIVE = "mirflickr25k_annotations_v080.zip"
-OFFICIAL = Survey(25_000, has_pixels=True, has_owners=True, truths=("potential", "salient"))
+OFFICIAL = Survey(
+    25_000, has_pixels=True, has_owners=True, truths=("potential", "salient"), model_labelled=True
+)
 
+_JUDGEMENTS = Path(__file__).with_name("mirflickr_judgements.csv")
 _OFFICIAL_FACTS = {"photos": 25_000, "tags": 223_535, "side": 500, "owners": 9862}
 _CONCEPTS = (
     "animals|baby|bird|car|clouds|dog|female|flower|food|indoor|lake|male|night|people|"
@@ -73,7 +77,8 @@ def survey(source: Source) -> Survey:
     files = _photo_files(source)
     salient = any(name.endswith("_r1") for name in _annotation_files(source).matching(_ANNOTATION))
     truths = OFFICIAL.truths if salient else OFFICIAL.truths[:1]
-    return Survey(len(files.matching(_PHOTO)), True, bool(files.matching(_LICENCE)), truths)
+    photos, has_owners = len(files.matching(_PHOTO)), bool(files.matching(_LICENCE))
+    return Survey(photos, True, has_owners, truths, model_labelled=not _judgements(files).empty)
 
 
 def read(source: Source) -> Listing:
@@ -103,7 +108,23 @@ def read_truth(source: Source) -> Truth:
             raise InputError(f"{path} should list photo numbers, but holds {wrong[0]!r}.")
         truth = "salient" if name.endswith("_r1") else "potential"
         rows += [(truth, f"im{int(number)}", name.removesuffix("_r1")) for number in numbers]
-    return Truth(pd.DataFrame(rows, columns=["truth", "image", "tag"]))
+    concepts = pd.DataFrame(rows, columns=["truth", "image", "tag"])
+    return Truth(concepts, judgements=_judgements(_photo_files(source)))
+
+
+def _judgements(files: _Files) -> pd.DataFrame:
+    """The shipped answers, with their tags. None if most are absent: these are other photos."""
+    shipped, tag_files = pd.read_csv(_JUDGEMENTS, dtype="str"), files.matching(_TAGS)
+    tags = [
+        (number, tag_digest(tag), f"im{number}", normalize(tag))
+        for number in shipped["photo"].unique()
+        if number in tag_files
+        for tag in files.lines(tag_files[number])
+    ]
+    known = pd.DataFrame(tags, columns=["photo", "tag_digest", "image", "tag"], dtype="str")
+    found = shipped.merge(known.drop_duplicates()).assign(truth=MODEL_LABELLED)
+    found = found[["truth", "image", "tag", "answers"]]
+    return found if len(found) > len(shipped) / 2 else found.head(0)
 
 
 def _owner(lines: list[str]) -> tuple[str, str]:

@@ -32,7 +32,8 @@ class ReportItems:
     def context(self, name: str) -> dict[str, Any]:
         """What the item's section needs to know, and no more, so that little reruns it."""
         setup, comparison, settings = self._setup, self._setup.comparison, self._setup.settings
-        lee = {"features": setup.single_features, "k": setup.k, "ks": setup.ks}
+        lee: dict[str, Any] = {"features": setup.single_features, "k": setup.k, "ks": setup.ks}
+        lee["concept_truth"] = next(iter(setup.outline.truths), "")
         kennedy = {
             "features": setup.single_features,
             "feature": setup.kennedy_feature,
@@ -80,6 +81,8 @@ def _lacking(setup: RunSetup) -> dict[str, str]:
         lacking["judged_photos"] = "Nothing is judged; give a `judgements` file."
     if not outline.truths:
         lacking["concepts"] = "It needs to know every photo that shows a concept."
+    if not outline.model_labelled:
+        lacking["judges"] = "Only MIRFLICKR comes with a sample of photos whose tags were judged."
     if "autoencoder" not in setup.features:
         lacking["autoencoder"] = "That feature is not among `features`."
     if not (given.categories or setup.simulated):

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from tagvote.collection.source import MODEL_LABELLED
 from tagvote.errors import InputError, require_extra
 from tagvote.evaluation.names import QUERIES, QUERY_TAGS, RIVALS, YARDSTICKS
 from tagvote.features.registry import (
@@ -58,6 +59,8 @@ class RunSetup:
         self.notices = list(self.given.notices)
         self.truths = [*self.outline.truths, *["judged"] * bool(self.given.judgements)]
         self.pair_truths = [QUERIES, QUERY_TAGS] * self.outline.has_queries + self.truths
+        # Its words are on too few photos each to be Kennedy's queries.
+        self.truths += [MODEL_LABELLED] * self.outline.model_labelled
         kennedy, verdicts, search = settings.kennedy, settings.verdicts, settings.search
         require_method(verdicts.method)
         loss = None if verdicts.precision else verdicts.loss

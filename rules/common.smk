@@ -62,9 +62,12 @@ wildcard_constraints:
 
 onstart:
     located.remember(RESULTS / "source.json")
-    setup.given.remember()
     for notice in setup.notices:
         print(f"{NOTICE_PREFIX}{notice}", file=sys.stderr)
+
+
+onsuccess:
+    setup.given.remember()  # only now, so that refused files replace nothing
 
 
 def files_in(folder):

@@ -11,8 +11,9 @@ with job(snakemake):
     sample, pairs = pd.read_parquet(files.sample), pd.read_parquet(files.pairs)
     answers = study.read_answers([*files.players, *params.players["paths"]], sample)
     drawn, sample = len(sample), study.answered_by_both(sample, answers)
-    categories = study.read_categories([*files.categories, *params.categories["paths"]])
     tags = study.study_tags(load_collection(files.collection), pairs, sample, answers)
+    given = [*files.categories, *params.categories["paths"]]
+    categories = study.read_categories(given, tags["tag"].unique())
     estimates = study.evaluate_study(sample, drawn, tags, categories, Bootstrap(**params.bootstrap))
     write_parquet(snakemake.output.tags, tags)
     write_estimates(snakemake.output.estimates, estimates)

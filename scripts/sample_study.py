@@ -10,5 +10,5 @@ with job(snakemake):
     pairs = pd.read_parquet(snakemake.input.pairs)
     sample = sample_study(collection, pairs, snakemake.params.size, snakemake.params.seed)
     write_parquet(snakemake.output.sample, sample)
-    rare = rare_pairs(pairs, {}).drop_duplicates("tag")[["tag", "tag_photos"]]
+    rare = rare_pairs(collection, pairs, {}).drop_duplicates("tag")[["tag", "tag_photos"]]
     write_csv(snakemake.output.rare_tags, rare.assign(category="", data=collection.about["caveat"]))

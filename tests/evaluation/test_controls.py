@@ -136,3 +136,8 @@ def test_a_recommended_concept_is_judged_by_what_the_photo_shows():
     found = lee.evaluate_recommendations("f", offered, np.arange(2), Bootstrap(20, 0), None, shown)
     values = {key.metric: estimate.value for key, estimate in found.items()}
     assert values == {"p_at_5": 0, "shown": 1 / 3, "concept_share": 3 / 4}
+
+
+def test_without_owners_no_claim_on_reliable_tags_is_tested():
+    claims = kennedy_claims(lambda *_: Estimate(np.ones(3)), ["f"], "t", NEIGHBORS, False)
+    assert {claim.verdict for claim in claims} == {"not tested"}

@@ -1,6 +1,9 @@
+from types import SimpleNamespace
+
 import pandas as pd
 import pytest
 
+from tagvote.collection.tags import TagIndex, tag_digest, tag_table
 from tagvote.errors import InputError
 from tagvote.evaluation.estimates import Bootstrap
 from tagvote.papers import study
@@ -27,6 +30,7 @@ def test_agreement_worked_by_hand(tmp_path):
     units = {(key.truth, key.metric): value.units.tolist() for key, value in found.items()}
     assert units["total", "agreement"] == [1, 1, 0]
     assert units["total", "specific_agreement"] == [1, 0, 0]
+    assert units[study.PAPERS_KINDS, "specific_agreement"] == [1, 0]
     assert (units["plants", "agreement"], units["uncategorized", "agreement"]) == ([1], [0])
 
 
@@ -53,6 +57,8 @@ def test_categories_as_people_type_them(tmp_path):
     path = tmp_path / "kinds.csv"
     path.write_text("Tag;Category\nCoit Tower;Location\naudi a3;Makes and Models\nlater;\n")
     assert study.read_categories([str(path)]) == {"coittower": "locations", "audia3": "models"}
+    path.write_text(f"tag,category\n{tag_digest('Ibis')},animals\n")
+    assert study.read_categories([str(path)], ["heron", "ibis"]) == {"ibis": "animals"}
     path.write_text("tag,category\nbee,insects\n")
     with pytest.raises(InputError, match="line 2: the category 'insects'"):
         study.read_categories([str(path)])
@@ -71,5 +77,14 @@ def test_two_photos_count_once_and_under_their_rarest_tag():
         ],
         columns=["row", "neighbor", "tag", "tag_photos", "distance"],
     )
-    rare = study.rare_pairs(pairs.assign(rare=pairs["tag_photos"] < 10, reliable=True), {})
+    pairs = pairs.assign(rare=pairs["tag_photos"] < 10, reliable=True)
+    rare = study.rare_pairs(SimpleNamespace(owners=[0, 1, 2]), pairs, {})
     assert rare[["row", "neighbor", "tag"]].to_numpy().tolist() == [[0, 1, "ibis"], [2, 1, "heron"]]
+
+
+def test_without_owners_photos_that_share_a_third_of_their_tags_are_one_owners():
+    tags = TagIndex.from_table(tag_table([0, 0, 1, 1, 2, 2, 2], list("abacade")), 3)
+    pairs = pd.DataFrame({"row": 0, "neighbor": [1, 2], "tag": "a", "tag_photos": 3, "distance": 0})
+    pairs = pairs.assign(rare=True, reliable=True)
+    rare = study.rare_pairs(SimpleNamespace(owners=None, index=tags), pairs, {})
+    assert rare["neighbor"].tolist() == [2]  # one tag of four, and not of three

@@ -81,6 +81,16 @@ def test_two_players_play_to_the_end_and_their_files_are_read(open_tab, tmp_path
     ]
 
 
+def test_a_double_click_skips_no_photo_and_a_player_can_end_early(open_tab):
+    page = open_tab("one")
+    answer(page, "rock")
+    page.dblclick("#back")
+    page.dblclick("#next")
+    assert page.inner_text("#place").startswith("Photo 2 of 3")
+    page.click("#stop")
+    assert page.inner_text("#outcome") == "2 of 3 photos still have no answer"
+
+
 def test_neither_a_second_tab_nor_a_new_name_loses_answers(open_tab, tmp_path):
     first, second = open_tab("Anne"), open_tab("Anne")
     answer(first, "rock", "flower")

@@ -193,11 +193,14 @@ def test_real_players_and_own_scores_are_used_and_remembered(snakemake, run):
     scores.to_csv(run / "mine.csv", index=False)
     given = "kennedy={players: [1.csv, 2.csv]}", "scores={mine: mine.csv}"
     assert "study is unfinished" in snakemake(run, "kennedy_table1", *SMALL, *given)
-    targets = "kennedy_table1", "leaderboard", "leaderboard_assignment"
+    refused = "kennedy={players: [1.csv, mine.csv]}"
+    snakemake(run, "kennedy_table1", *SMALL, refused, succeeds=False)
+    targets = "claims", "kennedy_table1", "leaderboard", "leaderboard_assignment"
     assert "those given before" in snakemake(run, *targets, *SMALL)
     tables = run / "reports/demo/tables"
     assert b"mine is not here" in (tables / "leaderboard_assignment.md").read_bytes()
     assert b"mine is not here" not in (tables / "leaderboard.md").read_bytes()
+    assert b"Unfinished: 12 of" in (run / "results/demo/tables/claims.json").read_bytes()
     total = pd.read_csv(tables / "kennedy_table1.csv").iloc[-1]
     assert total[["photos", "agreement", "data"]].tolist() == [
         12,

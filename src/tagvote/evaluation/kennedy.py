@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tagvote.collection.photos import Collection
-from tagvote.collection.tags import normalize
+from tagvote.collection.tags import TagIndex, normalize
 from tagvote.collection.truth import GroundTruth
 from tagvote.evaluation.estimates import Bootstrap, Estimate, Estimates, Key, cluster_codes
 from tagvote.evaluation.metrics import FEWEST_PER_QUERY, owners_of
@@ -20,6 +20,8 @@ RULES = {
     "rare_tag": ["near", "different_owners", "rare"],
     "reliable": ["reliable"],
 }
+# Chosen on every other landmark of Div400. The table `kennedy_stand_in` checks it.
+ONE_OWNERS_OVERLAP = 1 / 3
 
 Mined = tuple[pd.DataFrame, np.ndarray]  # pairs, and the rows that were searched for
 _Sums = dict[tuple[str, str, str], np.ndarray]  # a ratio's two terms for each cluster
@@ -85,6 +87,16 @@ def precision_by_query(counts: pd.DataFrame) -> pd.DataFrame:
 
 def under_rule(pairs: pd.DataFrame, rule: str) -> pd.DataFrame:
     return pairs[pairs[RULES[rule]].all(axis=1)]
+
+
+def look_like_one_owners(pairs: pd.DataFrame, tags: TagIndex) -> np.ndarray:
+    """A stand-in for owners, who give their own photos much the same tags.
+
+    For each mined tag, whether the two photos' tag lists have a high Jaccard overlap.
+    """
+    shared = pairs.groupby(["row", "neighbor"])["tag"].transform("size").to_numpy()
+    sizes = np.diff(tags.starts)
+    return shared / (sizes[pairs["row"]] + sizes[pairs["neighbor"]] - shared) >= ONE_OWNERS_OVERLAP
 
 
 def evaluate_pairs(

@@ -155,6 +155,13 @@ ITEMS = {
         "precision of what they confirm.",
         ["reliable_estimates"],
     ),
+    "kennedy_stand_in": _kennedy_table(
+        "How well tag lists stand in for owners",
+        "Where there are no owners, the study drops two photos that share a third or more of all "
+        "their tags, as likely to be one owner's. Here that is checked against the real owners.",
+        ["collection", "all_pairs"],
+        ["owners"],
+    ),
     "kennedy_fig5": _kennedy_figure(
         "Kennedy, Fig. 5: tag frequency against rank",
         "A power law is a straight line. The paper has over a million words, 2.6 tags a photo.",

@@ -15,6 +15,7 @@ from tagvote.evaluation.names import OWNER_TAGS, QUERIES, controlled
 from tagvote.features.registry import label
 from tagvote.papers import printed_values
 from tagvote.papers.results import Results
+from tagvote.papers.study import PAPERS_KINDS
 from tagvote.papers.tables import Table
 
 # By task, feature, method, k, truth and metric.
@@ -197,13 +198,14 @@ def kennedy_claims(
 ) -> list[Claim]:
     def mined(rule: str, metric: str, feature: str) -> Estimate:
         source = "none" if metric == "yield" else truth or ""
-        return lookup("reliable_tags", feature, rule, neighbors, source, metric)
+        found = lookup("reliable_tags", feature, rule, neighbors, source, metric)
+        return found if has_owners else UNMEASURED
 
     def owners_gain(feature: str) -> Estimate:
         with_rule, without = (
             mined(r, "precision", feature) for r in ("different_owners", "shared_tag")
         )
-        return with_rule - without if has_owners else UNMEASURED
+        return with_rule - without
 
     def claims(
         text: str, of: Callable[[str], Estimate], printed: float, spec: str, **rest: Any
@@ -222,19 +224,23 @@ def kennedy_claims(
     found += claims(text, of, 1, ".0%", line=0.5, evidence="kennedy_fig4", why_untested=few)
 
     text = "Requiring different owners raises precision"
-    why = "Nothing is judged." if has_owners else "There are no owners."
+    why = "Nothing is judged."
     found += claims(text, owners_gain, np.nan, "+.3f", evidence="kennedy_rules", why_untested=why)
 
     text = "Only a minority of photos finds a match, though more than by chance"
     minority = partial(claims, above=False, line=0.5, above_chance=True, evidence="kennedy_rules")
     found += minority(text, partial(reliable, "yield"), printed_values.KENNEDY_YIELD, ".0%")
+    if not has_owners:
+        why = "It rests on the rule that owners differ, and there are no owners."
+        found = [replace(claim, why_untested=why) for claim in found]
     return [replace(claim, family=len(found) // len(features)) for claim in found]
 
 
 def study_claims(lookup: Lookup, no_study: str) -> Iterator[Claim]:
     def played(metric: str) -> Estimate:
-        found = lookup("study", "none", "players", 0, "total", metric)
-        return found if len(found.units) >= _FEWEST_PLAYED else UNMEASURED
+        """Players cannot name a camera club, so the paper's kinds of tag count if they can."""
+        found = (lookup("study", "none", "players", 0, c, metric) for c in (PAPERS_KINDS, "total"))
+        return next((part for part in found if len(part.units) >= _FEWEST_PLAYED), UNMEASURED)
 
     _, agreement, specific = printed_values.KENNEDY_STUDY["total"]
     why = no_study or f"Fewer than {_FEWEST_PLAYED} photos were answered by both players."
@@ -285,10 +291,6 @@ def claims(results: Results) -> Table:
         "zero, and on shuffled vectors it is taken from the real base.",
         *(f"Truth for {paper}: {name}." for paper, name in truths.items() if name),
     ]
-    if not has_owners:
-        notes.append(
-            "There are no owners, so Kennedy's rule that they differ could not be applied."
-        )
     shown = {
         "paper": "Paper",
         "claim": "Claim",
@@ -336,11 +338,19 @@ def _row(claim: Claim, results: Results) -> dict[str, Any]:
     }
 
 
+def _about_the_game(results: Results) -> str:
+    played = partial(results.estimate, "study", "none", "players", 0, "total")
+    answered, drawn = len(played("agreement").units), played("photos_drawn").value
+    text = f"{results.context['players'].capitalize()} players."
+    text += " Tag lists stand in for owners." * (not results.about["owners"])
+    return text + f" Unfinished: {answered} of {drawn:.0f} photos." * (answered < drawn)
+
+
 def _overview(alike: list[Claim], results: Results) -> dict[str, Any]:
     first, context = alike[0], results.context
     remark = "" if _tested(alike) else _why(first, results)
     if first.feature == "none" and not remark:
-        remark = f"{context['players'].capitalize()} players."
+        remark = _about_the_game(results)
     return {
         "paper": first.paper,
         "text": first.text,

@@ -166,7 +166,9 @@ def kennedy_fig1(results: Results) -> Figure:
 
 
 def kennedy_fig6(results: Results) -> Figure:
-    pairs = rare_pairs(results.frame("pairs"), read_categories(results.files["categories"]))
+    mined = results.frame("pairs")
+    categories = read_categories(results.files["categories"], mined["tag"][mined["rare"]].unique())
+    pairs = rare_pairs(results.collection, mined, categories)
     known = pairs[pairs["category"] != UNCATEGORIZED]
     shares = known["category"].value_counts(normalize=True).reindex(CATEGORIES, fill_value=0)
     pictured = list(KENNEDY_CATEGORY_SHARES) if results.about["side"] else []

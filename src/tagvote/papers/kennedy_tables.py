@@ -1,10 +1,14 @@
-"""Kennedy's Table 1, what each mining rule keeps, and the check of the autoencoder."""
+"""Kennedy's Table 1, what each mining rule keeps, and the checks of our two stand-ins."""
 
+import pandas as pd
+
+from tagvote.evaluation.kennedy import look_like_one_owners, under_rule
 from tagvote.evaluation.names import QUERIES, QUERY_TAGS, SHUFFLED_WITHIN, controlled
 from tagvote.features.registry import label
+from tagvote.methods.reliable_pairs import photo_pair_ids
 from tagvote.papers.printed_values import KENNEDY_STUDY
 from tagvote.papers.results import Results
-from tagvote.papers.study import CATEGORIES, UNCATEGORIZED
+from tagvote.papers.study import CATEGORIES, PAPERS_KINDS, UNCATEGORIZED
 from tagvote.papers.tables import Row, Table
 
 _RULES = {
@@ -78,9 +82,35 @@ def kennedy_controls(results: Results) -> Table:
     return Table(rows, shown, (note,), ("precision", "user_precision", "reliable_precision"))
 
 
+def kennedy_stand_in(results: Results) -> Table:
+    rows: list[Row] = []
+    for feature, mined in results.frames("all_pairs").items():
+        pairs = mined.assign(alike=look_like_one_owners(mined, results.collection.index))
+        pairs = under_rule(pairs[pairs["rare"]], "shared_tag")
+        pairs = pairs[~photo_pair_ids(pairs).duplicated()]
+        alike, same = pairs["alike"], ~pairs["different_owners"]
+        shares: dict[str, pd.Series] = {
+            "one_owners": same,
+            "dropped": alike[same],
+            "lost": alike[~same],
+            "left": same[~alike],
+        }
+        row = {"feature": label(feature), "pairs": len(pairs)}
+        rows.append(row | {name: part.mean() for name, part in shares.items()})
+    shown = {
+        "feature": "Feature",
+        "pairs": "Pairs with a rare tag:,",
+        "one_owners": "One owner's:.1%",
+        "dropped": "Of those, dropped:.1%",
+        "lost": "Of the others, dropped:.1%",
+        "left": "One owner's, among those kept:.1%",
+    }
+    return Table(rows, shown)
+
+
 def kennedy_table1(results: Results) -> Table:
     rows: list[Row] = []
-    for category in (*CATEGORIES, UNCATEGORIZED, "total"):
+    for category in (*CATEGORIES, UNCATEGORIZED, PAPERS_KINDS, "total"):
         agreed, specific = (
             results.estimate("study", "none", "players", 0, category, metric)
             for metric in ("agreement", "specific_agreement")
@@ -102,7 +132,7 @@ def kennedy_table1(results: Results) -> Table:
         "paper_agreement": "Paper's agreement:.0%",
         "paper_specific": "Paper's specific:.0%",
     }
-    note = "The paper's categories add up to 101 photos, as printed."
+    note = "The paper played only its four categories, which add up to 101 photos, as printed."
     if reason := results.context["no_study"]:
         note = f"Not measured. {reason} {note}"
     drawn = results.estimate("study", "none", "players", 0, "total", "photos_drawn").value

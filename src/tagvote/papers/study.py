@@ -1,16 +1,17 @@
 """Kennedy's ESP-game study: two players tag photos for which mining found a rare tag."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from tagvote.collection.photos import Collection
-from tagvote.collection.tags import normalize, normalize_all
+from tagvote.collection.tags import normalize, normalize_all, tag_digest
 from tagvote.errors import InputError
 from tagvote.evaluation.estimates import Bootstrap, Estimate, Estimates, Key
+from tagvote.evaluation.kennedy import look_like_one_owners
 from tagvote.formats.pages import render
 from tagvote.formats.tabular.reading import read_text_columns
 from tagvote.methods.reliable_pairs import rarest_first
@@ -21,6 +22,7 @@ from tagvote.progress import listener
 FORMAT = 1
 CATEGORIES = (*KENNEDY_CATEGORY_SHARES, "other")
 UNCATEGORIZED = "uncategorized"
+PAPERS_KINDS = "the paper's four"  # as a category: the photos that it would have played
 
 _CATEGORY_NAMES = {
     **{name.removesuffix("s"): name for name in CATEGORIES},
@@ -31,9 +33,13 @@ _NAMES_A_CONCEPT = 0.75
 _KNOWS_THE_NAME = 0.3
 
 
-def read_categories(paths: Sequence[str]) -> dict[str, str]:
-    """Normalised tag -> category, from tables with those two columns. Blanks are left out."""
+def read_categories(paths: Sequence[str], words: Iterable[str] = ()) -> dict[str, str]:
+    """Normalised tag -> category, from tables with those two columns. Blanks are left out.
+
+    One of the `words` may be given by its digest.
+    """
     categories: dict[str, str] = {}
+    by_digest = {tag_digest(word): word for word in words}
     for path in paths:
         table = read_text_columns(path, ["tag", "category"])
         for line, tag, given in table.loc[
@@ -45,20 +51,24 @@ def read_categories(paths: Sequence[str]) -> dict[str, str]:
                     f"{path}, line {line}: the category {given!r} is not one of "
                     f"{', '.join(CATEGORIES)}."
                 )
-            if categories.setdefault(normalize(tag), category) != category:
+            if categories.setdefault(by_digest.get(tag, normalize(tag)), category) != category:
                 raise InputError(f"{path}, line {line}: {tag!r} already has another category.")
     return categories
 
 
-def rare_pairs(pairs: pd.DataFrame, categories: dict[str, str]) -> pd.DataFrame:
+def rare_pairs(
+    collection: Collection, pairs: pd.DataFrame, categories: dict[str, str]
+) -> pd.DataFrame:
     """The reliable pairs whose rarest shared tag is rare, with that tag's `category`."""
+    if collection.owners is None:
+        pairs = pairs[~look_like_one_owners(pairs, collection.index)]
     rare = rarest_first(pairs[pairs["rare"]])
     return rare.assign(category=[categories.get(tag, UNCATEGORIZED) for tag in rare["tag"]])
 
 
 def sample_study(collection: Collection, pairs: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
     """Up to `size` random pairs: `row` and `image` to show, `neighbor`, and their rare `tag`."""
-    rare = public_pairs(collection, rare_pairs(pairs, {}))
+    rare = public_pairs(collection, rare_pairs(collection, pairs, {}))
     shuffled = rare.iloc[np.random.default_rng(seed).permutation(len(rare))]
     chosen = shuffled.drop_duplicates("row").head(size)
     return chosen.assign(image=collection.images(chosen["row"]))[
@@ -146,11 +156,13 @@ def evaluate_study(
         agreement=sample["row"].isin(agreed["row"]),
         specific_agreement=sample["row"].isin(agreed["row"][own | agreed["tag"].isin(named)]),
     )
+    groups = [*photos.groupby("category"), ("total", photos)]
+    groups.append((PAPERS_KINDS, photos[photos["category"].isin(list(KENNEDY_CATEGORY_SHARES))]))
     estimates = {
         Key("study", "none", "players", 0, str(category), metric): bootstrap.mean(
             part[metric], part["tag"]
         )
-        for category, part in [*photos.groupby("category"), ("total", photos)]
+        for category, part in groups
         for metric in ("agreement", "specific_agreement")
     }
     # A word that no photo carries has no frequency; counting it as one photo favours the players.

@@ -1,5 +1,6 @@
 """Which figures and tables a collection can have, and what they are told of its run."""
 
+from pathlib import Path
 from typing import Any
 
 from tagvote.papers.catalogue import ITEMS
@@ -40,7 +41,7 @@ class ReportItems:
             "neighbors": settings.kennedy.neighbors,
             "queries": settings.kennedy.queries,
             "judged_by": setup.pair_truths,
-            "players": "real" if setup.given.players else "simulated",
+            "players": _kind_of_players(setup.given.players),
             "no_study": self.lacking.get("players", ""),
         }
         compared = {"auto_k": setup.auto_k, "scores": list(setup.given.scores)}
@@ -64,6 +65,12 @@ class ReportItems:
         return common | by_section[ITEMS[name].section]
 
 
+def _kind_of_players(files: list[str]) -> str:
+    if any(Path(file).name.startswith("model-") for file in files):
+        return "model"
+    return "real" if files else "simulated"
+
+
 def _lacking(setup: RunSetup) -> dict[str, str]:
     outline, given, lacking = setup.outline, setup.given, {}
     for study in ("lee", "kennedy", "auto", "survey"):
@@ -81,6 +88,8 @@ def _lacking(setup: RunSetup) -> dict[str, str]:
         lacking["judged_photos"] = "Nothing is judged; give a `judgements` file."
     if not outline.truths:
         lacking["concepts"] = "It needs to know every photo that shows a concept."
+    if not outline.has_owners:
+        lacking["owners"] = "There are no owners."
     if not outline.model_labelled:
         lacking["judges"] = "Only MIRFLICKR comes with a sample of photos whose tags were judged."
     if "autoencoder" not in setup.features:

@@ -103,7 +103,10 @@ element("tags").oninput = (event) => {
   show();
 };
 element("answer").onsubmit = (event) => { event.preventDefault(); goTo(at + 1); };
-element("back").onclick = () => goTo(at - 1);
+// The second click of a double click would pass over a photo.
+element("next").onclick = (event) => event.detail < 2;
+element("back").onclick = (event) => event.detail < 2 && goTo(at - 1);
+element("stop").onclick = () => goTo(photos.length);
 element("return").onclick = () => {
   const open = current().tags.findIndex((text) => !tagsIn(text).length);
   goTo(open < 0 ? photos.length - 1 : open);

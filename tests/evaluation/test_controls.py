@@ -141,3 +141,15 @@ def test_a_recommended_concept_is_judged_by_what_the_photo_shows():
 def test_without_owners_no_claim_on_reliable_tags_is_tested():
     claims = kennedy_claims(lambda *_: Estimate(np.ones(3)), ["f"], "t", NEIGHBORS, False)
     assert {claim.verdict for claim in claims} == {"not tested"}
+
+
+@pytest.mark.parametrize("above", [True, False])
+def test_the_smallest_effect_that_a_test_could_show_holds_four_times_in_five(above):
+    rng, bootstrap, way = np.random.default_rng(0), Bootstrap(200, 0), 1 if above else -1
+
+    def claim(effect):
+        ours, control = (bootstrap.mean(rng.normal(m, size=200)) for m in (effect, 0.2 * way))
+        return Claim("Lee", "", "scd", ours, 0, "", above, shuffled=control, family=17)
+
+    effect = np.mean([claim(0).detectable for _ in range(50)])
+    assert 0.7 < np.mean([claim(effect).verdict == "holds" for _ in range(200)]) < 0.9

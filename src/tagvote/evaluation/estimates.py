@@ -44,6 +44,12 @@ class Estimate:
         return float(low), float(high)
 
     @property
+    def error(self) -> float:
+        """The standard error."""
+        replicates = self.values[1:][np.isfinite(self.values[1:])]
+        return float(replicates.std()) if len(replicates) else np.nan
+
+    @property
     def sign(self) -> int:
         """1 or -1 if the whole interval is on that side of zero, else 0."""
         low, high = self.interval

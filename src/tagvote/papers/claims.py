@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from tagvote.evaluation.estimates import UNMEASURED, Estimate
+from tagvote.evaluation.estimates import LEVEL, UNMEASURED, Estimate
 from tagvote.evaluation.names import OWNER_TAGS, QUERIES, controlled
 from tagvote.features.registry import label
 from tagvote.papers import printed_values
@@ -29,6 +29,7 @@ HOLDS, FAILS_CONTROL, OPPOSITE = "holds", "fails control", "opposite"
 INCONCLUSIVE, NOT_TESTED = "inconclusive", "not tested"
 
 _FALSE_ALARMS = 0.05  # the chance that any of a paper's claims holds for a useless feature
+_POWER = 0.8
 _FEWEST_PLAYED = 10
 _LEE_EVIDENCE = {
     "relevance": ("lee_fig3", "lee_fig3"),
@@ -97,10 +98,24 @@ class Claim:
         margin, wanted = self.margin, 1 if self.above_chance else claimed
         if margin.sign != wanted:
             return INCONCLUSIVE if np.isnan(margin.interval[0]) else FAILS_CONTROL
-        # Among so many claims, chance alone would take one past a 95% interval every other run.
-        errors = special.ndtri(1 - _FALSE_ALARMS / self.family)
-        sure = wanted * margin.value > errors * np.nanstd(margin.values[1:])
-        return HOLDS if sure else INCONCLUSIVE
+        return HOLDS if wanted * margin.value > self._errors * margin.error else INCONCLUSIVE
+
+    @property
+    def detectable(self) -> float:
+        """The true value nearest the line at which the claim would pass each of its two tests
+        four times in five, by the normal approximation."""
+        way, spare = 1 if self.above else -1, special.ndtri(_POWER)
+        gaps = [(special.ndtri((1 + LEVEL) / 2) + spare) * self.ours.error]
+        if self.shuffled is not None and not self.above_chance:
+            chance = way * (self.shuffled.value - self.line)
+            gaps.append(chance + (self._errors + spare) * self.margin.error)
+        # Resamples that never differ say nothing of what another effect would do.
+        return self.line + way * float(np.max(gaps)) if self.ours.error else np.nan
+
+    @property
+    def _errors(self) -> float:
+        """Among so many claims, chance alone would take one past a 95% interval every other run."""
+        return special.ndtri(1 - _FALSE_ALARMS / self.family)
 
 
 class _LeeFormula(NamedTuple):
@@ -201,6 +216,10 @@ def kennedy_claims(
         found = lookup("reliable_tags", feature, rule, neighbors, source, metric)
         return found if has_owners else UNMEASURED
 
+    def relative_gain(feature: str) -> Estimate:
+        difference = mined("reliable", "precision_difference", feature)
+        return difference.relative_to(mined("reliable", "user_precision", feature))
+
     def owners_gain(feature: str) -> Estimate:
         with_rule, without = (
             mined(r, "precision", feature) for r in ("different_owners", "shared_tag")
@@ -216,9 +235,9 @@ def kennedy_claims(
         ]
 
     few, reliable = "No query has ten reliable photos.", partial(mined, "reliable")
-    text = "A query's tag is right more often where it is reliable (difference in precision)"
-    of = partial(reliable, "precision_difference")
-    found = claims(text, of, np.nan, "+.3f", evidence="kennedy_controls", why_untested=few)
+    text = "A query's tag is right more often where it is reliable (relative gain in precision)"
+    gain = printed_values.KENNEDY_GAIN
+    found = claims(text, relative_gain, gain, "+.1%", evidence="kennedy_controls", why_untested=few)
 
     text, of = "The gain is consistent: most queries improve", partial(reliable, "queries_improved")
     found += claims(text, of, 1, ".0%", line=0.5, evidence="kennedy_fig4", why_untested=few)
@@ -286,6 +305,7 @@ def claims(results: Results) -> Table:
         f"Verdicts: {', '.join(f'{name} {count}' for name, count in counts)}. The intervals shown "
         "are not corrected for the number of claims. To hold, the lead over shuffled vectors must "
         "also survive Bonferroni's correction for a paper's claims about that feature.",
+        "“Could show” is the smallest true effect that an inconclusive test would find four times in five.",
         "A dash means that the paper prints no value for that claim and feature, or that this "
         "collection cannot test it. A relative change has no interval if that of its base spans "
         "zero, and on shuffled vectors it is taken from the real base.",
@@ -299,6 +319,7 @@ def claims(results: Results) -> Table:
         "ours": "Ours",
         "shuffled": "Shuffled",
         "margin": "Ours less shuffled",
+        "detectable": "Could show",
         "verdict": "Verdict",
     }
     overview = {
@@ -332,6 +353,7 @@ def _row(claim: Claim, results: Results) -> dict[str, Any]:
         "verdict": claim.verdict,
         **(claim.shuffled.columns("shuffled") if claim.shuffled else {}),
         **claim.margin.columns("margin"),
+        "detectable": claim.detectable if claim.verdict == INCONCLUSIVE else np.nan,
         "evidence": claim.evidence,
         "why_untested": _why(claim, results),
         "format": claim.format,

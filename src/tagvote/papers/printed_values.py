@@ -23,6 +23,7 @@ _LEE_TABLES = {
 _LEE_METHODS = ("baseline", "rank", "visual")
 
 KENNEDY_YIELD = 0.07
+KENNEDY_GAIN = 0.37  # in precision, relative
 KENNEDY_CATEGORY_SHARES = {"locations": 0.50, "plants": 0.25, "animals": 0.10, "models": 0.15}
 # Table 1: photos, agreement and specific agreement.
 KENNEDY_STUDY = {

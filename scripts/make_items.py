@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from tagvote.papers.results import make_item
+from tagvote.papers.results import make_item, remove_stale_report
 from tagvote.workflow.job import job
 
 with job(snakemake):
@@ -9,3 +9,5 @@ with job(snakemake):
     for name, context in params.contexts.items():
         outputs = [path for path in snakemake.output if Path(path).stem == name]
         make_item(name, inputs, context, outputs)
+    if snakemake.wildcards:
+        remove_stale_report(snakemake.output)

@@ -26,7 +26,7 @@ from tagvote.formats.stage_files import read_collection
 from tagvote.methods.registry import METHODS
 from tagvote.papers import photos, report, study
 from tagvote.papers.catalogue import ITEMS
-from tagvote.papers.results import Results
+from tagvote.papers.results import Results, remove_stale_report
 
 SMALL = ("--config", "demo={photos: 500}", "bootstrap=50", "features=[scd]", "k_values=[10,20,60]")
 SMALL += ("kennedy={shuffles: 2}", "sweeps={voters: [0.5, 1], seeds: [0], noise: [0]}")
@@ -135,6 +135,12 @@ def test_a_deleted_figure_is_all_that_reruns_and_has_the_same_bytes(snakemake, r
     figure.unlink()
     assert rules_in(snakemake(run, "lee_fig4", *SMALL)) == {"plot_figure", "lee_fig4"}
     assert (figure.read_bytes(), figure.with_suffix(".pdf").read_bytes()) == before
+    page = run / "reports/demo/index.html"
+    assert page.exists()
+    figure.write_bytes(b"as under another setting")
+    with pytest.warns(UserWarning, match="older lee_fig4"):
+        remove_stale_report([str(figure), str(run / "results/demo/figures/lee_fig4.json")])
+    assert not page.exists()
 
 
 def test_a_setting_reruns_what_it_affects(snakemake, finished):
@@ -231,6 +237,9 @@ def test_the_leaderboards_have_every_method_and_its_intervals(finished):
         return {"Random order", "Tag frequency", "Popularity", *registered}
 
     own = board("leaderboard")
+    leader = own.query("truth == 'potential'").nlargest(1, "caught")["method"].item()
+    text = (finished / "reports/demo/tables/leaderboard.md").read_text(encoding="utf-8")
+    assert re.search(f"Truth potential: {leader}( on SCD)? leads in Caught", text)
     assert set(own["method"]) == labels(lambda method: not method.slow)
     assert (own["caught_low"] < own["caught_high"]).all()
     by_method = own.query("truth == 'potential'").set_index("method")["mixed_photo_ap"]
@@ -262,6 +271,9 @@ def test_the_report_links_its_claims_and_defines_its_terms_once(finished):
     assert set(claims.query("verdict != 'not tested'")["evidence"]) <= set(links)
     assert claims.query("verdict == 'not tested'")["why_untested"].notna().all()
     assert len(terms) == len(set(terms)) and "`" not in page
+    assert page.count('class="headline"') == 6
+    for number, verdict in re.findall(r'href="#claim_(\d+)"[^>]*>(.*?)<', page):
+        assert f">{verdict}<" in page.split(f'id="claim_{number}"')[1].split("<tbody")[0]
     for term in ("SCD", "MiAP", "NDCG", "AUC"):
         assert page.index(f"<dfn>{term}</dfn>") < re.search(f"<t[hd]>[^<]*{term}", page).start()
 

@@ -48,6 +48,8 @@ _THEORY = (
     "least-squares fit to the measured curve."
 )
 _COMPARED = [f"{kind}_estimates" for kind in ("voting", "recommendation", "compared", "own")]
+_RETRIEVED = ["voting_estimates", "lee_control_estimates", "truth"]
+_RECOMMENDED = ["recommendation_estimates", "lee_control_estimates"]
 _SURVEYED = ["survey_estimates", "own_estimates"]
 _CLAIMED = ("voting", "recommendation", "lee_control", "reliable", "kennedy_control", "study")
 
@@ -91,22 +93,18 @@ ITEMS = {
         ["voting_estimates", "lee_control_estimates"],
         ["truth"],
     ),
-    "lee_table2": _lee_table(
-        "Lee, Table 2: retrieval", _RETRIEVAL, ["voting_estimates", "truth"], ["truth"]
-    ),
+    "lee_table2": _lee_table("Lee, Table 2: retrieval", _RETRIEVAL, _RETRIEVED, ["truth"]),
     "lee_table3": _lee_table(
         "Lee, Table 3: retrieval with more neighbours",
         _RETRIEVAL,
-        ["voting_estimates", "truth"],
+        _RETRIEVED,
         ["truth"],
     ),
-    "lee_table4": _lee_table(
-        "Lee, Table 4: recommendation", _RECOMMENDATION, ["recommendation_estimates"]
-    ),
+    "lee_table4": _lee_table("Lee, Table 4: recommendation", _RECOMMENDATION, _RECOMMENDED),
     "lee_table5": _lee_table(
         "Lee, Table 5: recommendation with more neighbours",
         _RECOMMENDATION,
-        ["recommendation_estimates"],
+        _RECOMMENDED,
     ),
     "lee_fig5": _lee_photos(
         "Lee, Fig. 5: recommended tags",

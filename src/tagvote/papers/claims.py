@@ -16,7 +16,7 @@ from tagvote.features.registry import label
 from tagvote.papers import printed_values
 from tagvote.papers.results import Results
 from tagvote.papers.study import PAPERS_KINDS
-from tagvote.papers.tables import Table
+from tagvote.papers.tables import Table, in_words
 
 # By task, feature, method, k, truth and metric.
 Lookup = Callable[[str, str, str, int, str, str], Estimate]
@@ -38,25 +38,27 @@ _LEE_EVIDENCE = {
     "recommendation": ("lee_table4", "lee_table5"),
 }
 _PAPERS = {
-    "Lee": (
-        "Lee, De Neve and Ro score a photo's tag by the votes of its k most similar photos, and "
-        "weigh each vote by its similarity.",
-        "They claim that the weights steady the scores, remove more wrong tags, and improve "
-        "retrieval and recommendation.",
-    ),
-    "Kennedy": (
-        "Kennedy, Slaney and Weinberger call a tag reliable if another photographer gave it to a "
-        "very similar photo.",
-        "They claim that such tags are 37% more precise than the rest, and more specific than what "
-        "players of a labelling game agree on.",
-    ),
+    "Lee": {
+        "authors": "Lee, De Neve and Ro",
+        "title": "Visually Weighted Neighbor Voting for Image Tag Relevance Learning",
+        "idea": "The k most similar photos vote on a tag, each weighted by its similarity.",
+    },
+    "Kennedy": {
+        "authors": "Kennedy, Slaney and Weinberger",
+        "title": "Reliable Tags Using Image Similarity",
+        "idea": "A tag is reliable if another photographer gave it to a very similar photo.",
+    },
 }
-_OUTCOMES = {
-    HOLDS: ("holds", "hold"),
-    FAILS_CONTROL: ("does no better than shuffled vectors", "do no better than shuffled vectors"),
-    OPPOSITE: ("comes out opposite", "come out opposite"),
-    INCONCLUSIVE: ("is inconclusive", "are inconclusive"),
+# The six claims that open the report: each in plain words, and what its figure measures.
+_HEADLINES = {
+    "relevance": ("Weights keep the scores steady as k grows", "Drift, less than unweighted by"),
+    "refinement": ("Weights remove more wrong tags", "Change in the share of wrong tags"),
+    "retrieval": ("Weights find better photos for a word", "Gain in precision"),
+    "recommendation": ("Weights suggest better tags", "Gain in precision"),
+    "precision": ("Reliable tags are right more often", "Relative gain in precision"),
+    "specificity": ("Players seldom agree on so specific a tag", "Photos on which they do"),
 }
+_LEE_FEATURE = "bovw"  # the only one for which the paper prints every value
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class Claim:
 
     A claim about a feature has the same quantity on `shuffled` vectors, and must exceed it in the
     claimed direction, or upwards if it is to be `above_chance`. `family` counts the paper's
-    claims about that feature, and `evidence` names an item.
+    claims about that feature, `evidence` names an item, and `headline` a key of _HEADLINES.
     """
 
     paper: str
@@ -81,6 +83,7 @@ class Claim:
     family: int = 1
     evidence: str = ""
     why_untested: str = ""
+    headline: str = ""
 
     @property
     def margin(self) -> Estimate:
@@ -126,6 +129,7 @@ class _LeeFormula(NamedTuple):
     format: str = "+.3f"
     above: bool = True
     needs_large: bool = True  # whether it asks for the large k
+    leads: bool = False  # stands for its task; the paper's gains are greatest at the large k
 
 
 def _gain(method: str, over: str, large: bool) -> _Formula:
@@ -152,17 +156,25 @@ def _lee_formulas(k: int, large_k: int) -> Iterator[_LeeFormula]:
         yield _LeeFormula(*means[kind], text, drift, "+.0%", above=way == "rise")
     for kind in kinds:
         text = f"Visual scores of {kind} tags change less than the baseline's"
-        yield _LeeFormula(*means[kind], text, _steadier, "+.0%")
+        yield _LeeFormula(*means[kind], text, _steadier, "+.0%", leads=kind == "relevant")
     noise = partial(_LeeFormula, "refinement", "noise_level")
     yield noise(f"The baseline's noise level rises {rise}", drift, "+.1%")
     for large in at:
         text = f"Visual weights lower the noise level {at[large]}"
-        yield noise(text, _gain("visual", "baseline", large), above=False, needs_large=large)
+        yield noise(
+            text,
+            _gain("visual", "baseline", large),
+            above=False,
+            needs_large=large,
+            leads=large == max(at),
+        )
     for task in ("retrieval", "recommendation"):
         precision = partial(_LeeFormula, task, "p_at_5")
         for large in at:
             text = f"Visual weights raise {task} P@5 {at[large]}"
-            yield precision(text, _gain("visual", "baseline", large), needs_large=large)
+            yield precision(
+                text, _gain("visual", "baseline", large), needs_large=large, leads=large == max(at)
+            )
         for method, over in (("visual", "rank"), ("rank", "baseline")):
             text = f"{method.capitalize()} beats {over} in {task} P@5 {at[False]}"
             yield precision(text, _gain(method, over, False), needs_large=False)
@@ -190,7 +202,7 @@ def lee_claims(
         return Estimate.exact(printed_values.lee_value(task, metric, feature, method, large))
 
     formulas = list(_lee_formulas(k, large_k))
-    for task, metric, text, formula, spec, above, large in formulas:
+    for task, metric, text, formula, spec, above, large, leads in formulas:
         for feature in features:
             real, paper = (partial(source, task, metric, feature) for source in (ours, theirs))
             yield Claim(
@@ -205,6 +217,7 @@ def lee_claims(
                 family=len(formulas),
                 evidence=_LEE_EVIDENCE[task][large],
                 why_untested="It needs a larger k among `k_values`." * (large and large_k == k),
+                headline=task * leads,
             )
 
 
@@ -237,7 +250,15 @@ def kennedy_claims(
     few, reliable = "No query has ten reliable photos.", partial(mined, "reliable")
     text = "A query's tag is right more often where it is reliable (relative gain in precision)"
     gain = printed_values.KENNEDY_GAIN
-    found = claims(text, relative_gain, gain, "+.1%", evidence="kennedy_controls", why_untested=few)
+    found = claims(
+        text,
+        relative_gain,
+        gain,
+        "+.1%",
+        evidence="kennedy_controls",
+        why_untested=few,
+        headline="precision",
+    )
 
     text, of = "The gain is consistent: most queries improve", partial(reliable, "queries_improved")
     found += claims(text, of, 1, ".0%", line=0.5, evidence="kennedy_fig4", why_untested=few)
@@ -257,7 +278,7 @@ def kennedy_claims(
 
 def study_claims(lookup: Lookup, no_study: str) -> Iterator[Claim]:
     def played(metric: str) -> Estimate:
-        """Players cannot name a camera club, so the paper's kinds of tag count if they can."""
+        """On the kinds of tag that the paper played, if enough photos have one."""
         found = (lookup("study", "none", "players", 0, c, metric) for c in (PAPERS_KINDS, "total"))
         return next((part for part in found if len(part.units) >= _FEWEST_PLAYED), UNMEASURED)
 
@@ -267,7 +288,16 @@ def study_claims(lookup: Lookup, no_study: str) -> Iterator[Claim]:
     text = "Players agree on some tag for most photos"
     yield claim(text, "none", played("agreement"), agreement, ".0%", line=0.5)
     text = "Players agree on a specific tag for only a minority"
-    yield claim(text, "none", played("specific_agreement"), specific, ".0%", above=False, line=0.5)
+    yield claim(
+        text,
+        "none",
+        played("specific_agreement"),
+        specific,
+        ".0%",
+        above=False,
+        line=0.5,
+        headline="specificity",
+    )
     text = "Players' tags are more frequent words than mined ones (powers of ten)"
     yield claim(text, "none", played("log_frequency_gap"), np.nan, "+.2f", evidence="kennedy_fig7")
 
@@ -305,7 +335,8 @@ def claims(results: Results) -> Table:
         f"Verdicts: {', '.join(f'{name} {count}' for name, count in counts)}. The intervals shown "
         "are not corrected for the number of claims. To hold, the lead over shuffled vectors must "
         "also survive Bonferroni's correction for a paper's claims about that feature.",
-        "“Could show” is the smallest true effect that an inconclusive test would find four times in five.",
+        "“Could show” is the smallest true effect that an inconclusive test would find four "
+        "times in five.",
         "A dash means that the paper prints no value for that claim and feature, or that this "
         "collection cannot test it. A relative change has no interval if that of its base spans "
         "zero, and on shuffled vectors it is taken from the real base.",
@@ -323,7 +354,7 @@ def claims(results: Results) -> Table:
         "verdict": "Verdict",
     }
     overview = {
-        "papers": {paper: [*text, _outcome(paper, grouped)] for paper, text in _PAPERS.items()},
+        "papers": _PAPERS,
         "features": list(map(label, features)),
         "claims": [_overview(alike, results) for alike in grouped],
     }
@@ -379,20 +410,30 @@ def _overview(alike: list[Claim], results: Results) -> dict[str, Any]:
         "evidence": "" if first.evidence in context["left_out"] else first.evidence,
         "verdicts": [claim.verdict for claim in alike[: _tested(alike) or 1]],
         "remark": remark,
+        "headline": _headline(alike, results) if first.headline else None,
     }
 
 
-def _outcome(paper: str, grouped: list[list[Claim]]) -> str:
-    mine = [alike for alike in grouped if alike[0].paper == paper]
-    counts = Counter(claim.verdict for alike in mine for claim in alike)
-    tests, untested = sum(counts[name] for name in _OUTCOMES), sum(not _tested(a) for a in mine)
-    if not tests:
-        return "None of their claims could be tested here."
-    parts = [
-        f"{counts[name] or 'none'} {verbs[counts[name] > 1]}"
-        for name, verbs in _OUTCOMES.items()
-        if counts[name] or name == HOLDS
-    ]
-    listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
-    rest = f"{untested} more claim{' is' if untested == 1 else 's are'} not tested"
-    return f"Of {tests} test{'s' * (tests > 1)} here, {listed}; {rest}."
+def _headline(alike: list[Claim], results: Results) -> dict[str, str]:
+    """By the paper's own feature, or the nearest to it, with the other features' verdicts."""
+    feature = _LEE_FEATURE if alike[0].paper == "Lee" else results.context["feature"]
+    claim = next((claim for claim in alike if claim.feature == feature), alike[0])
+    text, measure = _HEADLINES[claim.headline]
+    if claim.verdict == NOT_TESTED:
+        return {"text": text, "verdict": NOT_TESTED, "figure": _why(claim, results)}
+
+    def number(value: float) -> str:
+        return in_words(Estimate.exact(value), claim.format)
+
+    used = f", with {label(claim.feature)}" * (claim.feature != "none")
+    parts = [f"{measure}{used}: {in_words(claim.ours, claim.format)}"]
+    if np.isfinite(claim.printed):
+        parts.append(f"in the paper {number(claim.printed)}")
+    if claim.verdict == FAILS_CONTROL and claim.shuffled:
+        parts.append(f"with shuffled photos {number(claim.shuffled.value)}")
+    if claim.verdict == INCONCLUSIVE and np.isfinite(claim.detectable):
+        parts.append(f"this test could show {number(claim.detectable)}")
+    others = [f"{label(c.feature)}: {c.verdict}." for c in alike if c.verdict != claim.verdict]
+    game = [_about_the_game(results)] * (claim.feature == "none")
+    figure = " ".join(["; ".join(parts) + ".", *others, *game])
+    return {"text": text, "verdict": claim.verdict, "figure": figure}

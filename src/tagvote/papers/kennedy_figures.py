@@ -54,16 +54,24 @@ def kennedy_yield(results: Results) -> Figure:
                 curve = truth.precision_against_yield(kept, len(searched))
                 curve = curve.iloc[:: -max(1, len(curve) // 500)].iloc[::-1]  # keeps its end
                 axes.plot(curve["yield"], curve["precision"], color=color, label=rule)
-            for _, mark in curve.iloc[len(curve) // 10 :: max(1, len(curve) // 3)].iterrows():
-                place, text = (mark["yield"], mark["precision"]), f"≤ {mark['distance']:.2f}"
-                axes.plot(*place, "o", color="black", markersize=3)
-                axes.annotate(text, place, (3, 6), textcoords="offset points", size=7)
+            _mark_limits(axes, curve)
             everything = truth.items.loc[truth.items["row"].isin(searched), "relevant"].mean()
             axes.axhline(everything, color=drawing.GREY, linestyle=":", label="No confirmation")
             axes.set(title=f"{label(feature)} ({name})", xlim=(0, None), ylabel="Precision")
             axes.set_xlabel("Yield: photos with a match")
     drawing.shared_legend(figure)
     return figure
+
+
+def _mark_limits(axes: Axes, curve: pd.DataFrame) -> None:
+    """At even steps of the yield, so that the labels stay apart."""
+    placed, step = -np.inf, 0.3 * axes.get_xlim()[1]
+    for mark in curve.iloc[len(curve) // 10 :].to_dict("records"):
+        if mark["yield"] >= placed + step:
+            placed, text = mark["yield"], f"≤ {mark['distance']:.2f}"
+            place = (placed, mark["precision"])
+            axes.plot(*place, "o", color="black", markersize=3)
+            axes.annotate(text, place, (0, 6), textcoords="offset points", size=7, ha="center")
 
 
 def kennedy_fig5(results: Results) -> Figure:

@@ -11,8 +11,8 @@ from tagvote.evaluation import names
 from tagvote.evaluation.estimates import Estimate
 from tagvote.features.registry import label
 from tagvote.methods.registry import AUTO, METHODS, K
-from tagvote.papers.results import Results, entry
-from tagvote.papers.tables import ENTRY, Row, Table
+from tagvote.papers.results import Results, entry, method_label
+from tagvote.papers.tables import ENTRY, Row, Table, in_words
 
 # A column's task and heading. All but recommendation are named as their metric is.
 _OWN_TAGS = {
@@ -63,7 +63,9 @@ def leaderboard(results: Results) -> Table:
             "photos of a photo's owner." + differ * (not context["same_rules"])
         )
     notes += _absent_scores(results, rows, "without a task")
-    return Table(rows, shown, notes, without_intervals=list(metrics))
+    field = [(*pair, truth) for truth in results.truths or ["none"] for pair in filed]
+    leaders = _leaders(tuned, field, first, metrics[first])
+    return Table(rows, shown, notes, list(metrics), findings=leaders)
 
 
 def leaderboard_gains(results: Results) -> Table:
@@ -118,9 +120,45 @@ def _of_survey(results: Results, name: str, metrics: dict[str, str]) -> Table:
     trained = f" Trained once, with k = {one_k:,}: {', '.join(once)}." * bool(once)
     notes = [protocol, _terms(results, one_k) + trained]
     notes += _absent_scores(results, rows, f"with the task {name}")
-    shown = ENTRY | {"map_k": "k:,"} | {m: f"{heading}:.3f" for m, heading in metrics.items()}
+    shown = ENTRY | {m: f"{heading}:.3f" for m, heading in metrics.items()}
     shown |= {"map_gain": "MAP less Visual's:+.3f", "map_gain_over_auto": "MAP less Auto's:+.3f"}
-    return Table(rows, shown, notes, without_intervals=list(metrics))
+    leaders = _leaders(partial(results.tuned, task), entries, "map", "MAP")
+    return Table(rows, shown, notes, list(metrics), findings=leaders)
+
+
+def _leaders(
+    tuned: _Tuned, entries: Sequence[tuple[str, str, str]], column: str, heading: str
+) -> list[str]:
+    """For each truth. A close relative in second place would say nothing of the method."""
+    lines = []
+    for truth in dict.fromkeys(truth for *_, truth in entries):
+        field = {
+            (f, m.partition(":")[0]): tuned(f, m, t, column)[1] for f, m, t in entries if t == truth
+        }
+        measured = [key for key in field if np.isfinite(field[key].value)]
+        ranked = sorted(measured, key=lambda key: -field[key].value)
+        if rivals := [key for key in ranked if _kind(key[1]) != _kind(ranked[0][1])]:
+            best, rival = ranked[0], rivals[0]
+            first, second = (
+                method_label(method)
+                + f" on {label(feature)}" * (feature not in ("none", names.OWN_SCORES))
+                for feature, method in (best, rival)
+            )
+            lead = field[best] - field[rival]
+            lines.append(
+                f"{f'Truth {truth}: ' * (truth != 'none')}{first} leads in {heading}, with "
+                f"{field[best].value:.3f}. That is "
+                f"{in_words(lead, '+.3f')} over the best of another kind, {second}"
+                f"{'' if lead.sign else ', which is within the noise'}."
+            )
+    return lines
+
+
+def _kind(method: str) -> str:
+    """Lee's ways of voting are one kind, and so are a method `a` and its `a-b` or `a+`."""
+    if method not in METHODS:
+        return method
+    return METHODS[method].family or method.partition("-")[0].removesuffix("+")
 
 
 def _row(

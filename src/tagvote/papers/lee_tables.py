@@ -2,8 +2,6 @@
 
 from functools import partial
 
-import numpy as np
-
 from tagvote.evaluation.estimates import Estimate
 from tagvote.evaluation.metrics import FEWEST_PER_QUERY, unanswerable
 from tagvote.evaluation.names import OWNER_TAGS, controlled
@@ -14,6 +12,11 @@ from tagvote.papers.results import Results, entry
 from tagvote.papers.tables import ENTRY, Row, Table, in_words
 
 _REFINEMENT = {"caught": "refinement", "noise_level": "refinement", "auc_per_concept": "retrieval"}
+_GAINS = {
+    "gain": "P@5 less the baseline's:+.3f",
+    "p_value": "p:.2g",
+    "shuffled_gain": "The same gain, shuffled:+.3f",
+}
 
 
 def lee_refinement(results: Results) -> Table:
@@ -69,8 +72,7 @@ def _retrieval(results: Results, large: bool) -> Table:
     shown = dict(ENTRY)
     for n in (5, 10):
         shown |= {f"p_at_{n}": f"P@{n}:.3f", f"paper_p_at_{n}": f"Paper's P@{n}:.2f"}
-    shown["p_value"] = "p:.2g"
-    return Table(rows, shown, notes)
+    return Table(rows, shown | _GAINS, notes, ("shuffled_gain",))
 
 
 def _recommendation(results: Results, large: bool) -> Table:
@@ -81,7 +83,7 @@ def _recommendation(results: Results, large: bool) -> Table:
         "method": "Method",
         "p_at_5": "P@5:.3f",
         "paper_p_at_5": "Paper's P@5:.3f",
-        "p_value": "p:.2g",
+        **_GAINS,
     }
     note = f"{_sizes(results, large)} {photos} test photos with at least five tags."
     rows = _rows(results, task, truth, "frequency", ["p_at_5"], large)
@@ -93,7 +95,7 @@ def _recommendation(results: Results, large: bool) -> Table:
         for row, source in zip(rows, _sources(results, "frequency", large), strict=True):
             row["concept_share"] = results.estimate(task, *source, concepts, "concept_share").value
             row |= results.estimate(task, *source, concepts, "shown").columns("shown")
-    return Table(rows, shown, (note,))
+    return Table(rows, shown, (note,), ("shuffled_gain",))
 
 
 def _sources(results: Results, chance: str, large: bool) -> list[tuple[str, str, int]]:
@@ -122,12 +124,18 @@ def _rows(
         for metric in metrics:
             row |= results.estimate(task, feature, method, k, truth, metric).columns(metric)
             row[f"paper_{metric}"] = lee_value(task, metric, feature, method, large)
-        ours, baseline = (
-            results.estimate(task, feature, name, k, truth, "p_at_5")
-            for name in (method, "baseline")
-        )
-        tested = method not in (chance, "baseline")
-        rows.append(row | {"p_value": (ours - baseline).p_value() if tested else np.nan})
+        if method not in (chance, "baseline"):
+            gain, shuffled = (
+                results.estimate(task, vectors, method, k, truth, "p_at_5")
+                - results.estimate(task, vectors, "baseline", k, truth, "p_at_5")
+                for vectors in (feature, controlled(feature))
+            )
+            row |= (
+                gain.columns("gain")
+                | {"p_value": gain.p_value()}
+                | shuffled.columns("shuffled_gain")
+            )
+        rows.append(row)
     return rows
 
 

@@ -21,7 +21,7 @@ from tagvote.collection.photos import Collection
 from tagvote.formats.files import atomic, read_json, write_text
 from tagvote.formats.pages import render
 from tagvote.papers.catalogue import ITEMS
-from tagvote.papers.results import stamp
+from tagvote.papers.results import item_checksum, stamp
 from tagvote.parallel import blocks
 
 SECTIONS = {
@@ -47,7 +47,7 @@ _PACKAGES = (
 
 @dataclass(frozen=True)
 class Contents:
-    """An item has the fields of its `Item`, `name`, `notes`, `terms`, and a table its `cells`."""
+    """An item has the fields of its `Item` and of its file, and `name`, `path` and `terms`."""
 
     overview: dict[str, Any]
     items: list[dict[str, Any]]
@@ -56,7 +56,7 @@ class Contents:
 
 def contents(shown: Sequence[str], left_out: dict[str, str]) -> Contents:
     """`shown` has what `make_item` wrote for the report, of each item that is not `left_out`."""
-    files = {Path(path).stem: read_json(path) for path in shown}
+    files = {Path(path).stem: read_json(path) | {"path": path} for path in shown}
     items = [{"name": n, **vars(item), **files[n]} for n, item in ITEMS.items() if n in files]
     items.sort(key=lambda item: list(SECTIONS).index(item["section"]))
     undefined = tomllib.loads(Path(__file__).with_name("report_terms.toml").read_text("utf-8"))
@@ -85,10 +85,12 @@ def report_page(
     settings = provenance["settings"]
     # Nothing tells whether a file that could not be read is private, and its name is its title.
     named = 0 if "private" in collection.photos else _MOST_SKIPPED
+    pictures = {Path(path).stem: path for path in figures}
     return render(
         Path(__file__).parent / "templates/report_page.html",
         **vars(report),
-        pictures={Path(p).stem: base64.b64encode(Path(p).read_bytes()).decode() for p in figures},
+        pictures={n: base64.b64encode(Path(p).read_bytes()).decode() for n, p in pictures.items()},
+        checksum=lambda item: item_checksum(item["path"], pictures.get(item["name"])),
         sections=SECTIONS,
         verdicts=VERDICTS,
         prose=_prose,
@@ -136,7 +138,11 @@ def copy_reference(
 
 def _opening(report: Contents) -> Iterator[str]:
     overview, titles = report.overview, {item["name"]: item["title"] for item in report.items}
-    yield from (" ".join(sentences) for sentences in overview["papers"].values())
+    for name, paper in overview["papers"].items():
+        yield "{authors}, *{title}*. {idea}".format(**paper)
+        leading = (claim["headline"] for claim in overview["claims"] if claim["paper"] == name)
+        line = "- {text}: **{verdict}**. {figure}"
+        yield "\n".join(line.format(**headline) for headline in leading if headline)
     yield from ("## The papers' claims", VERDICTS, _terms(overview["terms"]))
     columns = len(overview["features"])
     lines = [["Paper", "Claim", *overview["features"]], ["---"] * (columns + 2)]

@@ -1,5 +1,6 @@
 """What a figure or table is made from: the files that its rule declared, opened on first use."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from importlib import import_module
@@ -20,6 +21,7 @@ from tagvote.formats.stage_files import read_collection, read_truth
 from tagvote.methods.registry import METHODS
 from tagvote.papers.catalogue import ITEMS, Item
 from tagvote.papers.tables import Row, save_table
+from tagvote.progress import listener
 
 Files = Mapping[str, Sequence[str]]
 
@@ -110,6 +112,22 @@ def make_item(name: str, inputs: Files, context: dict[str, Any], outputs: Sequen
 
     save_figure(made, results.stamp, outputs[:-1])
     write_json(outputs[-1], {"notes": results.remarks})
+
+
+def item_checksum(shown: str, picture: str | None) -> str:
+    """Of what the report's page shows of one item. The page carries it."""
+    parts = (Path(path).read_bytes() for path in (shown, picture) if path)
+    return hashlib.sha256(b"".join(parts)).hexdigest()[:16]
+
+
+def remove_stale_report(outputs: Sequence[str]) -> None:
+    """After one item was made alone. The page holds a copy of it, and claims that go with that."""
+    first = Path(outputs[0])
+    page = first.parents[1] / "index.html"
+    checksum = item_checksum(outputs[-1], outputs[0] if first.suffix == ".png" else None)
+    if page.exists() and checksum.encode() not in page.read_bytes():
+        page.unlink(missing_ok=True)
+        listener().notice(f"{page} had an older {first.stem}, and was removed. `all` remakes it.")
 
 
 def stamp(collection: str, about: dict[str, Any]) -> str:

@@ -31,8 +31,8 @@ _LATEX = {
 class Table:
     """`shown` maps a column to its heading, and to a format after a colon, as in "P@5:.3f".
 
-    A column `x` is shown with its interval if the rows also have `x_low` and `x_high`. A row's
-    `format` replaces the column's, for columns that mix units.
+    A column `x` is shown with its interval if the rows also have `x_low` and `x_high`, and with its
+    k if they have `x_k`. A row's `format` replaces the column's, for columns that mix units.
     """
 
     rows: list[Row]
@@ -40,6 +40,7 @@ class Table:
     notes: Sequence[str] = ()
     without_intervals: Sequence[str] = ()  # the CSV has them either way
     for_report: dict[str, Any] = field(default_factory=dict)
+    findings: Sequence[str] = ()  # stand above it
 
     def cells(self) -> list[list[str]]:
         """The headings, then the rows."""
@@ -55,6 +56,8 @@ class Table:
         text = format(value, spec)
         if name not in self.without_intervals and pd.notna(row.get(f"{name}_low")):
             text += f" [{row[f'{name}_low']:{spec}}, {row[f'{name}_high']:{spec}}]"
+        if row.get(f"{name}_k"):
+            text += f" (k {row[f'{name}_k']:,})"
         return re.sub(r"(?<!e)-", "−", text)
 
 
@@ -69,12 +72,14 @@ def save_table(
     cells, notes = table.cells(), [*table.notes, f"Data: {stamp}."]
     frame = pd.DataFrame(table.rows or None, columns=None if table.rows else list(table.shown))
     write_csv(csv, frame.drop(columns="format", errors="ignore").assign(data=stamp))
-    write_text(md, _markdown(title, cells, notes))
-    write_text(tex, _latex(title, cells, notes))
-    write_json(json, {"cells": cells, "notes": notes, **table.for_report})
+    write_text(md, _markdown(title, table.findings, cells, notes))
+    write_text(tex, _latex(title, cells, [*table.findings, *notes]))
+    write_json(
+        json, {"cells": cells, "notes": notes, "findings": table.findings, **table.for_report}
+    )
 
 
-def _markdown(title: str, cells: list[list[str]], notes: list[str]) -> str:
+def _markdown(title: str, findings: Sequence[str], cells: list[list[str]], notes: list[str]) -> str:
     def plain(text: str) -> str:
         return re.sub(r"([\\|*<`]|\](?=\())", r"\\\1", " ".join(text.split()))
 
@@ -86,7 +91,12 @@ def _markdown(title: str, cells: list[list[str]], notes: list[str]) -> str:
 
     lines = ["| " + " | ".join(map(plain, row)) + " |" for row in cells]
     lines.insert(1, "|" + "---|" * len(cells[0]))
-    return "\n\n".join([f"**{title}**", "\n".join(lines), *map(with_code, notes)]) + "\n"
+    return (
+        "\n\n".join(
+            [f"**{title}**", *map(plain, findings), "\n".join(lines), *map(with_code, notes)]
+        )
+        + "\n"
+    )
 
 
 def _latex(title: str, cells: list[list[str]], notes: list[str]) -> str:

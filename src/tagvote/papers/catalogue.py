@@ -268,8 +268,8 @@ ITEMS = {
         "claims",
         "summary",
         "Every claim in figures",
-        "The figures behind each verdict. The last number is the paired difference between real "
-        "and shuffled vectors.",
+        "The figures behind each verdict, with the paired difference between real and shuffled "
+        "vectors.",
         [f"{kind}_estimates" for kind in _CLAIMED],
     ),
 }

@@ -51,7 +51,7 @@ _PAPERS = {
 }
 # The six claims that open the report: each in plain words, and what its figure measures.
 _HEADLINES = {
-    "relevance": ("Weights keep the scores steady as k grows", "Drift, less than unweighted by"),
+    "relevance": ("Weights keep the scores steady as k grows", "Drop in their drift"),
     "refinement": ("Weights remove more wrong tags", "Change in the share of wrong tags"),
     "retrieval": ("Weights find better photos for a word", "Gain in precision"),
     "recommendation": ("Weights suggest better tags", "Gain in precision"),
@@ -432,7 +432,7 @@ def _headline(alike: list[Claim], results: Results) -> dict[str, str]:
     if claim.verdict == FAILS_CONTROL and claim.shuffled:
         parts.append(f"with shuffled photos {number(claim.shuffled.value)}")
     if claim.verdict == INCONCLUSIVE and np.isfinite(claim.detectable):
-        parts.append(f"this test could show {number(claim.detectable)}")
+        parts.append(f"the least that this test could show is {number(claim.detectable)}")
     others = [f"{label(c.feature)}: {c.verdict}." for c in alike if c.verdict != claim.verdict]
     game = [_about_the_game(results)] * (claim.feature == "none")
     figure = " ".join(["; ".join(parts) + ".", *others, *game])

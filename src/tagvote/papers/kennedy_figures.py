@@ -71,7 +71,10 @@ def _mark_limits(axes: Axes, curve: pd.DataFrame) -> None:
             placed, text = mark["yield"], f"≤ {mark['distance']:.2f}"
             place = (placed, mark["precision"])
             axes.plot(*place, "o", color="black", markersize=3)
-            axes.annotate(text, place, (0, 6), textcoords="offset points", size=7, ha="center")
+            box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
+            axes.annotate(
+                text, place, (0, 6), textcoords="offset points", size=7, ha="center", bbox=box
+            )
 
 
 def kennedy_fig5(results: Results) -> Figure:

@@ -4,17 +4,26 @@ import os
 import sys
 from pathlib import Path
 
-from snakemake.utils import min_version
+import yaml
+from snakemake.utils import min_version, update_config
 
 min_version("9.27")
 
+HERE = Path(str(workflow.current_basedir))  # also when another workflow imports this as a module
+
 # The code beside this file is what runs, here and in the scripts, whatever else is installed.
-sys.path.insert(0, str(Path(workflow.basedir, "src")))
+sys.path.insert(0, str(HERE / "src"))
 search_path = filter(None, [sys.path[0], os.getenv("PYTHONPATH")])
 os.environ.update(PYTHONPATH=os.pathsep.join(search_path))
 
 
-configfile: Path(workflow.basedir, "config.yaml")
+configfile: HERE / "config.yaml"
+
+
+# A module skips that line, and gets only the settings that its importer names.
+defaults = yaml.safe_load((HERE / "config.yaml").read_bytes())
+update_config(defaults, config)
+config = defaults
 
 
 include: "rules/common.smk"

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=config.schema.json
 # Every setting, with its default. Change one here, in a file of your own (--configfile), or for
 # one run: snakemake --cores 8 all --config collection=mirflickr25k seed=1
 # Unknown settings are refused.
@@ -43,6 +44,7 @@ demo:
   noise: 0.5 # stray concept tags per photo
 mirflickr:
   url: https://press.liacs.nl/mirflickr/mirflickr25k.v3b/
+  reduce: false # first derive the reduced copy that the reference results were made on
 
 scd:
   max_side: null # shrink larger photos first; null uses every pixel, as MPEG-7 does

@@ -11,6 +11,7 @@ if setup.simulated:
     SOURCE_FILES = files_in(RESULTS / "source")
 elif not located.given:
     SOURCE_FILES = expand(DOWNLOADS / "{archive}.zip", archive=MIRFLICKR_MD5)
+SOURCE = asdict(located.source)
 
 
 rule download_archive:
@@ -29,10 +30,34 @@ rule download_archive:
         mem_mb=500,
     params:
         md5=lambda wildcards: MIRFLICKR_MD5[wildcards.archive],
-        # The annotations' checksum is known from one source only, so it warns and does not fail.
-        strict=lambda wildcards: wildcards.archive == "mirflickr25k",
     script:
         "../scripts/download_archive.py"
+
+
+if setup.reduces:
+
+    rule reduce_mirflickr:
+        """Derive the reduced copy, which the later rules then read in place of the source."""
+        input:
+            source=SOURCE_FILES,
+        output:
+            expand(RESULTS / "reduced/{archive}.zip", archive=MIRFLICKR_MD5),
+        log:
+            LOGS / "reduce_mirflickr.log",
+        conda:
+            "../envs/base.yaml"
+        threads: 1
+        resources:
+            mem_mb=needs.memory(tables=3),
+        params:
+            source=verbatim(SOURCE),
+            fingerprints=[located.fingerprints[part] for part in ("listing", "truth")],
+            code=code("reduce_mirflickr"),
+        script:
+            "../scripts/reduce_mirflickr.py"
+
+    SOURCE_FILES = expand(RESULTS / "reduced/{archive}.zip", archive=MIRFLICKR_MD5)
+    SOURCE = SOURCE | {"path": str(RESULTS / "reduced")}
 
 
 rule simulate_demo:
@@ -68,7 +93,7 @@ rule list_photos:
     resources:
         mem_mb=needs.memory(tables=3),
     params:
-        source=verbatim(asdict(located.source)),
+        source=verbatim(SOURCE),
         fingerprint=located.fingerprints["listing"],
         code=code("list_photos", READERS[located.source.reader].module),
     script:
@@ -137,7 +162,7 @@ rule read_truth:
     resources:
         mem_mb=needs.memory(tables=3),
     params:
-        source=verbatim(asdict(located.source)),
+        source=verbatim(SOURCE),
         has_truth=bool(setup.outline.truths or setup.outline.has_queries),
         fingerprint=located.fingerprints["truth"],
         judgements=verbatim(watched(*setup.given.judgements)),

@@ -5,6 +5,8 @@ import gc
 import re
 from dataclasses import asdict
 
+from snakemake.persistence import PersistenceBase
+
 from tagvote.errors import InputError
 from tagvote.features.registry import ENCODERS, part_with_words, parts
 from tagvote.formats.photo_files import files_fingerprint
@@ -23,8 +25,17 @@ from tagvote.workflow.sources import DOWNLOADS
 atexit.register(gc.freeze)  # as in every job, and on a cluster each job reads this file
 atexit.register(report_lack_of_space, Path.cwd())
 
+if workflow.remote_exec:
+    # A cluster job would clear its mark as incomplete, but only the main process records its
+    # settings. If that is killed, the job's files would pass for fresh under any settings.
+    async def leave_to_the_main_process(persistence, job):
+        pass
+
+    PersistenceBase.finished = leave_to_the_main_process
+
 try:
-    setup = RunSetup(config, workflow.config_settings.config)
+    imported = HERE.resolve() != Path(workflow.basedir).resolve()  # --config is then not ours
+    setup = RunSetup(config, {} if imported else workflow.config_settings.config)
     if not workflow.deployment_settings.deployment_method:
         setup.require_extras()
 except InputError as error:
@@ -82,7 +93,7 @@ def shards_in(table):
 
 def code(script, *modules):
     """Changes with the code that a script runs, and with no other."""
-    own = Path(workflow.basedir, "scripts", f"{script}.py")
+    own = HERE / f"scripts/{script}.py"
     return code_fingerprint([own, *map(module_file, modules)])
 
 
@@ -162,5 +173,6 @@ def refusal(name):
 def only_for_the_report(wildcards):
     """Otherwise an input that nothing makes, so that Snakemake takes the rule for one item."""
     targets = list(map(str, workflow.dag_settings.targets))
-    whole = ("all", "reference", str(REPORTS / "index.html"))
-    return [] if not targets or any(target in whole for target in targets) else RESULTS / "unwanted"
+    whole = ("all", "reference", str(REPORTS / "index.html"))  # an importer may add a prefix
+    wanted = not targets or any(target.endswith(whole) for target in targets)
+    return [] if wanted else RESULTS / "unwanted"

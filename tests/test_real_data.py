@@ -1,5 +1,6 @@
 """Agreement with float64 implementations on real data. benchmarks/agreement.py takes all of it."""
 
+import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +21,7 @@ from tagvote.methods.folksonomy import Folksonomy
 from tagvote.methods.reliable_pairs import mine_pairs
 from tagvote.neighbors.points import Points
 from tagvote.neighbors.search import search
+from tagvote.readers.mirflickr import ANNOTATION_ARCHIVE, has_official_truth
 from tagvote.readers.registry import READERS
 
 BOOTSTRAP = Bootstrap(20, 0)
@@ -56,6 +58,16 @@ def test_mirflickrs_truth_and_voting_on_its_first_photos(real_data):
     for method, _, scores in score_pairs(voters, pairs, {name: [k] for name in weights}):
         expected = ((votes - k / (photos - 1)) * weights[method]) @ given
         assert scores == pytest.approx(expected[tags.rows, tags.ids], abs=1e-4)
+
+
+def test_mirflickrs_truth_is_known_by_its_content(real_data, tmp_path):
+    given = zipfile.ZipFile(real_data / "mirflickr25k-128px" / ANNOTATION_ARCHIVE)
+    for lost in (0, 1):
+        with zipfile.ZipFile(tmp_path / "repacked.zip", "w") as archive:
+            for name in reversed(given.namelist()):
+                ids = given.read(name).split()[lost * (name == "sky.txt") :]
+                archive.writestr(f"inside/{name}", b"\r\n".join(reversed(ids)))
+        assert has_official_truth(tmp_path / "repacked.zip") == (not lost)
 
 
 def test_kennedys_pairs_on_div400(real_data):

@@ -57,12 +57,12 @@ def test_a_whole_part_is_only_checked(server, tmp_path):
     assert (tmp_path / "a.zip").read_bytes() == BODY
 
 
-def test_a_wrong_checksum_fails_or_warns(server, tmp_path):
+def test_a_wrong_checksum_fails_unless_the_content_is_right(server, tmp_path):
     with pytest.raises(InputError, match=f"checksum {MD5}, not 00"):
         download(server.url, tmp_path / "a.zip", "00")
     assert not list(tmp_path.iterdir())
-    with pytest.warns(UserWarning, match="used all the same"):
-        download(server.url, tmp_path / "a.zip", "00", strict=False)
+    download(server.url, tmp_path / "a.zip", "00", lambda path: path.read_bytes() == BODY)
+    assert (tmp_path / "a.zip").exists()
 
 
 def test_a_moved_archive_names_the_setting(server, tmp_path):

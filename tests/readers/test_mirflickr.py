@@ -12,7 +12,7 @@ from tagvote.collection.truth import join_truth
 from tagvote.errors import InputError
 from tagvote.features.inspection import inspect_photos
 from tagvote.formats.judgements import read_answers
-from tagvote.readers import mirflickr
+from tagvote.readers import mirflickr, reduced_copy
 
 
 @pytest.fixture
@@ -90,3 +90,17 @@ def test_the_shipped_answers_find_their_tags_by_digest(folder, monkeypatch):
     judged = join_truth(collection, mirflickr.read_truth(source), None).judged
     found = judged.query("truth == 'model_labelled'")[["row", "tag", "relevant"]]
     assert found.to_numpy().tolist() == [[0, "sky", True], [2, "東京", False]]
+
+
+def test_the_reduced_copy_has_squares_common_words_the_truth_and_no_owners(folder, monkeypatch):
+    monkeypatch.setattr(reduced_copy, "FEWEST_PHOTOS", 4)
+    with zipfile.ZipFile(folder / mirflickr.PHOTO_ARCHIVE, "a") as archive:
+        archive.writestr("z/meta/tags/tags5.txt", "rare\n" * 4)
+    whole, copy = (Source("mirflickr", str(at)) for at in (folder, folder / "copy"))
+    listing, truth = mirflickr.read(whole), mirflickr.read_truth(whole)
+    assert "rare" in {*listing.tags["spelling"]}
+    reduced_copy.write_reduced_copy(listing, truth, folder / "copy")
+    listing = mirflickr.read(copy)
+    collection = assemble(listing, inspect_photos(listing.photos), mirflickr.caveat)
+    assert collection.about["caveat"] == "reduced copy: 21 photos, 128 px, 6 tags, no owners"
+    assert mirflickr.read_truth(copy).concepts.equals(truth.concepts)

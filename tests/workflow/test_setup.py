@@ -1,5 +1,6 @@
 import json
 
+import jsonschema
 import numpy as np
 import pytest
 import yaml
@@ -11,6 +12,7 @@ from tagvote.formats.photo_files import files_fingerprint
 from tagvote.workflow.report_items import ReportItems
 from tagvote.workflow.resources import JobNeeds
 from tagvote.workflow.run_setup import NeighborTable, RunSetup
+from tagvote.workflow.settings import json_schema
 
 
 @pytest.fixture(autouse=True)
@@ -72,6 +74,15 @@ def test_text_from_the_command_line_is_read_and_beats_the_collection():
     )
     assert (chosen.ks, chosen.settings.kennedy.rare_count) == ([10, 50], None)
     assert set_up(collection="mirflickr25k").settings.kennedy.rare_count == 50
+
+
+def test_the_published_schema_is_current_and_takes_partial_settings():
+    schema = json.loads((ROOT / "config.schema.json").read_bytes())
+    assert schema == json_schema(), "run .ci/describe_workflow.py"
+    for settings in (yaml.safe_load((ROOT / "config.yaml").read_bytes()), {"bovw": {"step": 4}}):
+        jsonschema.validate(settings, schema)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate({"bovw": {"steps": 4}}, schema)
 
 
 def test_one_table_serves_both_papers_unless_owner_rules_differ():

@@ -4,20 +4,25 @@ import hashlib
 import http.client
 import urllib.error
 import urllib.request
+from collections.abc import Callable
 from http import HTTPStatus
 from pathlib import Path
 
 from tqdm import tqdm
 
 from tagvote.errors import InputError
-from tagvote.progress import listener
 
 _CHUNK = 2**20
 _TIMEOUT_S = 60
 
 
-def download(url: str, path: Path, md5: str, strict: bool = True) -> None:
-    """Fetch `url` to `path`. What a broken attempt received is kept, and the next one resumes."""
+def download(
+    url: str, path: Path, md5: str, same_content: Callable[[Path], bool] = lambda _: False
+) -> None:
+    """Fetch `url` to `path`. What a broken attempt received is kept, and the next one resumes.
+
+    With another checksum it is accepted only if it has the `same_content`, packed differently.
+    """
     partial = path.with_name(path.name + ".part")
     partial.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -34,12 +39,12 @@ def download(url: str, path: Path, md5: str, strict: bool = True) -> None:
         ) from error
     with partial.open("rb") as file:
         found = hashlib.file_digest(file, "md5").hexdigest()
-    if found != md5:
-        problem = f"{url} has the MD5 checksum {found}, not {md5}."
-        if strict:
-            partial.unlink()
-            raise InputError(f"{problem} It was deleted. Run again, or check `mirflickr.url`.")
-        listener().notice(f"{problem} It is used all the same.")
+    if found != md5 and not same_content(partial):
+        partial.unlink()
+        raise InputError(
+            f"{url} has the MD5 checksum {found}, not {md5}. It was deleted. Run again, or check "
+            "`mirflickr.url`."
+        )
     partial.replace(path)
 
 

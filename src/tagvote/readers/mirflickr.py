@@ -1,7 +1,9 @@
 """MIRFLICKR-25000 (Huiskes and Lew, 2008), read in place from its archives or their contents."""
 
+import hashlib
 import re
 import zipfile
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,6 +24,7 @@ OFFICIAL = Survey(
 
 _JUDGEMENTS = Path(__file__).with_name("mirflickr_judgements.csv")
 _OFFICIAL_FACTS = {"photos": 25_000, "tags": 223_535, "side": 500, "owners": 9862}
+_TRUTH_DIGEST = "0925ceb0834dd974036dd79cd0cbe6774ba3d6b998d3e518cfab4f606b603cf1"
 _CONCEPTS = (
     "animals|baby|bird|car|clouds|dog|female|flower|food|indoor|lake|male|night|people|"
     "plant_life|portrait|river|sea|sky|structures|sunset|transport|tree|water"
@@ -110,6 +113,17 @@ def read_truth(source: Source) -> Truth:
         rows += [(truth, f"im{int(number)}", name.removesuffix("_r1")) for number in numbers]
     concepts = pd.DataFrame(rows, columns=["truth", "image", "tag"])
     return Truth(concepts, judgements=_judgements(_photo_files(source)))
+
+
+def has_official_truth(archive: Path) -> bool:
+    """Whether it is the annotations' archive by content, whatever its order and line ends."""
+    try:
+        with zipfile.ZipFile(archive) as opened:
+            lists = _Files(archive, opened.namelist()).matching(_ANNOTATION)
+            ids = {name: sorted({*map(int, opened.read(at).split())}) for name, at in lists.items()}
+    except (zipfile.BadZipFile, zlib.error, ValueError):
+        return False
+    return hashlib.sha256(str(sorted(ids.items())).encode()).hexdigest() == _TRUTH_DIGEST
 
 
 def _judgements(files: _Files) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """What the settings come to for one collection: features, values of k, shards and methods."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +52,9 @@ class RunSetup:
         self.studies = self.collection.studies
         self.results = Path("results", self.name)
         self.located = locate_source(settings, self.results)
-        self.outline = self.located.survey
+        self.reduces = settings.mirflickr.reduce and self.collection.reader == "mirflickr"
+        survey = self.located.survey
+        self.outline = replace(survey, has_owners=False) if self.reduces else survey
         self.simulated = self.collection.reader == "demo"
 
         self.given = GivenFiles(settings, command_line or {}, self.results, self.located.given)

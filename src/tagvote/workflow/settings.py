@@ -40,6 +40,7 @@ class _Demo(_Section):
 
 class _Mirflickr(_Section):
     url: Annotated[str, Field(pattern=r"^https?://")]
+    reduce: bool
 
 
 class _Scd(_Section):
@@ -169,6 +170,16 @@ class Settings(_Section):
     survey: _Survey
     scores: dict[Name, str]
     sweeps: _Sweeps
+
+
+def json_schema() -> dict[str, Any]:
+    """For editors. A file need give only what it changes, also in a collection's own sections."""
+    schema = Settings.model_json_schema()
+    for part in (schema, *schema["$defs"].values()):
+        del part["required"]
+    sections = {name: of for name, of in schema["properties"].items() if "$ref" in of}
+    schema["$defs"][CollectionSettings.__name__]["properties"] |= sections
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 
 def resolve(config: dict[str, Any], command_line: dict[str, Any]) -> Settings:

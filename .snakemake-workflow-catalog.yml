@@ -1,0 +1,5 @@
+# For the Snakemake workflow catalogue.
+usage:
+  software-stack-deployment:
+    conda: true
+  report: true

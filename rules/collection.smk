@@ -116,7 +116,11 @@ rule inspect_photos:
     params:
         shards=setup.photo_shards,
         cache=verbatim(settings.cache),
-        thumbnails=verbatim(str(REVIEW / layout.PAGE_FILES / layout.THUMBNAILS) if "review" in setup.studies else None),
+        thumbnails=verbatim(
+            str(REVIEW / layout.PAGE_FILES / layout.THUMBNAILS)
+            if "review" in setup.studies
+            else None
+        ),
         code=code("inspect_photos"),
     script:
         "../scripts/inspect_photos.py"

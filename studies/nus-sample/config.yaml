@@ -12,4 +12,4 @@ collections:
     kennedy:
       study_pairs: 200
       players: [studies/nus-sample/model-a.csv, studies/nus-sample/model-b.csv]
-      categories: studies/nus-sample/categories.csv
+      categories: studies/nus-sample/model-categories.csv

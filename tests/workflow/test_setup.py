@@ -122,6 +122,14 @@ def test_players_are_remembered_until_they_are_said_to_be_none(table):
     assert not set_up().given.players and not set_up().notices
 
 
+def test_a_models_answers_are_not_called_real(tmp_path):
+    for name in ("ann.csv", "bo.csv", "model-a.csv"):
+        (tmp_path / name).touch()
+    for second, kind in (("bo.csv", "real"), ("model-a.csv", "model")):
+        items = ReportItems(set_up(kennedy={"players": ["ann.csv", second]}))
+        assert items.context("kennedy_table1")["players"] == kind
+
+
 def test_items_that_need_pixels_or_truth_are_left_out_with_a_reason(table):
     items = ReportItems(set_up(collection="table", source=str(table)))
     assert "no photos" in items.left_out["kennedy_fig1"]

@@ -1,7 +1,9 @@
 """The figures and tables. Each is a target, drawn by the function of its name in its module."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,11 @@ class Item:
     @property
     def module(self) -> str:
         return f"tagvote.papers.{self.file}"
+
+
+def by_a_model(files: Iterable[str]) -> bool:
+    """A file's name says so, and then every item that is made from it."""
+    return any(Path(file).name.startswith("model-") for file in files)
 
 
 _lee_figure = partial(Item, "figure", "lee_figures", "lee")

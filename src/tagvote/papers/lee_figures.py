@@ -20,7 +20,7 @@ _COMPARED = ("baseline", "visual")  # rank weights are on another scale, and not
 
 def lee_fig3(results: Results) -> Figure:
     rows = list(product(results.truths, _KINDS))
-    figure, grid = drawing.panels(len(rows), len(results.features) + 1, 2.7, 1.9)
+    figure, grid = drawing.panels(len(rows), len(results.features) + 1, 2.7, 2.05)
     for (truth, kind), (*ours, paper) in zip(rows, grid, strict=True):
         for feature, axes in zip(results.features, ours, strict=True):
             means, spreads = (
@@ -28,7 +28,7 @@ def lee_fig3(results: Results) -> Figure:
                 for statistic in ("mean", "sd")
             )
             _lines(axes, means.assign(spread=spreads["value"]))
-            axes.set_title(f"{label(feature)}: {_KINDS[kind]} ({truth})")
+            axes.set_title(f"{label(feature)}: {_KINDS[kind]}\n({truth})")
         printed = [
             (method_label(method), k, *values)
             for method in _COMPARED

@@ -19,7 +19,7 @@ from tagvote.features.registry import label
 from tagvote.formats.files import read_json, write_json
 from tagvote.formats.stage_files import read_collection, read_truth
 from tagvote.methods.registry import METHODS
-from tagvote.papers.catalogue import ITEMS, Item
+from tagvote.papers.catalogue import ITEMS, Item, by_a_model
 from tagvote.papers.tables import Row, save_table
 from tagvote.progress import listener
 
@@ -41,10 +41,15 @@ class Results:
     def stamp(self) -> str:
         """Says on every output what data it is from."""
         text = stamp(self.context["collection"], self.about)
+        played = self.files.get("study_tags") or self.files.get("study_estimates")
+        categories = self.files.get("categories", ())
         if self._item.section == "kennedy" and not self.about["owners"]:
-            text += "; the rule that owners differ could not be applied"
-        if self.files.get("study_tags") or self.files.get("study_estimates"):
+            lack = "the rule that owners differ could not be applied"
+            text += f"; {'tag lists stand in for owners' if played or categories else lack}"
+        if played:
             text += f"; {self.context['players']} players"
+        if by_a_model(categories):
+            text += "; model-labelled categories"
         return text
 
     @property

@@ -1,9 +1,8 @@
 """Which figures and tables a collection can have, and what they are told of its run."""
 
-from pathlib import Path
 from typing import Any
 
-from tagvote.papers.catalogue import ITEMS
+from tagvote.papers.catalogue import ITEMS, by_a_model
 from tagvote.workflow.run_setup import RunSetup
 
 
@@ -66,7 +65,7 @@ class ReportItems:
 
 
 def _kind_of_players(files: list[str]) -> str:
-    if any(Path(file).name.startswith("model-") for file in files):
+    if by_a_model(files):
         return "model"
     return "real" if files else "simulated"
 

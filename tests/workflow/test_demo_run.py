@@ -190,20 +190,6 @@ def test_a_killed_sharded_run_on_one_core_ends_with_the_same_bytes(
         assert path.read_bytes() == (finished / path.relative_to(run)).read_bytes(), path
 
 
-def test_a_cluster_job_that_outlives_the_run_is_not_taken_for_another_settings(snakemake, run):
-    (run / "submit").write_text(f'sh "$1" > /dev/null 2>&1; kill -9 $(cat {run}/pid)')
-    target = "results/demo/reliable/scd.parquet"
-    cluster = ("--executor", "cluster-generic", "--cluster-generic-submit-cmd", "sh submit", "-j1")
-    (run / target).unlink()
-    shutil.rmtree(run / ".snakemake/metadata")
-    started = command(target, *cluster, *SMALL, root=snakemake.keywords["root"])
-    with subprocess.Popen(started, cwd=run) as process:
-        (run / "pid").write_text(str(process.pid))
-    assert process.returncode == -signal.SIGKILL and (run / target).exists()
-    printed = snakemake(run, target, "-n", "--nolock", *SMALL, "kennedy={max_distance: 0.5}")
-    assert "mine_pairs" in rules_in(printed)
-
-
 def test_another_workflow_imports_this_one_with_a_few_settings(checkout, tmp_path):
     (tmp_path / "Snakefile").write_text(
         f"module tagvote:\n    snakefile: {str(checkout / 'Snakefile')!r}\n"

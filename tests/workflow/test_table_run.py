@@ -84,9 +84,7 @@ def test_a_full_disk_is_named_and_finished_shards_are_kept(table, started, small
     assert not list(small_disk.rglob(".partial-*"))
 
 
-def test_a_job_that_outlives_snakemake_is_kept_and_once_touched_follows_the_settings(
-    table, started, tmp_path
-):
+def test_a_job_that_outlives_snakemake_is_not_taken_for_another_settings(table, started, tmp_path):
     pytest.importorskip("snakemake_executor_plugin_cluster_generic")
     neighbors = SHARDS[0]
     shutil.copytree(started, tmp_path, dirs_exist_ok=True)
@@ -95,8 +93,7 @@ def test_a_job_that_outlives_snakemake_is_kept_and_once_touched_follows_the_sett
             time.sleep(0.1)
     subprocess.run(["sh", "queued.sh"], cwd=tmp_path, capture_output=True, check=True)
     shutil.rmtree(tmp_path / ".snakemake/locks")  # as --unlock does
-    assert "Nothing to be done" in snakemake(tmp_path, neighbors, *table, "k_values=[30]")
-    snakemake(tmp_path, neighbors, "--touch", "--forceall", *table, "k_values=[30]")
+    assert np.load(tmp_path / neighbors).shape == (1200, 30)
     snakemake(tmp_path, neighbors, *table, "k_values=[40]")
     assert np.load(tmp_path / neighbors).shape == (1200, 40)
 

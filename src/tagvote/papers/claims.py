@@ -369,7 +369,10 @@ def _tested(alike: list[Claim]) -> int:
 def _why(claim: Claim, results: Results) -> str:
     if claim.verdict != NOT_TESTED:
         return ""
-    left_out = results.context["left_out"].get(claim.evidence) if claim.feature != "none" else ""
+    own_reason = claim.feature == "none" or (
+        claim.paper == "Kennedy" and not results.about["owners"]
+    )
+    left_out = "" if own_reason else results.context["left_out"].get(claim.evidence)
     return left_out or claim.why_untested or "Too few photos can be measured."
 
 
@@ -432,7 +435,8 @@ def _headline(alike: list[Claim], results: Results) -> dict[str, str]:
     if claim.verdict == FAILS_CONTROL and claim.shuffled:
         parts.append(f"with shuffled photos {number(claim.shuffled.value)}")
     if claim.verdict == INCONCLUSIVE and np.isfinite(claim.detectable):
-        parts.append(f"the least that this test could show is {number(claim.detectable)}")
+        beyond = "more" if claim.above else "less"
+        parts.append(f"this test could show {number(claim.detectable)} or {beyond}")
     others = [f"{label(c.feature)}: {c.verdict}." for c in alike if c.verdict != claim.verdict]
     game = [_about_the_game(results)] * (claim.feature == "none")
     figure = " ".join(["; ".join(parts) + ".", *others, *game])

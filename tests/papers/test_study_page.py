@@ -1,4 +1,4 @@
-"""The study page in a real browser."""
+"""The pages for players and judges, in a real browser."""
 
 import shutil
 from types import SimpleNamespace
@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tagvote.papers import study
+from tagvote.formats.judgements import read_answers
+from tagvote.papers import judges, study
 
 SAMPLE = pd.DataFrame({"row": [0, 1, 2], "image": list("abc"), "tag": ["uluru", "dahlia", "zune"]})
 
@@ -80,6 +81,16 @@ def test_two_players_play_to_the_end_and_their_files_are_read(open_tab, tmp_path
     ]
 
 
+def test_a_double_click_skips_no_photo_and_a_player_can_end_early(open_tab):
+    page = open_tab("one")
+    answer(page, "rock")
+    page.dblclick("#back")
+    page.dblclick("#next")
+    assert page.inner_text("#place").startswith("Photo 2 of 3")
+    page.click("#stop")
+    assert page.inner_text("#outcome") == "2 of 3 photos still have no answer"
+
+
 def test_neither_a_second_tab_nor_a_new_name_loses_answers(open_tab, tmp_path):
     first, second = open_tab("Anne"), open_tab("Anne")
     answer(first, "rock", "flower")
@@ -95,3 +106,18 @@ def test_neither_a_second_tab_nor_a_new_name_loses_answers(open_tab, tmp_path):
     table = pd.read_csv(saved(second, tmp_path / "ann.csv"))
     assert table["tags"].tolist() == ["rock, sky", "flower", "phone"]
     assert set(table["player"]) == {"Ann"}
+
+
+def test_a_judges_answers_are_kept_and_saved_as_a_judgements_file(browser, tmp_path, monkeypatch):
+    monkeypatch.setattr(judges, "pixels_of", lambda *_: np.zeros((8, 8, 3), np.uint8))
+    collection = SimpleNamespace(photos=SAMPLE.assign(credit=""), about={"caveat": ""})
+    path, page = tmp_path / "judge.html", browser.new_page()
+    path.write_text(judges.judging_page(collection, SAMPLE.assign(truth="model_labelled")), "utf-8")
+    page.goto(path.as_uri())
+    page.check("[name='a uluru'][value='1']")
+    page.check("[name='c zune'][value='0']")
+    page.reload()
+    assert page.inner_text("#count") == "2 of 3 tags are judged."
+    rows = read_answers([saved(page, tmp_path / "mine.csv")]).rows
+    found = rows[["image", "tag", "relevant", "blind"]].to_numpy().tolist()
+    assert found == [["a", "uluru", True, True], ["c", "zune", False, True]]

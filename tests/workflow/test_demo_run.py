@@ -26,7 +26,7 @@ from tagvote.formats.stage_files import read_collection
 from tagvote.methods.registry import METHODS
 from tagvote.papers import photos, report, study
 from tagvote.papers.catalogue import ITEMS
-from tagvote.papers.results import Results
+from tagvote.papers.results import Results, remove_stale_report
 
 SMALL = ("--config", "demo={photos: 500}", "bootstrap=50", "features=[scd]", "k_values=[10,20,60]")
 SMALL += ("kennedy={shuffles: 2}", "sweeps={voters: [0.5, 1], seeds: [0], noise: [0]}")
@@ -77,7 +77,7 @@ def run(finished, tmp_path):
 
 def test_every_item_is_made_and_says_simulated(finished):
     made = list((finished / "reports/demo").glob("[ft]*/*"))
-    assert {path.stem for path in made} == ITEMS.keys() - {"autoencoder"}
+    assert {path.stem for path in made} == ITEMS.keys() - {"autoencoder", "lee_judges"}
     texts = [path for path in made if path.parent.name == "tables"]
     for path in (
         *texts,
@@ -135,6 +135,12 @@ def test_a_deleted_figure_is_all_that_reruns_and_has_the_same_bytes(snakemake, r
     figure.unlink()
     assert rules_in(snakemake(run, "lee_fig4", *SMALL)) == {"plot_figure", "lee_fig4"}
     assert (figure.read_bytes(), figure.with_suffix(".pdf").read_bytes()) == before
+    page = run / "reports/demo/index.html"
+    assert page.exists()
+    figure.write_bytes(b"as under another setting")
+    with pytest.warns(UserWarning, match="older lee_fig4"):
+        remove_stale_report([str(figure), str(run / "results/demo/figures/lee_fig4.json")])
+    assert not page.exists()
 
 
 def test_a_setting_reruns_what_it_affects(snakemake, finished):
@@ -184,6 +190,18 @@ def test_a_killed_sharded_run_on_one_core_ends_with_the_same_bytes(
         assert path.read_bytes() == (finished / path.relative_to(run)).read_bytes(), path
 
 
+def test_another_workflow_imports_this_one_with_a_few_settings(checkout, tmp_path):
+    (tmp_path / "Snakefile").write_text(
+        f"module tagvote:\n    snakefile: {str(checkout / 'Snakefile')!r}\n"
+        "    config: {'demo': {'photos': 100}}\n"
+        "use rule * from tagvote as tags_*\n"
+    )
+    running.snakemake(tmp_path, "results/demo/source/owners.csv", root=tmp_path)
+    assert len(pd.read_csv(tmp_path / "results/demo/source/owners.csv")) == 100
+    planned = rules_in(running.snakemake(tmp_path, "tags_all", "-n", root=tmp_path))
+    assert {"tags_make_items_lee", "tags_write_report"} <= planned
+
+
 def test_real_players_and_own_scores_are_used_and_remembered(snakemake, run):
     for player in (1, 2):
         answers = pd.read_csv(run / f"results/demo/study/simulated_player{player}.csv")
@@ -193,11 +211,14 @@ def test_real_players_and_own_scores_are_used_and_remembered(snakemake, run):
     scores.to_csv(run / "mine.csv", index=False)
     given = "kennedy={players: [1.csv, 2.csv]}", "scores={mine: mine.csv}"
     assert "study is unfinished" in snakemake(run, "kennedy_table1", *SMALL, *given)
-    targets = "kennedy_table1", "leaderboard", "leaderboard_assignment"
+    refused = "kennedy={players: [1.csv, mine.csv]}"
+    snakemake(run, "kennedy_table1", *SMALL, refused, succeeds=False)
+    targets = "claims", "kennedy_table1", "leaderboard", "leaderboard_assignment"
     assert "those given before" in snakemake(run, *targets, *SMALL)
     tables = run / "reports/demo/tables"
     assert b"mine is not here" in (tables / "leaderboard_assignment.md").read_bytes()
     assert b"mine is not here" not in (tables / "leaderboard.md").read_bytes()
+    assert b"Unfinished: 12 of" in (run / "results/demo/tables/claims.json").read_bytes()
     total = pd.read_csv(tables / "kennedy_table1.csv").iloc[-1]
     assert total[["photos", "agreement", "data"]].tolist() == [
         12,
@@ -228,6 +249,9 @@ def test_the_leaderboards_have_every_method_and_its_intervals(finished):
         return {"Random order", "Tag frequency", "Popularity", *registered}
 
     own = board("leaderboard")
+    leader = own.query("truth == 'potential'").nlargest(1, "caught")["method"].item()
+    text = (finished / "reports/demo/tables/leaderboard.md").read_text(encoding="utf-8")
+    assert re.search(f"Truth potential: {leader}( on SCD)? leads in Caught", text)
     assert set(own["method"]) == labels(lambda method: not method.slow)
     assert (own["caught_low"] < own["caught_high"]).all()
     by_method = own.query("truth == 'potential'").set_index("method")["mixed_photo_ap"]
@@ -259,6 +283,9 @@ def test_the_report_links_its_claims_and_defines_its_terms_once(finished):
     assert set(claims.query("verdict != 'not tested'")["evidence"]) <= set(links)
     assert claims.query("verdict == 'not tested'")["why_untested"].notna().all()
     assert len(terms) == len(set(terms)) and "`" not in page
+    assert page.count('class="headline"') == 6
+    for number, verdict in re.findall(r'href="#claim_(\d+)"[^>]*>(.*?)<', page):
+        assert f">{verdict}<" in page.split(f'id="claim_{number}"')[1].split("<tbody")[0]
     for term in ("SCD", "MiAP", "NDCG", "AUC"):
         assert page.index(f"<dfn>{term}</dfn>") < re.search(f"<t[hd]>[^<]*{term}", page).start()
 

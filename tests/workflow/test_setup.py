@@ -1,5 +1,6 @@
 import json
 
+import jsonschema
 import numpy as np
 import pytest
 import yaml
@@ -11,6 +12,7 @@ from tagvote.formats.photo_files import files_fingerprint
 from tagvote.workflow.report_items import ReportItems
 from tagvote.workflow.resources import JobNeeds
 from tagvote.workflow.run_setup import NeighborTable, RunSetup
+from tagvote.workflow.settings import json_schema
 
 
 @pytest.fixture(autouse=True)
@@ -74,6 +76,15 @@ def test_text_from_the_command_line_is_read_and_beats_the_collection():
     assert set_up(collection="mirflickr25k").settings.kennedy.rare_count == 50
 
 
+def test_the_published_schema_is_current_and_takes_partial_settings():
+    schema = json.loads((ROOT / "config.schema.json").read_bytes())
+    assert schema == json_schema(), "run .ci/describe_workflow.py"
+    for settings in (yaml.safe_load((ROOT / "config.yaml").read_bytes()), {"bovw": {"step": 4}}):
+        jsonschema.validate(settings, schema)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate({"bovw": {"steps": 4}}, schema)
+
+
 def test_one_table_serves_both_papers_unless_owner_rules_differ():
     assert set_up().tables == {
         "photos": NeighborTable(240),
@@ -109,6 +120,14 @@ def test_players_are_remembered_until_they_are_said_to_be_none(table):
         set_up()
     set_up(kennedy={"players": []}).given.remember()
     assert not set_up().given.players and not set_up().notices
+
+
+def test_a_models_answers_are_not_called_real(tmp_path):
+    for name in ("ann.csv", "bo.csv", "model-a.csv"):
+        (tmp_path / name).touch()
+    for second, kind in (("bo.csv", "real"), ("model-a.csv", "model")):
+        items = ReportItems(set_up(kennedy={"players": ["ann.csv", second]}))
+        assert items.context("kennedy_table1")["players"] == kind
 
 
 def test_items_that_need_pixels_or_truth_are_left_out_with_a_reason(table):

@@ -1,7 +1,9 @@
 """The figures and tables. Each is a target, drawn by the function of its name in its module."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,11 @@ class Item:
         return f"tagvote.papers.{self.file}"
 
 
+def by_a_model(files: Iterable[str]) -> bool:
+    """A file's name says so, and then every item that is made from it."""
+    return any(Path(file).name.startswith("model-") for file in files)
+
+
 _lee_figure = partial(Item, "figure", "lee_figures", "lee")
 _lee_photos = partial(Item, "figure", "lee_photos", "lee", shows_photos=True)
 _lee_table = partial(Item, "table", "lee_tables", "lee")
@@ -39,7 +46,8 @@ _RETRIEVAL = (
 )
 _RECOMMENDATION = (
     "The share of five recommended tags that the owner gave, for photos taken out of the "
-    "collection. p is a paired t-test against the baseline."
+    "collection. p is a paired t-test against the baseline. An owner omits many right tags, so "
+    "the recommended tags that name a concept are also judged by what the photo shows."
 )
 _THEORY = (
     "Above: the share of the photos that show a tag's concept found among the k nearest. Below: "
@@ -47,6 +55,8 @@ _THEORY = (
     "least-squares fit to the measured curve."
 )
 _COMPARED = [f"{kind}_estimates" for kind in ("voting", "recommendation", "compared", "own")]
+_RETRIEVED = ["voting_estimates", "lee_control_estimates", "truth"]
+_RECOMMENDED = ["recommendation_estimates", "lee_control_estimates"]
 _SURVEYED = ["survey_estimates", "own_estimates"]
 _CLAIMED = ("voting", "recommendation", "lee_control", "reliable", "kennedy_control", "study")
 
@@ -56,6 +66,17 @@ ITEMS = {
         "One photo, its eight nearest neighbours, and what each vote weighs under each method.",
         ["collection", "truth", "vectors"],
         ["pixels"],
+    ),
+    "lee_judges": Item(
+        "table",
+        "judges",
+        "lee",
+        "The judges of Lee's protocol",
+        "For the truth model_labelled, three judges saw each photo and no score, and the majority "
+        "decides. They are runs of one language model, so they are not independent: their "
+        "agreement shows that the answers repeat, and only that with people that they are right.",
+        ["truth"],
+        ["judges"],
     ),
     "lee_fig3": _lee_figure(
         "Lee, Fig. 3: tag relevance against k",
@@ -79,22 +100,18 @@ ITEMS = {
         ["voting_estimates", "lee_control_estimates"],
         ["truth"],
     ),
-    "lee_table2": _lee_table(
-        "Lee, Table 2: retrieval", _RETRIEVAL, ["voting_estimates", "truth"], ["truth"]
-    ),
+    "lee_table2": _lee_table("Lee, Table 2: retrieval", _RETRIEVAL, _RETRIEVED, ["truth"]),
     "lee_table3": _lee_table(
         "Lee, Table 3: retrieval with more neighbours",
         _RETRIEVAL,
-        ["voting_estimates", "truth"],
+        _RETRIEVED,
         ["truth"],
     ),
-    "lee_table4": _lee_table(
-        "Lee, Table 4: recommendation", _RECOMMENDATION, ["recommendation_estimates"]
-    ),
+    "lee_table4": _lee_table("Lee, Table 4: recommendation", _RECOMMENDATION, _RECOMMENDED),
     "lee_table5": _lee_table(
         "Lee, Table 5: recommendation with more neighbours",
         _RECOMMENDATION,
-        ["recommendation_estimates"],
+        _RECOMMENDED,
     ),
     "lee_fig5": _lee_photos(
         "Lee, Fig. 5: recommended tags",
@@ -142,6 +159,13 @@ ITEMS = {
         "Pairs among each photo's nearest neighbours, the photos that find a match, and the "
         "precision of what they confirm.",
         ["reliable_estimates"],
+    ),
+    "kennedy_stand_in": _kennedy_table(
+        "How well tag lists stand in for owners",
+        "Where there are no owners, the study drops two photos that share a third or more of all "
+        "their tags, as likely to be one owner's. Here that is checked against the real owners.",
+        ["collection", "all_pairs"],
+        ["owners"],
     ),
     "kennedy_fig5": _kennedy_figure(
         "Kennedy, Fig. 5: tag frequency against rank",
@@ -252,8 +276,8 @@ ITEMS = {
         "claims",
         "summary",
         "Every claim in figures",
-        "The figures behind each verdict. The last number is the paired difference between real "
-        "and shuffled vectors.",
+        "The figures behind each verdict, with the paired difference between real and shuffled "
+        "vectors.",
         [f"{kind}_estimates" for kind in _CLAIMED],
     ),
 }

@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from tagvote.evaluation.estimates import UNMEASURED, Estimate
+from tagvote.evaluation.estimates import LEVEL, UNMEASURED, Estimate
 from tagvote.evaluation.names import OWNER_TAGS, QUERIES, controlled
 from tagvote.features.registry import label
 from tagvote.papers import printed_values
 from tagvote.papers.results import Results
-from tagvote.papers.tables import Table
+from tagvote.papers.study import PAPERS_KINDS
+from tagvote.papers.tables import Table, in_words
 
 # By task, feature, method, k, truth and metric.
 Lookup = Callable[[str, str, str, int, str, str], Estimate]
@@ -28,6 +29,7 @@ HOLDS, FAILS_CONTROL, OPPOSITE = "holds", "fails control", "opposite"
 INCONCLUSIVE, NOT_TESTED = "inconclusive", "not tested"
 
 _FALSE_ALARMS = 0.05  # the chance that any of a paper's claims holds for a useless feature
+_POWER = 0.8
 _FEWEST_PLAYED = 10
 _LEE_EVIDENCE = {
     "relevance": ("lee_fig3", "lee_fig3"),
@@ -36,25 +38,27 @@ _LEE_EVIDENCE = {
     "recommendation": ("lee_table4", "lee_table5"),
 }
 _PAPERS = {
-    "Lee": (
-        "Lee, De Neve and Ro score a photo's tag by the votes of its k most similar photos, and "
-        "weigh each vote by its similarity.",
-        "They claim that the weights steady the scores, remove more wrong tags, and improve "
-        "retrieval and recommendation.",
-    ),
-    "Kennedy": (
-        "Kennedy, Slaney and Weinberger call a tag reliable if another photographer gave it to a "
-        "very similar photo.",
-        "They claim that such tags are 37% more precise than the rest, and more specific than what "
-        "players of a labelling game agree on.",
-    ),
+    "Lee": {
+        "authors": "Lee, De Neve and Ro",
+        "title": "Visually Weighted Neighbor Voting for Image Tag Relevance Learning",
+        "idea": "The k most similar photos vote on a tag, each weighted by its similarity.",
+    },
+    "Kennedy": {
+        "authors": "Kennedy, Slaney and Weinberger",
+        "title": "Reliable Tags Using Image Similarity",
+        "idea": "A tag is reliable if another photographer gave it to a very similar photo.",
+    },
 }
-_OUTCOMES = {
-    HOLDS: ("holds", "hold"),
-    FAILS_CONTROL: ("does no better than shuffled vectors", "do no better than shuffled vectors"),
-    OPPOSITE: ("comes out opposite", "come out opposite"),
-    INCONCLUSIVE: ("is inconclusive", "are inconclusive"),
+# The six claims that open the report: each in plain words, and what its figure measures.
+_HEADLINES = {
+    "relevance": ("Weights keep the scores steady as k grows", "Drop in their drift"),
+    "refinement": ("Weights remove more wrong tags", "Change in the share of wrong tags"),
+    "retrieval": ("Weights find better photos for a word", "Gain in precision"),
+    "recommendation": ("Weights suggest better tags", "Gain in precision"),
+    "precision": ("Reliable tags are right more often", "Relative gain in precision"),
+    "specificity": ("Players seldom agree on so specific a tag", "Photos on which they do"),
 }
+_LEE_FEATURE = "bovw"  # the only one for which the paper prints every value
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,7 @@ class Claim:
 
     A claim about a feature has the same quantity on `shuffled` vectors, and must exceed it in the
     claimed direction, or upwards if it is to be `above_chance`. `family` counts the paper's
-    claims about that feature, and `evidence` names an item.
+    claims about that feature, `evidence` names an item, and `headline` a key of _HEADLINES.
     """
 
     paper: str
@@ -79,6 +83,7 @@ class Claim:
     family: int = 1
     evidence: str = ""
     why_untested: str = ""
+    headline: str = ""
 
     @property
     def margin(self) -> Estimate:
@@ -96,10 +101,24 @@ class Claim:
         margin, wanted = self.margin, 1 if self.above_chance else claimed
         if margin.sign != wanted:
             return INCONCLUSIVE if np.isnan(margin.interval[0]) else FAILS_CONTROL
-        # Among so many claims, chance alone would take one past a 95% interval every other run.
-        errors = special.ndtri(1 - _FALSE_ALARMS / self.family)
-        sure = wanted * margin.value > errors * np.nanstd(margin.values[1:])
-        return HOLDS if sure else INCONCLUSIVE
+        return HOLDS if wanted * margin.value > self._errors * margin.error else INCONCLUSIVE
+
+    @property
+    def detectable(self) -> float:
+        """The true value nearest the line at which the claim would pass each of its two tests
+        four times in five, by the normal approximation."""
+        way, spare = 1 if self.above else -1, special.ndtri(_POWER)
+        gaps = [(special.ndtri((1 + LEVEL) / 2) + spare) * self.ours.error]
+        if self.shuffled is not None and not self.above_chance:
+            chance = way * (self.shuffled.value - self.line)
+            gaps.append(chance + (self._errors + spare) * self.margin.error)
+        # Resamples that never differ say nothing of what another effect would do.
+        return self.line + way * float(np.max(gaps)) if self.ours.error else np.nan
+
+    @property
+    def _errors(self) -> float:
+        """Among so many claims, chance alone would take one past a 95% interval every other run."""
+        return special.ndtri(1 - _FALSE_ALARMS / self.family)
 
 
 class _LeeFormula(NamedTuple):
@@ -110,6 +129,7 @@ class _LeeFormula(NamedTuple):
     format: str = "+.3f"
     above: bool = True
     needs_large: bool = True  # whether it asks for the large k
+    leads: bool = False  # stands for its task; the paper's gains are greatest at the large k
 
 
 def _gain(method: str, over: str, large: bool) -> _Formula:
@@ -136,17 +156,25 @@ def _lee_formulas(k: int, large_k: int) -> Iterator[_LeeFormula]:
         yield _LeeFormula(*means[kind], text, drift, "+.0%", above=way == "rise")
     for kind in kinds:
         text = f"Visual scores of {kind} tags change less than the baseline's"
-        yield _LeeFormula(*means[kind], text, _steadier, "+.0%")
+        yield _LeeFormula(*means[kind], text, _steadier, "+.0%", leads=kind == "relevant")
     noise = partial(_LeeFormula, "refinement", "noise_level")
     yield noise(f"The baseline's noise level rises {rise}", drift, "+.1%")
     for large in at:
         text = f"Visual weights lower the noise level {at[large]}"
-        yield noise(text, _gain("visual", "baseline", large), above=False, needs_large=large)
+        yield noise(
+            text,
+            _gain("visual", "baseline", large),
+            above=False,
+            needs_large=large,
+            leads=large == max(at),
+        )
     for task in ("retrieval", "recommendation"):
         precision = partial(_LeeFormula, task, "p_at_5")
         for large in at:
             text = f"Visual weights raise {task} P@5 {at[large]}"
-            yield precision(text, _gain("visual", "baseline", large), needs_large=large)
+            yield precision(
+                text, _gain("visual", "baseline", large), needs_large=large, leads=large == max(at)
+            )
         for method, over in (("visual", "rank"), ("rank", "baseline")):
             text = f"{method.capitalize()} beats {over} in {task} P@5 {at[False]}"
             yield precision(text, _gain(method, over, False), needs_large=False)
@@ -155,21 +183,26 @@ def _lee_formulas(k: int, large_k: int) -> Iterator[_LeeFormula]:
 
 
 def lee_claims(
-    lookup: Lookup, features: list[str], truth: str | None, k: int, large_k: int
+    lookup: Lookup,
+    features: list[str],
+    truth: str | None,
+    k: int,
+    large_k: int,
+    query_truth: str | None = None,
 ) -> Iterator[Claim]:
     """The same formula is applied to our estimates and to the paper's printed values."""
 
     def ours(task: str, metric: str, feature: str, method: str, large: bool) -> Estimate:
         if large and large_k == k:
             return UNMEASURED
-        source = OWNER_TAGS if task == "recommendation" else truth or ""
-        return lookup(task, feature, method, large_k if large else k, source, metric)
+        source = {"recommendation": OWNER_TAGS, "retrieval": query_truth}.get(task) or truth
+        return lookup(task, feature, method, large_k if large else k, source or "", metric)
 
     def theirs(task: str, metric: str, feature: str, method: str, large: bool) -> Estimate:
         return Estimate.exact(printed_values.lee_value(task, metric, feature, method, large))
 
     formulas = list(_lee_formulas(k, large_k))
-    for task, metric, text, formula, spec, above, large in formulas:
+    for task, metric, text, formula, spec, above, large, leads in formulas:
         for feature in features:
             real, paper = (partial(source, task, metric, feature) for source in (ours, theirs))
             yield Claim(
@@ -184,6 +217,7 @@ def lee_claims(
                 family=len(formulas),
                 evidence=_LEE_EVIDENCE[task][large],
                 why_untested="It needs a larger k among `k_values`." * (large and large_k == k),
+                headline=task * leads,
             )
 
 
@@ -192,13 +226,18 @@ def kennedy_claims(
 ) -> list[Claim]:
     def mined(rule: str, metric: str, feature: str) -> Estimate:
         source = "none" if metric == "yield" else truth or ""
-        return lookup("reliable_tags", feature, rule, neighbors, source, metric)
+        found = lookup("reliable_tags", feature, rule, neighbors, source, metric)
+        return found if has_owners else UNMEASURED
+
+    def relative_gain(feature: str) -> Estimate:
+        difference = mined("reliable", "precision_difference", feature)
+        return difference.relative_to(mined("reliable", "user_precision", feature))
 
     def owners_gain(feature: str) -> Estimate:
         with_rule, without = (
             mined(r, "precision", feature) for r in ("different_owners", "shared_tag")
         )
-        return with_rule - without if has_owners else UNMEASURED
+        return with_rule - without
 
     def claims(
         text: str, of: Callable[[str], Estimate], printed: float, spec: str, **rest: Any
@@ -209,27 +248,39 @@ def kennedy_claims(
         ]
 
     few, reliable = "No query has ten reliable photos.", partial(mined, "reliable")
-    text = "A query's tag is right more often where it is reliable (difference in precision)"
-    of = partial(reliable, "precision_difference")
-    found = claims(text, of, np.nan, "+.3f", evidence="kennedy_controls", why_untested=few)
+    text = "A query's tag is right more often where it is reliable (relative gain in precision)"
+    gain = printed_values.KENNEDY_GAIN
+    found = claims(
+        text,
+        relative_gain,
+        gain,
+        "+.1%",
+        evidence="kennedy_controls",
+        why_untested=few,
+        headline="precision",
+    )
 
     text, of = "The gain is consistent: most queries improve", partial(reliable, "queries_improved")
     found += claims(text, of, 1, ".0%", line=0.5, evidence="kennedy_fig4", why_untested=few)
 
     text = "Requiring different owners raises precision"
-    why = "Nothing is judged." if has_owners else "There are no owners."
+    why = "Nothing is judged."
     found += claims(text, owners_gain, np.nan, "+.3f", evidence="kennedy_rules", why_untested=why)
 
     text = "Only a minority of photos finds a match, though more than by chance"
     minority = partial(claims, above=False, line=0.5, above_chance=True, evidence="kennedy_rules")
     found += minority(text, partial(reliable, "yield"), printed_values.KENNEDY_YIELD, ".0%")
+    if not has_owners:
+        why = "It rests on the rule that owners differ, and there are no owners."
+        found = [replace(claim, why_untested=why) for claim in found]
     return [replace(claim, family=len(found) // len(features)) for claim in found]
 
 
 def study_claims(lookup: Lookup, no_study: str) -> Iterator[Claim]:
     def played(metric: str) -> Estimate:
-        found = lookup("study", "none", "players", 0, "total", metric)
-        return found if len(found.units) >= _FEWEST_PLAYED else UNMEASURED
+        """On the kinds of tag that the paper played, if enough photos have one."""
+        found = (lookup("study", "none", "players", 0, c, metric) for c in (PAPERS_KINDS, "total"))
+        return next((part for part in found if len(part.units) >= _FEWEST_PLAYED), UNMEASURED)
 
     _, agreement, specific = printed_values.KENNEDY_STUDY["total"]
     why = no_study or f"Fewer than {_FEWEST_PLAYED} photos were answered by both players."
@@ -237,7 +288,16 @@ def study_claims(lookup: Lookup, no_study: str) -> Iterator[Claim]:
     text = "Players agree on some tag for most photos"
     yield claim(text, "none", played("agreement"), agreement, ".0%", line=0.5)
     text = "Players agree on a specific tag for only a minority"
-    yield claim(text, "none", played("specific_agreement"), specific, ".0%", above=False, line=0.5)
+    yield claim(
+        text,
+        "none",
+        played("specific_agreement"),
+        specific,
+        ".0%",
+        above=False,
+        line=0.5,
+        headline="specificity",
+    )
     text = "Players' tags are more frequent words than mined ones (powers of ten)"
     yield claim(text, "none", played("log_frequency_gap"), np.nan, "+.2f", evidence="kennedy_fig7")
 
@@ -257,11 +317,11 @@ def untested_claims() -> Iterator[Claim]:
 
 def claims(results: Results) -> Table:
     context, lookup, features = results.context, results.estimate, results.features
-    truth = next(iter(results.truths), None)
+    truth, query_truth = results.protocol_truth, next(iter(results.query_truths), None)
     judged_by = next((name for name in context["judged_by"] if name != QUERIES), None)
     has_owners = bool(results.about["owners"])
     found = [
-        *lee_claims(lookup, features, truth, context["k"], context["ks"][-1]),
+        *lee_claims(lookup, features, truth, context["k"], context["ks"][-1], query_truth),
         *kennedy_claims(lookup, features, judged_by, context["neighbors"], has_owners),
         *study_claims(lookup, context["no_study"]),
         *untested_claims(),
@@ -270,20 +330,18 @@ def claims(results: Results) -> Table:
     grouped = [list(alike) for _, alike in groupby(found, lambda claim: claim.text)]
     rows = [_row(claim, results) for alike in grouped for claim in alike[: _tested(alike) or 1]]
     counts = Counter(row["verdict"] for row in rows).most_common()
-    truths = {"Lee": truth, "Kennedy": judged_by}
+    truths = {"Lee's scores and refinement": truth, "retrieval": query_truth, "Kennedy": judged_by}
     notes = [
         f"Verdicts: {', '.join(f'{name} {count}' for name, count in counts)}. The intervals shown "
         "are not corrected for the number of claims. To hold, the lead over shuffled vectors must "
         "also survive Bonferroni's correction for a paper's claims about that feature.",
+        "“Could show” is the smallest true effect that an inconclusive test would find four "
+        "times in five.",
         "A dash means that the paper prints no value for that claim and feature, or that this "
         "collection cannot test it. A relative change has no interval if that of its base spans "
         "zero, and on shuffled vectors it is taken from the real base.",
         *(f"Truth for {paper}: {name}." for paper, name in truths.items() if name),
     ]
-    if not has_owners:
-        notes.append(
-            "There are no owners, so Kennedy's rule that they differ could not be applied."
-        )
     shown = {
         "paper": "Paper",
         "claim": "Claim",
@@ -292,10 +350,11 @@ def claims(results: Results) -> Table:
         "ours": "Ours",
         "shuffled": "Shuffled",
         "margin": "Ours less shuffled",
+        "detectable": "Could show",
         "verdict": "Verdict",
     }
     overview = {
-        "papers": {paper: [*text, _outcome(paper, grouped)] for paper, text in _PAPERS.items()},
+        "papers": _PAPERS,
         "features": list(map(label, features)),
         "claims": [_overview(alike, results) for alike in grouped],
     }
@@ -310,7 +369,10 @@ def _tested(alike: list[Claim]) -> int:
 def _why(claim: Claim, results: Results) -> str:
     if claim.verdict != NOT_TESTED:
         return ""
-    left_out = results.context["left_out"].get(claim.evidence) if claim.feature != "none" else ""
+    own_reason = claim.feature == "none" or (
+        claim.paper == "Kennedy" and not results.about["owners"]
+    )
+    left_out = "" if own_reason else results.context["left_out"].get(claim.evidence)
     return left_out or claim.why_untested or "Too few photos can be measured."
 
 
@@ -325,37 +387,57 @@ def _row(claim: Claim, results: Results) -> dict[str, Any]:
         "verdict": claim.verdict,
         **(claim.shuffled.columns("shuffled") if claim.shuffled else {}),
         **claim.margin.columns("margin"),
+        "detectable": claim.detectable if claim.verdict == INCONCLUSIVE else np.nan,
         "evidence": claim.evidence,
         "why_untested": _why(claim, results),
         "format": claim.format,
     }
 
 
+def _about_the_game(results: Results) -> str:
+    played = partial(results.estimate, "study", "none", "players", 0, "total")
+    answered, drawn = len(played("agreement").units), played("photos_drawn").value
+    text = f"{results.context['players'].capitalize()} players."
+    text += " Tag lists stand in for owners." * (not results.about["owners"])
+    return text + f" Unfinished: {answered} of {drawn:.0f} photos." * (answered < drawn)
+
+
 def _overview(alike: list[Claim], results: Results) -> dict[str, Any]:
     first, context = alike[0], results.context
     remark = "" if _tested(alike) else _why(first, results)
     if first.feature == "none" and not remark:
-        remark = f"{context['players'].capitalize()} players."
+        remark = _about_the_game(results)
     return {
         "paper": first.paper,
         "text": first.text,
         "evidence": "" if first.evidence in context["left_out"] else first.evidence,
         "verdicts": [claim.verdict for claim in alike[: _tested(alike) or 1]],
         "remark": remark,
+        "headline": _headline(alike, results) if first.headline else None,
     }
 
 
-def _outcome(paper: str, grouped: list[list[Claim]]) -> str:
-    mine = [alike for alike in grouped if alike[0].paper == paper]
-    counts = Counter(claim.verdict for alike in mine for claim in alike)
-    tests, untested = sum(counts[name] for name in _OUTCOMES), sum(not _tested(a) for a in mine)
-    if not tests:
-        return "None of their claims could be tested here."
-    parts = [
-        f"{counts[name] or 'none'} {verbs[counts[name] > 1]}"
-        for name, verbs in _OUTCOMES.items()
-        if counts[name] or name == HOLDS
-    ]
-    listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
-    rest = f"{untested} more claim{' is' if untested == 1 else 's are'} not tested"
-    return f"Of {tests} test{'s' * (tests > 1)} here, {listed}; {rest}."
+def _headline(alike: list[Claim], results: Results) -> dict[str, str]:
+    """By the paper's own feature, or the nearest to it, with the other features' verdicts."""
+    feature = _LEE_FEATURE if alike[0].paper == "Lee" else results.context["feature"]
+    claim = next((claim for claim in alike if claim.feature == feature), alike[0])
+    text, measure = _HEADLINES[claim.headline]
+    if claim.verdict == NOT_TESTED:
+        return {"text": text, "verdict": NOT_TESTED, "figure": _why(claim, results)}
+
+    def number(value: float) -> str:
+        return in_words(Estimate.exact(value), claim.format)
+
+    used = f", with {label(claim.feature)}" * (claim.feature != "none")
+    parts = [f"{measure}{used}: {in_words(claim.ours, claim.format)}"]
+    if np.isfinite(claim.printed):
+        parts.append(f"in the paper {number(claim.printed)}")
+    if claim.verdict == FAILS_CONTROL and claim.shuffled:
+        parts.append(f"with shuffled photos {number(claim.shuffled.value)}")
+    if claim.verdict == INCONCLUSIVE and np.isfinite(claim.detectable):
+        beyond = "more" if claim.above else "less"
+        parts.append(f"this test could show {number(claim.detectable)} or {beyond}")
+    others = [f"{label(c.feature)}: {c.verdict}." for c in alike if c.verdict != claim.verdict]
+    game = [_about_the_game(results)] * (claim.feature == "none")
+    figure = " ".join(["; ".join(parts) + ".", *others, *game])
+    return {"text": text, "verdict": claim.verdict, "figure": figure}

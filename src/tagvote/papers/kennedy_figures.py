@@ -54,16 +54,27 @@ def kennedy_yield(results: Results) -> Figure:
                 curve = truth.precision_against_yield(kept, len(searched))
                 curve = curve.iloc[:: -max(1, len(curve) // 500)].iloc[::-1]  # keeps its end
                 axes.plot(curve["yield"], curve["precision"], color=color, label=rule)
-            for _, mark in curve.iloc[len(curve) // 10 :: max(1, len(curve) // 3)].iterrows():
-                place, text = (mark["yield"], mark["precision"]), f"≤ {mark['distance']:.2f}"
-                axes.plot(*place, "o", color="black", markersize=3)
-                axes.annotate(text, place, (3, 6), textcoords="offset points", size=7)
+            _mark_limits(axes, curve)
             everything = truth.items.loc[truth.items["row"].isin(searched), "relevant"].mean()
             axes.axhline(everything, color=drawing.GREY, linestyle=":", label="No confirmation")
             axes.set(title=f"{label(feature)} ({name})", xlim=(0, None), ylabel="Precision")
             axes.set_xlabel("Yield: photos with a match")
     drawing.shared_legend(figure)
     return figure
+
+
+def _mark_limits(axes: Axes, curve: pd.DataFrame) -> None:
+    """At even steps of the yield, so that the labels stay apart."""
+    placed, step = -np.inf, 0.3 * axes.get_xlim()[1]
+    for mark in curve.iloc[len(curve) // 10 :].to_dict("records"):
+        if mark["yield"] >= placed + step:
+            placed, text = mark["yield"], f"≤ {mark['distance']:.2f}"
+            place = (placed, mark["precision"])
+            axes.plot(*place, "o", color="black", markersize=3)
+            box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
+            axes.annotate(
+                text, place, (0, 6), textcoords="offset points", size=7, ha="center", bbox=box
+            )
 
 
 def kennedy_fig5(results: Results) -> Figure:
@@ -166,7 +177,9 @@ def kennedy_fig1(results: Results) -> Figure:
 
 
 def kennedy_fig6(results: Results) -> Figure:
-    pairs = rare_pairs(results.frame("pairs"), read_categories(results.files["categories"]))
+    mined = results.frame("pairs")
+    categories = read_categories(results.files["categories"], mined["tag"][mined["rare"]].unique())
+    pairs = rare_pairs(results.collection, mined, categories)
     known = pairs[pairs["category"] != UNCATEGORIZED]
     shares = known["category"].value_counts(normalize=True).reindex(CATEGORIES, fill_value=0)
     pictured = list(KENNEDY_CATEGORY_SHARES) if results.about["side"] else []

@@ -2,8 +2,6 @@
 
 from functools import partial
 
-import numpy as np
-
 from tagvote.evaluation.estimates import Estimate
 from tagvote.evaluation.metrics import FEWEST_PER_QUERY, unanswerable
 from tagvote.evaluation.names import OWNER_TAGS, controlled
@@ -14,6 +12,11 @@ from tagvote.papers.results import Results, entry
 from tagvote.papers.tables import ENTRY, Row, Table, in_words
 
 _REFINEMENT = {"caught": "refinement", "noise_level": "refinement", "auc_per_concept": "retrieval"}
+_GAINS = {
+    "gain": "P@5 less the baseline's:+.3f",
+    "p_value": "p:.2g",
+    "shuffled_gain": "The same gain, shuffled:+.3f",
+}
 
 
 def lee_refinement(results: Results) -> Table:
@@ -33,13 +36,17 @@ def lee_refinement(results: Results) -> Table:
     shown = ENTRY | {"caught": "Caught:.3f", "noise_level": "Noise level:.3f"}
     shown["auc_per_concept"] = "AUC within a concept:.3f"
     remains = (_what_remains(results, feature) for feature in results.features)
-    return Table(rows, shown, (f"k = {k:,}. What remains, under {results.truths[0]}:", *remains))
+    return Table(
+        rows, shown, (f"k = {k:,}. What remains, under {results.protocol_truth}:", *remains)
+    )
 
 
 def _what_remains(results: Results, feature: str) -> str:
     def of(method: str, metric: str) -> Estimate:
         used, k = ("none", 0) if method == "frequency" else (feature, results.context["k"])
-        return results.estimate(_REFINEMENT[metric], used, method, k, results.truths[0], metric)
+        return results.estimate(
+            _REFINEMENT[metric], used, method, k, results.protocol_truth, metric
+        )
 
     caught, auc = (of("visual", m) - of("baseline", m) for m in ("caught", "auc_per_concept"))
     text = f"{label(feature)}: visual weights change caught by {in_words(caught, '+.3f')}"
@@ -53,7 +60,7 @@ def _what_remains(results: Results, feature: str) -> str:
 
 def _retrieval(results: Results, large: bool) -> Table:
     rows, notes = [], [_sizes(results, large)]
-    for truth in results.truths:
+    for truth in results.query_truths:
         rows += _rows(results, "retrieval", truth, "random", ["p_at_5", "p_at_10"], large)
         queries = len(results.estimate("retrieval", "none", "random", 0, truth, "p_at_5").units)
         notes.append(f"Truth {truth}: {queries} queries.")
@@ -65,8 +72,7 @@ def _retrieval(results: Results, large: bool) -> Table:
     shown = dict(ENTRY)
     for n in (5, 10):
         shown |= {f"p_at_{n}": f"P@{n}:.3f", f"paper_p_at_{n}": f"Paper's P@{n}:.2f"}
-    shown["p_value"] = "p:.2g"
-    return Table(rows, shown, notes)
+    return Table(rows, shown | _GAINS, notes, ("shuffled_gain",))
 
 
 def _recommendation(results: Results, large: bool) -> Table:
@@ -77,10 +83,25 @@ def _recommendation(results: Results, large: bool) -> Table:
         "method": "Method",
         "p_at_5": "P@5:.3f",
         "paper_p_at_5": "Paper's P@5:.3f",
-        "p_value": "p:.2g",
+        **_GAINS,
     }
     note = f"{_sizes(results, large)} {photos} test photos with at least five tags."
-    return Table(_rows(results, task, truth, "frequency", ["p_at_5"], large), shown, (note,))
+    rows = _rows(results, task, truth, "frequency", ["p_at_5"], large)
+    if concepts := results.context["concept_truth"]:
+        shown |= {
+            "concept_share": "Naming a concept:.0%",
+            "shown": f"Of those, shown ({concepts}):.3f",
+        }
+        for row, source in zip(rows, _sources(results, "frequency", large), strict=True):
+            row["concept_share"] = results.estimate(task, *source, concepts, "concept_share").value
+            row |= results.estimate(task, *source, concepts, "shown").columns("shown")
+    return Table(rows, shown, (note,), ("shuffled_gain",))
+
+
+def _sources(results: Results, chance: str, large: bool) -> list[tuple[str, str, int]]:
+    """Each row's feature, method and k."""
+    k = _k(results, large)
+    return [("none", chance, 0), *((f, m, k) for f in results.features for m in LEE_METHODS)]
 
 
 def _k(results: Results, large: bool) -> int:
@@ -97,20 +118,24 @@ def _sizes(results: Results, large: bool) -> str:
 def _rows(
     results: Results, task: str, truth: str, chance: str, metrics: list[str], large: bool
 ) -> list[Row]:
-    k = _k(results, large)
-    measured = [(feature, method, k) for feature in results.features for method in LEE_METHODS]
     rows = []
-    for feature, method, k in [("none", chance, 0), *measured]:
+    for feature, method, k in _sources(results, chance, large):
         row = entry(truth, feature, method) | {"k": k}
         for metric in metrics:
             row |= results.estimate(task, feature, method, k, truth, metric).columns(metric)
             row[f"paper_{metric}"] = lee_value(task, metric, feature, method, large)
-        ours, baseline = (
-            results.estimate(task, feature, name, k, truth, "p_at_5")
-            for name in (method, "baseline")
-        )
-        tested = method not in (chance, "baseline")
-        rows.append(row | {"p_value": (ours - baseline).p_value() if tested else np.nan})
+        if method not in (chance, "baseline"):
+            gain, shuffled = (
+                results.estimate(task, vectors, method, k, truth, "p_at_5")
+                - results.estimate(task, vectors, "baseline", k, truth, "p_at_5")
+                for vectors in (feature, controlled(feature))
+            )
+            row |= (
+                gain.columns("gain")
+                | {"p_value": gain.p_value()}
+                | shuffled.columns("shuffled_gain")
+            )
+        rows.append(row)
     return rows
 
 

@@ -1,6 +1,7 @@
 """The values that the two papers print. Nothing here was measured by this project."""
 
 LEE_KS = (1000, 3000)
+LEE_NOISE = 0.739  # of his 14,710 judged tags
 
 # Section 6.2.1, for BoVW: (mean, standard deviation) at each of LEE_KS.
 LEE_SCORES = {
@@ -22,6 +23,7 @@ _LEE_TABLES = {
 _LEE_METHODS = ("baseline", "rank", "visual")
 
 KENNEDY_YIELD = 0.07
+KENNEDY_GAIN = 0.37  # in precision, relative
 KENNEDY_CATEGORY_SHARES = {"locations": 0.50, "plants": 0.25, "animals": 0.10, "models": 0.15}
 # Table 1: photos, agreement and specific agreement.
 KENNEDY_STUDY = {

@@ -1,5 +1,6 @@
 """What a figure or table is made from: the files that its rule declared, opened on first use."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from importlib import import_module
@@ -10,15 +11,17 @@ import numpy as np
 import pandas as pd
 
 from tagvote.collection.photos import Collection
-from tagvote.collection.truth import GroundTruth
+from tagvote.collection.source import MODEL_LABELLED
+from tagvote.collection.truth import JUDGED, GroundTruth
 from tagvote.evaluation.estimates import UNMEASURED, Estimate, Estimates, Key, read_estimates
 from tagvote.evaluation.names import YARDSTICKS
 from tagvote.features.registry import label
 from tagvote.formats.files import read_json, write_json
 from tagvote.formats.stage_files import read_collection, read_truth
 from tagvote.methods.registry import METHODS
-from tagvote.papers.catalogue import ITEMS, Item
+from tagvote.papers.catalogue import ITEMS, Item, by_a_model
 from tagvote.papers.tables import Row, save_table
+from tagvote.progress import listener
 
 Files = Mapping[str, Sequence[str]]
 
@@ -38,11 +41,26 @@ class Results:
     def stamp(self) -> str:
         """Says on every output what data it is from."""
         text = stamp(self.context["collection"], self.about)
+        played = self.files.get("study_tags") or self.files.get("study_estimates")
+        categories = self.files.get("categories", ())
         if self._item.section == "kennedy" and not self.about["owners"]:
-            text += "; the rule that owners differ could not be applied"
-        if self.files.get("study_tags") or self.files.get("study_estimates"):
+            lack = "the rule that owners differ could not be applied"
+            text += f"; {'tag lists stand in for owners' if played or categories else lack}"
+        if played:
             text += f"; {self.context['players']} players"
+        if by_a_model(categories):
+            text += "; model-labelled categories"
         return text
+
+    @property
+    def query_truths(self) -> list[str]:
+        """For retrieval. Most words that the models judged, such as cameras, are no query."""
+        return [name for name in self.truths if name != MODEL_LABELLED]
+
+    @property
+    def protocol_truth(self) -> str:
+        """For relevance and refinement: Lee judged every tag, and not only the concepts."""
+        return next((t for t in (JUDGED, MODEL_LABELLED, *self.truths) if t in self.truths), "")
 
     @cached_property
     def collection(self) -> Collection:
@@ -99,6 +117,22 @@ def make_item(name: str, inputs: Files, context: dict[str, Any], outputs: Sequen
 
     save_figure(made, results.stamp, outputs[:-1])
     write_json(outputs[-1], {"notes": results.remarks})
+
+
+def item_checksum(shown: str, picture: str | None) -> str:
+    """Of what the report's page shows of one item. The page carries it."""
+    parts = (Path(path).read_bytes() for path in (shown, picture) if path)
+    return hashlib.sha256(b"".join(parts)).hexdigest()[:16]
+
+
+def remove_stale_report(outputs: Sequence[str]) -> None:
+    """After one item was made alone. The page holds a copy of it, and claims that go with that."""
+    first = Path(outputs[0])
+    page = first.parents[1] / "index.html"
+    checksum = item_checksum(outputs[-1], outputs[0] if first.suffix == ".png" else None)
+    if page.exists() and checksum.encode() not in page.read_bytes():
+        page.unlink(missing_ok=True)
+        listener().notice(f"{page} had an older {first.stem}, and was removed. `all` remakes it.")
 
 
 def stamp(collection: str, about: dict[str, Any]) -> str:

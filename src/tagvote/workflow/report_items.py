@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tagvote.papers.catalogue import ITEMS
+from tagvote.papers.catalogue import ITEMS, by_a_model
 from tagvote.workflow.run_setup import RunSetup
 
 
@@ -32,14 +32,15 @@ class ReportItems:
     def context(self, name: str) -> dict[str, Any]:
         """What the item's section needs to know, and no more, so that little reruns it."""
         setup, comparison, settings = self._setup, self._setup.comparison, self._setup.settings
-        lee = {"features": setup.single_features, "k": setup.k, "ks": setup.ks}
+        lee: dict[str, Any] = {"features": setup.single_features, "k": setup.k, "ks": setup.ks}
+        lee["concept_truth"] = next(iter(setup.outline.truths), "")
         kennedy = {
             "features": setup.single_features,
             "feature": setup.kennedy_feature,
             "neighbors": settings.kennedy.neighbors,
             "queries": settings.kennedy.queries,
             "judged_by": setup.pair_truths,
-            "players": "real" if setup.given.players else "simulated",
+            "players": _kind_of_players(setup.given.players),
             "no_study": self.lacking.get("players", ""),
         }
         compared = {"auto_k": setup.auto_k, "scores": list(setup.given.scores)}
@@ -63,6 +64,12 @@ class ReportItems:
         return common | by_section[ITEMS[name].section]
 
 
+def _kind_of_players(files: list[str]) -> str:
+    if by_a_model(files):
+        return "model"
+    return "real" if files else "simulated"
+
+
 def _lacking(setup: RunSetup) -> dict[str, str]:
     outline, given, lacking = setup.outline, setup.given, {}
     for study in ("lee", "kennedy", "auto", "survey"):
@@ -80,6 +87,10 @@ def _lacking(setup: RunSetup) -> dict[str, str]:
         lacking["judged_photos"] = "Nothing is judged; give a `judgements` file."
     if not outline.truths:
         lacking["concepts"] = "It needs to know every photo that shows a concept."
+    if not outline.has_owners:
+        lacking["owners"] = "There are no owners."
+    if not outline.model_labelled:
+        lacking["judges"] = "Only MIRFLICKR comes with a sample of photos whose tags were judged."
     if "autoencoder" not in setup.features:
         lacking["autoencoder"] = "That feature is not among `features`."
     if not (given.categories or setup.simulated):

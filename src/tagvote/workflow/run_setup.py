@@ -1,10 +1,11 @@
 """What the settings come to for one collection: features, values of k, shards and methods."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from tagvote.collection.source import MODEL_LABELLED
 from tagvote.errors import InputError, require_extra
 from tagvote.evaluation.names import QUERIES, QUERY_TAGS, RIVALS, YARDSTICKS
 from tagvote.features.registry import (
@@ -52,13 +53,17 @@ class RunSetup:
         self.studies = self.collection.studies
         self.results = Path("results", self.name)
         self.located = locate_source(settings, self.results)
-        self.outline = self.located.survey
+        self.reduces = settings.mirflickr.reduce and self.collection.reader == "mirflickr"
+        survey = self.located.survey
+        self.outline = replace(survey, has_owners=False) if self.reduces else survey
         self.simulated = self.collection.reader == "demo"
 
         self.given = GivenFiles(settings, command_line or {}, self.results, self.located.given)
         self.notices = list(self.given.notices)
         self.truths = [*self.outline.truths, *["judged"] * bool(self.given.judgements)]
         self.pair_truths = [QUERIES, QUERY_TAGS] * self.outline.has_queries + self.truths
+        # Its words are on too few photos each to be Kennedy's queries.
+        self.truths += [MODEL_LABELLED] * self.outline.model_labelled
         kennedy, verdicts, search = settings.kennedy, settings.verdicts, settings.search
         require_method(verdicts.method)
         loss = None if verdicts.precision else verdicts.loss

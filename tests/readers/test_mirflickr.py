@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from tagvote.collection.listing import Truth, assemble
-from tagvote.collection.source import Source, Survey
+from tagvote.collection.source import Outline, Source
 from tagvote.collection.tags import tag_digest
 from tagvote.collection.truth import join_truth
 from tagvote.errors import InputError
@@ -39,7 +39,7 @@ def test_zipped_and_unpacked_read_alike(folder, unpacked):
         zipfile.ZipFile(path).extractall(folder)
         path.unlink()
     source = Source("mirflickr", str(folder))
-    assert mirflickr.survey(source) == Survey(22, True, True, ("potential", "salient"))
+    assert mirflickr.survey(source) == Outline(22, True, True, ("potential", "salient"))
     listing = mirflickr.read(source)
     collection = assemble(listing, inspect_photos(listing.photos), mirflickr.caveat)
     assert collection.photos.loc[0, ["image", "owner", "credit"]].tolist() == [

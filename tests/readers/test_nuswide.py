@@ -1,6 +1,6 @@
 import pytest
 
-from tagvote.collection.source import Survey
+from tagvote.collection.source import Outline
 from tagvote.errors import InputError
 from tagvote.readers import nuswide
 from tagvote.readers.detection import detect_source
@@ -25,7 +25,7 @@ def root(tmp_path):
 def test_files_join_by_row(root):
     source = detect_source(root)
     assert source.embeddings == str(root / "Low_Level_Features/BoW_int.dat")
-    assert nuswide.survey(source) == Survey(3, False, False, ("labelled",))
+    assert nuswide.survey(source) == Outline(3, False, False, ("labelled",))
     assert nuswide.read(source).tags.to_numpy().tolist() == [
         ["actor/0001_17.jpg", "man"],
         ["actor/0001_17.jpg", "2019"],

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tagvote.collection.source import Source, Survey
+from tagvote.collection.source import Outline, Source
 from tagvote.errors import InputError
 from tagvote.readers import table
 
@@ -109,7 +109,7 @@ def test_the_date_column_stands_in_for_a_single_owner(tmp_path):
 def test_truth(tmp_path):
     text = "image,tags,q,ok,shows\na,x,Rome,1,Blue Sky|sea\nb,x,Rome,,\n"
     given = source(tmp_path, text, columns={"query": "q", "relevant": "ok", "concepts": "shows"})
-    assert table.survey(given) == Survey(2, False, False, ("labelled",), has_queries=True)
+    assert table.survey(given) == Outline(2, False, False, ("labelled",), has_queries=True)
     truth = table.read_truth(given)
     assert truth.queries.to_numpy().tolist() == [["a", "Rome", True], ["b", "Rome", False]]
     assert truth.concepts.to_numpy().tolist() == [["labelled", "a", t] for t in ("bluesky", "sea")]
@@ -119,7 +119,7 @@ def test_a_parquet_survey_reads_no_rows(tmp_path):
     frame = pd.DataFrame({"image": ["a"], "tags": [["x"]], "owner": ["ann"]})
     given = source(tmp_path, "", photos=500, name="t.parquet")
     frame.to_parquet(given.path)
-    assert table.survey(given) == Survey(500, has_pixels=False, has_owners=True)
+    assert table.survey(given) == Outline(500, has_pixels=False, has_owners=True)
 
 
 @pytest.mark.skipif("TAGVOTE_DATA" not in os.environ, reason="needs the real collections")
@@ -133,7 +133,7 @@ def test_div400():
     )
     plain = pd.read_csv(folder / "photos.csv", dtype=str, keep_default_na=False)
     listing, queries = table.read(given), table.read_truth(given).queries
-    assert table.survey(given) == Survey(15_395, False, True, has_queries=True)
+    assert table.survey(given) == Outline(15_395, False, True, has_queries=True)
     assert listing.photos["owner"].nunique() == 3_189
     assert listing.tags["spelling"].tolist() == [
         t for c in plain["tags"] for t in c.split("|") if t

@@ -26,7 +26,7 @@ from tagvote.formats.stage_files import read_collection
 from tagvote.methods.registry import METHODS
 from tagvote.papers import photos, report, study
 from tagvote.papers.catalogue import ITEMS
-from tagvote.papers.results import Results, remove_stale_report
+from tagvote.papers.results import WorkflowResults, remove_stale_report
 
 SMALL = ("--config", "demo={photos: 500}", "bootstrap=50", "features=[scd]", "k_values=[10,20,60]")
 SMALL += ("kennedy={shuffles: 2}", "sweeps={voters: [0.5, 1], seeds: [0], noise: [0]}")
@@ -315,7 +315,7 @@ def test_a_private_photo_is_neither_shown_nor_named(run, monkeypatch, share):
     pairs = pd.read_parquet(inputs["pairs"][0])
 
     makers = [
-        partial(getattr(import_module(item.module), name), Results(item, inputs, context))
+        partial(getattr(import_module(item.module), name), WorkflowResults(item, inputs, context))
         for name, item in ITEMS.items()
         if item.shows_photos
     ]

@@ -31,7 +31,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Survey:
+class Outline:
     """What the workflow must know of a source to build its DAG."""
 
     photos: int  # may include photos that turn out to be unreadable

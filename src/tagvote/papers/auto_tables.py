@@ -8,7 +8,7 @@ from tagvote.evaluation.names import on_leaderboard
 from tagvote.features.registry import label
 from tagvote.formats.files import read_json
 from tagvote.methods.registry import AUTO
-from tagvote.papers.results import Results
+from tagvote.papers.results import WorkflowResults
 from tagvote.papers.tables import Row, Table
 from tagvote.verdicts.names import DEFAULT_PRECISION, Verdict
 
@@ -27,7 +27,7 @@ _HALVES = {
 _FREQUENCY_EDGES = (0, 9, 29, 99, 299, 999, float("inf"))
 
 
-def ablation(results: Results) -> Table:
+def ablation(results: WorkflowResults) -> Table:
     truth, same_rules, rows = results.truths[0], results.context["same_rules"], []
     for feature in results.features:
         for method, name in _ABLATIONS.items():
@@ -50,7 +50,7 @@ def ablation(results: Results) -> Table:
     return Table(rows, shown, (f"Truth {truth}. Chosen without it, for {'; '.join(chosen)}.",))
 
 
-def verdicts(results: Results) -> Table:
+def verdicts(results: WorkflowResults) -> Table:
     tags, given = results.collection.index, results.frame("verdicts")
     thresholds = read_json(results.files["verdicts"][1])
     frequency = pd.cut(tags.counts[tags.ids], _FREQUENCY_EDGES)
@@ -80,7 +80,7 @@ def verdicts(results: Results) -> Table:
     return Table(rows, shown, notes)
 
 
-def verdict_quality(results: Results) -> Table:
+def verdict_quality(results: WorkflowResults) -> Table:
     context, rows = results.context, []
     names = {
         "as_given": "As given",

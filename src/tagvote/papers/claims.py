@@ -14,7 +14,7 @@ from tagvote.evaluation.estimates import LEVEL, UNMEASURED, Estimate
 from tagvote.evaluation.names import OWNER_TAGS, QUERIES, controlled
 from tagvote.features.registry import label
 from tagvote.papers import printed_values
-from tagvote.papers.results import Results
+from tagvote.papers.results import WorkflowResults
 from tagvote.papers.study import PAPERS_KINDS
 from tagvote.papers.tables import Table, in_words
 
@@ -315,7 +315,7 @@ def untested_claims() -> Iterator[Claim]:
     yield claim("Kennedy", "Mining finds more as the collection grows", why_untested=why)
 
 
-def claims(results: Results) -> Table:
+def claims(results: WorkflowResults) -> Table:
     context, lookup, features = results.context, results.estimate, results.features
     truth, query_truth = results.protocol_truth, next(iter(results.query_truths), None)
     judged_by = next((name for name in context["judged_by"] if name != QUERIES), None)
@@ -366,7 +366,7 @@ def _tested(alike: list[Claim]) -> int:
     return len(alike) * any(claim.verdict != NOT_TESTED for claim in alike)
 
 
-def _why(claim: Claim, results: Results) -> str:
+def _why(claim: Claim, results: WorkflowResults) -> str:
     if claim.verdict != NOT_TESTED:
         return ""
     own_reason = claim.feature == "none" or (
@@ -376,7 +376,7 @@ def _why(claim: Claim, results: Results) -> str:
     return left_out or claim.why_untested or "Too few photos can be measured."
 
 
-def _row(claim: Claim, results: Results) -> dict[str, Any]:
+def _row(claim: Claim, results: WorkflowResults) -> dict[str, Any]:
     named = claim.feature != "none" and claim.verdict != NOT_TESTED
     return {
         "paper": claim.paper,
@@ -394,7 +394,7 @@ def _row(claim: Claim, results: Results) -> dict[str, Any]:
     }
 
 
-def _about_the_game(results: Results) -> str:
+def _about_the_game(results: WorkflowResults) -> str:
     played = partial(results.estimate, "study", "none", "players", 0, "total")
     answered, drawn = len(played("agreement").units), played("photos_drawn").value
     text = f"{results.context['players'].capitalize()} players."
@@ -402,7 +402,7 @@ def _about_the_game(results: Results) -> str:
     return text + f" Unfinished: {answered} of {drawn:.0f} photos." * (answered < drawn)
 
 
-def _overview(alike: list[Claim], results: Results) -> dict[str, Any]:
+def _overview(alike: list[Claim], results: WorkflowResults) -> dict[str, Any]:
     first, context = alike[0], results.context
     remark = "" if _tested(alike) else _why(first, results)
     if first.feature == "none" and not remark:
@@ -417,7 +417,7 @@ def _overview(alike: list[Claim], results: Results) -> dict[str, Any]:
     }
 
 
-def _headline(alike: list[Claim], results: Results) -> dict[str, str]:
+def _headline(alike: list[Claim], results: WorkflowResults) -> dict[str, str]:
     """By the paper's own feature, or the nearest to it, with the other features' verdicts."""
     feature = _LEE_FEATURE if alike[0].paper == "Lee" else results.context["feature"]
     claim = next((claim for claim in alike if claim.feature == feature), alike[0])

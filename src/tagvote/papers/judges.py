@@ -11,7 +11,7 @@ from tagvote.collection.source import MODEL_LABELLED
 from tagvote.formats.pages import render
 from tagvote.papers.photos import jpeg_address, pixels_of
 from tagvote.papers.printed_values import LEE_NOISE
-from tagvote.papers.results import Results
+from tagvote.papers.results import WorkflowResults
 from tagvote.papers.tables import Row, Table
 
 
@@ -31,7 +31,7 @@ def agreement(first: pd.Series, second: pd.Series) -> Row:
     }
 
 
-def lee_judges(results: Results) -> Table:
+def lee_judges(results: WorkflowResults) -> Table:
     truths = dict(iter(results.truth.judged.set_index("pair").groupby("truth")))
     sample = truths.pop(MODEL_LABELLED)
     answers = sample["answers"].str

@@ -16,14 +16,14 @@ from tagvote.papers import drawing
 from tagvote.papers.drawing import shortened, show_photo
 from tagvote.papers.photos import public_pairs
 from tagvote.papers.printed_values import KENNEDY_CATEGORY_SHARES
-from tagvote.papers.results import Results
+from tagvote.papers.results import WorkflowResults
 from tagvote.papers.study import CATEGORIES, UNCATEGORIZED, rare_pairs, read_categories
 
 _MOST_NAMED = 25
 _FREQUENCY_EDGES = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 100_000, np.inf)
 
 
-def kennedy_fig4(results: Results) -> Figure:
+def kennedy_fig4(results: WorkflowResults) -> Figure:
     truths = {name: truth for name, truth in _judgements(results).items() if name != QUERIES}
     figure, grid = drawing.panels(len(truths), len(results.features), 3.3, 3.3)
     for (feature, pairs), column in zip(results.frames("all_pairs").items(), grid.T, strict=True):
@@ -40,7 +40,7 @@ def kennedy_fig4(results: Results) -> Figure:
     return figure
 
 
-def kennedy_yield(results: Results) -> Figure:
+def kennedy_yield(results: WorkflowResults) -> Figure:
     truths = _judgements(results)
     figure, grid = drawing.panels(len(truths), len(results.features), 3.2, 2.6)
     searched = _searched(results)
@@ -77,7 +77,7 @@ def _mark_limits(axes: Axes, curve: pd.DataFrame) -> None:
             )
 
 
-def kennedy_fig5(results: Results) -> Figure:
+def kennedy_fig5(results: WorkflowResults) -> Figure:
     counts = np.sort(results.collection.index.counts)[::-1]
     ranks = np.unique(np.geomspace(1, len(counts), 400).round().astype(int))
     figure, [[axes]] = drawing.panels(1, 1, height=3.2)
@@ -94,7 +94,7 @@ def kennedy_fig5(results: Results) -> Figure:
     return figure
 
 
-def kennedy_fig7(results: Results) -> Figure:
+def kennedy_fig7(results: WorkflowResults) -> Figure:
     tags = results.collection.index
     if results.files["study_tags"]:
         by_source = results.frame("study_tags").groupby("source")["photos"]
@@ -139,11 +139,11 @@ def _specificity(reliable: np.ndarray, every: np.ndarray) -> list[str]:
     return [text]
 
 
-def _searched(results: Results) -> np.ndarray:
+def _searched(results: WorkflowResults) -> np.ndarray:
     return query_rows(results.about["photos"], results.context["queries"], results.context["seed"])
 
 
-def _judgements(results: Results) -> dict[str, PairTruth]:
+def _judgements(results: WorkflowResults) -> dict[str, PairTruth]:
     tags = results.collection.tags
     return {name: PairTruth(results.truth, name, tags) for name in results.context["judged_by"]}
 
@@ -168,7 +168,7 @@ def _many_queries(axes: Axes, precision: pd.DataFrame) -> None:
     axes.set(xlabel="Precision of user tags", ylabel="Precision of reliable tags", aspect="equal")
 
 
-def kennedy_fig1(results: Results) -> Figure:
+def kennedy_fig1(results: WorkflowResults) -> Figure:
     pairs = rarest_first(results.frame("pairs"))
     figure = Figure((9, 6.2), layout="constrained")
     figure.suptitle(f"Neighbours by {label(results.context['feature'])}", fontsize=9)
@@ -176,7 +176,7 @@ def kennedy_fig1(results: Results) -> Figure:
     return figure
 
 
-def kennedy_fig6(results: Results) -> Figure:
+def kennedy_fig6(results: WorkflowResults) -> Figure:
     mined = results.frame("pairs")
     categories = read_categories(results.files["categories"], mined["tag"][mined["rare"]].unique())
     pairs = rare_pairs(results.collection, mined, categories)

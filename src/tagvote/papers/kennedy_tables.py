@@ -7,7 +7,7 @@ from tagvote.evaluation.names import QUERIES, QUERY_TAGS, SHUFFLED_WITHIN, contr
 from tagvote.features.registry import label
 from tagvote.methods.reliable_pairs import photo_pair_ids
 from tagvote.papers.printed_values import KENNEDY_STUDY
-from tagvote.papers.results import Results
+from tagvote.papers.results import WorkflowResults
 from tagvote.papers.study import CATEGORIES, PAPERS_KINDS, UNCATEGORIZED
 from tagvote.papers.tables import Row, Table
 
@@ -28,7 +28,7 @@ _CONTROLLED = {
 }
 
 
-def kennedy_rules(results: Results) -> Table:
+def kennedy_rules(results: WorkflowResults) -> Table:
     k, truths = results.context["neighbors"], results.context["judged_by"]
     names = _RULES
     if not results.about["owners"]:
@@ -64,7 +64,7 @@ def kennedy_rules(results: Results) -> Table:
     return Table(rows, shown, notes)
 
 
-def kennedy_controls(results: Results) -> Table:
+def kennedy_controls(results: WorkflowResults) -> Table:
     k, rows = results.context["neighbors"], []
     for truth in (name for name in results.context["judged_by"] if name != QUERIES):
         for feature in results.features:
@@ -82,7 +82,7 @@ def kennedy_controls(results: Results) -> Table:
     return Table(rows, shown, (note,), ("precision", "user_precision", "reliable_precision"))
 
 
-def kennedy_stand_in(results: Results) -> Table:
+def kennedy_stand_in(results: WorkflowResults) -> Table:
     rows: list[Row] = []
     for feature, mined in results.frames("all_pairs").items():
         pairs = mined.assign(alike=look_like_one_owners(mined, results.collection.index))
@@ -108,7 +108,7 @@ def kennedy_stand_in(results: Results) -> Table:
     return Table(rows, shown)
 
 
-def kennedy_table1(results: Results) -> Table:
+def kennedy_table1(results: WorkflowResults) -> Table:
     rows: list[Row] = []
     for category in (*CATEGORIES, UNCATEGORIZED, PAPERS_KINDS, "total"):
         agreed, specific = (
@@ -142,7 +142,7 @@ def kennedy_table1(results: Results) -> Table:
     return Table(rows, shown, (note,))
 
 
-def autoencoder(results: Results) -> Table:
+def autoencoder(results: WorkflowResults) -> Table:
     names = {
         "chance": "Mean image; random neighbours",
         "untrained": "Untrained",

@@ -11,7 +11,7 @@ from tagvote.evaluation import names
 from tagvote.evaluation.estimates import Estimate
 from tagvote.features.registry import label
 from tagvote.methods.registry import AUTO, METHODS, K
-from tagvote.papers.results import Results, entry, method_label
+from tagvote.papers.results import WorkflowResults, entry, method_label
 from tagvote.papers.tables import ENTRY, Row, Table, in_words
 
 # A column's task and heading. All but recommendation are named as their metric is.
@@ -32,7 +32,7 @@ _AMONG_TAGGED = {"map": "MAP", "ndcg_at_20": "NDCG@20", "caught": "Caught"}
 _Tuned = Callable[[str, str, str, str], tuple[int, Estimate]]
 
 
-def leaderboard(results: Results) -> Table:
+def leaderboard(results: WorkflowResults) -> Table:
     """Mostly values, to stay readable; the CSV has each one's interval, k and paired gains."""
     context, metrics, rows = results.context, _own_metrics(results), []
     entries = [("none", "random"), ("none", "frequency")]
@@ -68,7 +68,7 @@ def leaderboard(results: Results) -> Table:
     return Table(rows, shown, notes, list(metrics), findings=leaders)
 
 
-def leaderboard_gains(results: Results) -> Table:
+def leaderboard_gains(results: WorkflowResults) -> Table:
     rows = []
     for truth in results.truths or ["none"]:
         for name, heading in _own_metrics(results).items():
@@ -83,20 +83,20 @@ def leaderboard_gains(results: Results) -> Table:
     return Table(rows, {"truth": "Truth", "metric": "Metric", **shown}, [note])
 
 
-def _own_metrics(results: Results) -> dict[str, str]:
+def _own_metrics(results: WorkflowResults) -> dict[str, str]:
     wanted = _OWN_TAGS if results.truths else ["recommendation"]
     return {name: _OWN_TAGS[name][1] for name in wanted}
 
 
 def _on_own_tags(
-    results: Results, feature: str, method: str, truth: str, column: str
+    results: WorkflowResults, feature: str, method: str, truth: str, column: str
 ) -> tuple[int, Estimate]:
     filed = names.on_leaderboard(feature, method, results.context["same_rules"])
     measured = (names.OWNER_TAGS, "p_at_5") if column == "recommendation" else (truth, column)
     return results.tuned(_OWN_TAGS[column][0], *filed, *measured)
 
 
-def _of_survey(results: Results, name: str, metrics: dict[str, str]) -> Table:
+def _of_survey(results: WorkflowResults, name: str, metrics: dict[str, str]) -> Table:
     context, task, rows = results.context, names.survey_task(name), []
     entries = sorted({(k.feature, k.method, k.truth) for k in results.estimates if k.task == task})
     for feature, method, truth in entries:
@@ -176,7 +176,7 @@ def _row(
     return row
 
 
-def _terms(results: Results, limit: int) -> str:
+def _terms(results: WorkflowResults, limit: int) -> str:
     """On which the methods meet. `limit` is the most neighbours that auto may ask."""
     ks, rules = results.context["ks"], "There are no owner rules."
     if results.about["owners"]:
@@ -188,7 +188,7 @@ def _terms(results: Results, limit: int) -> str:
     )
 
 
-def _absent_scores(results: Results, rows: list[Row], wanted: str) -> list[str]:
+def _absent_scores(results: WorkflowResults, rows: list[Row], wanted: str) -> list[str]:
     absent = sorted(set(results.context["scores"]) - {row["method"] for row in rows})
     return [f"{name} is not here: its file has no rows {wanted}." for name in absent]
 

@@ -12,13 +12,13 @@ from tagvote.features.registry import label
 from tagvote.methods.registry import LEE_METHODS
 from tagvote.papers import drawing
 from tagvote.papers.printed_values import LEE_KS, LEE_SCORES
-from tagvote.papers.results import Results, method_label
+from tagvote.papers.results import WorkflowResults, method_label
 
 _KINDS = {"relevant": "relevant", "non_relevant": "non-relevant"}
 _COMPARED = ("baseline", "visual")  # rank weights are on another scale, and not in the paper's
 
 
-def lee_fig3(results: Results) -> Figure:
+def lee_fig3(results: WorkflowResults) -> Figure:
     rows = list(product(results.truths, _KINDS))
     figure, grid = drawing.panels(len(rows), len(results.features) + 1, 2.7, 2.05)
     for (truth, kind), (*ours, paper) in zip(rows, grid, strict=True):
@@ -43,7 +43,7 @@ def lee_fig3(results: Results) -> Figure:
     return figure
 
 
-def lee_fig4(results: Results) -> Figure:
+def lee_fig4(results: WorkflowResults) -> Figure:
     figure, grid = drawing.panels(len(results.truths), len(results.features))
     for truth, row in zip(results.truths, grid, strict=True):
         before, frequency = (
@@ -63,7 +63,12 @@ def lee_fig4(results: Results) -> Figure:
 
 
 def _sweep(
-    results: Results, task: str, feature: str, methods: tuple[str, ...], truth: str, metric: str
+    results: WorkflowResults,
+    task: str,
+    feature: str,
+    methods: tuple[str, ...],
+    truth: str,
+    metric: str,
 ) -> pd.DataFrame:
     rows = [
         (method_label(method), k, results.estimate(task, feature, method, k, truth, metric).value)
@@ -83,7 +88,7 @@ def _lines(axes: Axes, sweep: pd.DataFrame) -> None:
     axes.set(xlabel="Neighbours, k", ylabel=None)
 
 
-def _model_figure(results: Results, relevant: bool) -> Figure:
+def _model_figure(results: WorkflowResults, relevant: bool) -> Figure:
     figure, grid = drawing.panels(2, len(results.features), 3.1, 2.4)
     at_zero = []
     for (feature, curves), found, scores in zip(

@@ -19,7 +19,7 @@ from tagvote.neighbors.search import search
 from tagvote.papers import drawing
 from tagvote.papers.drawing import shortened, show_photo
 from tagvote.papers.photos import is_public
-from tagvote.papers.results import Results, method_label
+from tagvote.papers.results import WorkflowResults, method_label
 
 _NEIGHBORS = 8
 _COLUMNS = _NEIGHBORS + 3.4
@@ -28,7 +28,7 @@ _PHOTOS = 4
 _JUDGEMENTS = {True: "relevant", False: "not relevant", None: "not judged"}
 
 
-def lee_example(results: Results) -> Figure:
+def lee_example(results: WorkflowResults) -> Figure:
     collection, path = results.collection, results.files["vectors"][0]
     judged, public = results.truth.judged, is_public(collection)
     judged = judged[judged["truth"].isin(results.truths[:1]) & public[judged["row"]]]
@@ -103,7 +103,7 @@ def _write_votes(
     table.text(_COLUMNS - 0.02, line, text, ha="right", va="center", color=color, size=8)
 
 
-def lee_fig5(results: Results) -> Figure:
+def lee_fig5(results: WorkflowResults) -> Figure:
     collection, k = results.collection, results.context["k"]
     recommended, public = results.frame("recommendations"), is_public(collection)
     recommended = recommended[(recommended["k"] == k) & public[recommended["row"]]]

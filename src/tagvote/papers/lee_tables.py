@@ -8,7 +8,7 @@ from tagvote.evaluation.names import OWNER_TAGS, controlled
 from tagvote.features.registry import label
 from tagvote.methods.registry import LEE_METHODS
 from tagvote.papers.printed_values import LEE_KS, lee_value
-from tagvote.papers.results import Results, entry
+from tagvote.papers.results import WorkflowResults, entry
 from tagvote.papers.tables import ENTRY, Row, Table, in_words
 
 _REFINEMENT = {"caught": "refinement", "noise_level": "refinement", "auc_per_concept": "retrieval"}
@@ -19,7 +19,7 @@ _GAINS = {
 }
 
 
-def lee_refinement(results: Results) -> Table:
+def lee_refinement(results: WorkflowResults) -> Table:
     k, rows = results.context["k"], []
     for truth in results.truths:
         measured = [("none", "frequency", 0)]
@@ -41,7 +41,7 @@ def lee_refinement(results: Results) -> Table:
     )
 
 
-def _what_remains(results: Results, feature: str) -> str:
+def _what_remains(results: WorkflowResults, feature: str) -> str:
     def of(method: str, metric: str) -> Estimate:
         used, k = ("none", 0) if method == "frequency" else (feature, results.context["k"])
         return results.estimate(
@@ -58,7 +58,7 @@ def _what_remains(results: Results, feature: str) -> str:
     return f"{text}. Within a concept they change AUC by {in_words(auc, '+.3f')}, {remains}."
 
 
-def _retrieval(results: Results, large: bool) -> Table:
+def _retrieval(results: WorkflowResults, large: bool) -> Table:
     rows, notes = [], [_sizes(results, large)]
     for truth in results.query_truths:
         rows += _rows(results, "retrieval", truth, "random", ["p_at_5", "p_at_10"], large)
@@ -75,7 +75,7 @@ def _retrieval(results: Results, large: bool) -> Table:
     return Table(rows, shown | _GAINS, notes, ("shuffled_gain",))
 
 
-def _recommendation(results: Results, large: bool) -> Table:
+def _recommendation(results: WorkflowResults, large: bool) -> Table:
     task, truth = "recommendation", OWNER_TAGS
     photos = len(results.estimate(task, "none", "frequency", 0, truth, "p_at_5").units)
     shown = {
@@ -98,17 +98,17 @@ def _recommendation(results: Results, large: bool) -> Table:
     return Table(rows, shown, (note,), ("shuffled_gain",))
 
 
-def _sources(results: Results, chance: str, large: bool) -> list[tuple[str, str, int]]:
+def _sources(results: WorkflowResults, chance: str, large: bool) -> list[tuple[str, str, int]]:
     """Each row's feature, method and k."""
     k = _k(results, large)
     return [("none", chance, 0), *((f, m, k) for f in results.features for m in LEE_METHODS)]
 
 
-def _k(results: Results, large: bool) -> int:
+def _k(results: WorkflowResults, large: bool) -> int:
     return results.context["ks"][-1] if large else results.context["k"]
 
 
-def _sizes(results: Results, large: bool) -> str:
+def _sizes(results: WorkflowResults, large: bool) -> str:
     return (
         f"k = {_k(results, large):,}; 95% intervals in brackets. The paper's values are printed "
         f"ones, for its own data and k = {LEE_KS[large]:,}."
@@ -116,7 +116,7 @@ def _sizes(results: Results, large: bool) -> str:
 
 
 def _rows(
-    results: Results, task: str, truth: str, chance: str, metrics: list[str], large: bool
+    results: WorkflowResults, task: str, truth: str, chance: str, metrics: list[str], large: bool
 ) -> list[Row]:
     rows = []
     for feature, method, k in _sources(results, chance, large):

@@ -26,7 +26,7 @@ from tagvote.progress import listener
 Files = Mapping[str, Sequence[str]]
 
 
-class Results:
+class WorkflowResults:
     """`context` holds what the item knows of the run: its features, truths and values of k."""
 
     def __init__(self, item: Item, files: Files, context: dict[str, Any]) -> None:
@@ -108,7 +108,7 @@ class Results:
 def make_item(name: str, inputs: Files, context: dict[str, Any], outputs: Sequence[str]) -> None:
     """Draw a figure or write a table. The last of `outputs` is what the report reads."""
     item = ITEMS[name]
-    results = Results(item, inputs, context)
+    results = WorkflowResults(item, inputs, context)
     made = getattr(import_module(item.module), name)(results)
     if item.kind == "table":
         save_table(made, item.title, results.stamp, *outputs)

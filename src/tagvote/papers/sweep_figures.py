@@ -8,7 +8,7 @@ from matplotlib.ticker import PercentFormatter
 from tagvote.evaluation import names
 from tagvote.features.registry import label
 from tagvote.papers import drawing
-from tagvote.papers.results import Results, method_label
+from tagvote.papers.results import WorkflowResults, method_label
 
 _PANELS = {
     (names.REFINEMENT, "survey_miap"): "Refinement: MiAP",
@@ -21,7 +21,7 @@ _SPARE_COLORS = ("navy", drawing.ORANGE, "black", "saddlebrown", "teal", "deeppi
 _Line = Callable[[str, str, str, str, str], dict[float, float]]
 
 
-def sweep_k(results: Results) -> Figure:
+def sweep_k(results: WorkflowResults) -> Figure:
     def line(*measured: str) -> dict[float, float]:
         found = {k: estimate.value for k, estimate in results.at_each_k(*measured).items()}
         level = dict.fromkeys(results.context["ks"], *found.values()) if len(found) == 1 else {}
@@ -30,22 +30,22 @@ def sweep_k(results: Results) -> Figure:
     return _figure(results, line, "Neighbours, k")
 
 
-def sweep_voters(results: Results) -> Figure:
+def sweep_voters(results: WorkflowResults) -> Figure:
     return _figure(results, _tuned_along(results, "voters"), "Share of the voters", shares=True)
 
 
-def sweep_seeds(results: Results) -> Figure:
+def sweep_seeds(results: WorkflowResults) -> Figure:
     figure = _figure(results, _tuned_along(results, "seed"), "Seed", joined=False)
     for axes in figure.axes:
         axes.set_xticks(results.context["sweeps"]["seed"])
     return figure
 
 
-def sweep_noise(results: Results) -> Figure:
+def sweep_noise(results: WorkflowResults) -> Figure:
     return _figure(results, _tuned_along(results, "noise"), "Tags moved", shares=True)
 
 
-def _tuned_along(results: Results, varied: str) -> _Line:
+def _tuned_along(results: WorkflowResults, varied: str) -> _Line:
     def line(task: str, feature: str, method: str, truth: str, metric: str) -> dict[float, float]:
         return {
             x: results.tuned(task, names.swept(feature, varied, x), method, truth, metric)[1].value
@@ -56,7 +56,7 @@ def _tuned_along(results: Results, varied: str) -> _Line:
 
 
 def _figure(
-    results: Results, line: _Line, varied: str, shares: bool = False, joined: bool = True
+    results: WorkflowResults, line: _Line, varied: str, shares: bool = False, joined: bool = True
 ) -> Figure:
     figure, [row] = drawing.panels(1, len(_PANELS), 2.9, 2.4)
     feature, truth = results.features[0], min((key.truth for key in results.estimates), default="")

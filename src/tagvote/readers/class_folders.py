@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from tagvote.collection.edits import Action, Edit, SetEdits, edited
 from tagvote.collection.listing import Listing
-from tagvote.collection.source import Source, Survey, Watched
+from tagvote.collection.source import Outline, Source, Watched
 from tagvote.collection.tags import normalize
 from tagvote.errors import InputError
 from tagvote.formats.files import new_folder, within
@@ -61,7 +61,7 @@ def watched(source: Source) -> Watched:
     return Watched(tuple(Path(path) for path in (source.path, source.embeddings) if path))
 
 
-def survey(source: Source) -> Survey:
+def survey(source: Source) -> Outline:
     return survey_of(source, len(scan(source).photos))
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from tagvote.collection.edits import SetEdits
 from tagvote.collection.listing import Listing
-from tagvote.collection.source import Source, Survey, Watched
+from tagvote.collection.source import Outline, Source, Watched
 from tagvote.errors import InputError
 from tagvote.formats.coco import Coco, is_box
 from tagvote.formats.files import new_folder, within, write_text
@@ -44,7 +44,7 @@ def photos_beside(path: Path) -> Path:
     return path.parent.parent if path.parent.name.lower() == "annotations" else path.parent
 
 
-def survey(source: Source) -> Survey:
+def survey(source: Source) -> Outline:
     images = sum(len(set(coco.images.values())) for _, coco in read_files(source).values())
     return survey_of(source, images, _root(source) is not None)
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from tagvote.collection.listing import Listing
 from tagvote.collection.owners import Basis, choose_owners, days
-from tagvote.collection.source import Source, Survey, Watched
+from tagvote.collection.source import Outline, Source, Watched
 from tagvote.errors import InputError
 from tagvote.formats.embeddings import check_row_count
 from tagvote.formats.images import ROTATIONS
@@ -36,8 +36,8 @@ def watched(source: Source) -> Watched:
     return Watched(tuple(Path(path) for path in (source.path, source.embeddings) if path))
 
 
-def survey(source: Source) -> Survey:
-    return Survey(len(_match(source)[0]), has_pixels=True, has_owners=source.owner != "none")
+def survey(source: Source) -> Outline:
+    return Outline(len(_match(source)[0]), has_pixels=True, has_owners=source.owner != "none")
 
 
 def read(source: Source) -> Listing:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from tagvote.collection.listing import Listing
 from tagvote.collection.owners import Basis, choose_owners, days, folder_basis, one_spelling
-from tagvote.collection.source import Source, Survey, Watched
+from tagvote.collection.source import Outline, Source, Watched
 from tagvote.errors import InputError
 from tagvote.formats.embeddings import check_row_count
 from tagvote.formats.images import UnreadablePhoto
@@ -32,9 +32,9 @@ def watched(source: Source) -> Watched:
     return Watched(tuple(Path(path) for path in (source.path, source.embeddings) if path))
 
 
-def survey(source: Source) -> Survey:
+def survey(source: Source) -> Outline:
     images, _ = _sort_files(source, list_files(source.path, source.ignore))
-    return Survey(len(images), has_pixels=True, has_owners=source.owner != "none")
+    return Outline(len(images), has_pixels=True, has_owners=source.owner != "none")
 
 
 def read(source: Source) -> Listing:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from tagvote.collection.edits import SetEdits
 from tagvote.collection.listing import Listing
-from tagvote.collection.source import Source, Survey, Watched
+from tagvote.collection.source import Outline, Source, Watched
 from tagvote.errors import InputError
 from tagvote.formats.files import new_folder, within
 from tagvote.formats.photo_files import list_files
@@ -46,7 +46,7 @@ def watched(source: Source) -> Watched:
     return Watched(tuple(Path(path) for path in (source.path, source.embeddings) if path))
 
 
-def survey(source: Source) -> Survey:
+def survey(source: Source) -> Outline:
     tables = read_tables(source).values()
     return survey_of(source, sum(table.rows["image"].nunique() for table in tables))
 

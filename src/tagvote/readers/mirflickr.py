@@ -11,14 +11,14 @@ from typing import Any
 import pandas as pd
 
 from tagvote.collection.listing import Listing, Truth
-from tagvote.collection.source import MODEL_LABELLED, Source, Survey, Watched
+from tagvote.collection.source import MODEL_LABELLED, Outline, Source, Watched
 from tagvote.collection.tags import normalize, tag_digest
 from tagvote.errors import InputError
 from tagvote.formats.images import UnreadablePhoto, open_archive, read_bytes
 
 PHOTO_ARCHIVE = "mirflickr25k.zip"
 ANNOTATION_ARCHIVE = "mirflickr25k_annotations_v080.zip"
-OFFICIAL = Survey(
+OFFICIAL = Outline(
     25_000, has_pixels=True, has_owners=True, truths=("potential", "salient"), model_labelled=True
 )
 
@@ -76,12 +76,12 @@ def watched(source: Source) -> Watched:
     return Watched((_root(source, PHOTO_ARCHIVE),), (_root(source, ANNOTATION_ARCHIVE),))
 
 
-def survey(source: Source) -> Survey:
+def survey(source: Source) -> Outline:
     files = _photo_files(source)
     salient = any(name.endswith("_r1") for name in _annotation_files(source).matching(_ANNOTATION))
     truths = OFFICIAL.truths if salient else OFFICIAL.truths[:1]
     photos, has_owners = len(files.matching(_PHOTO)), bool(files.matching(_LICENCE))
-    return Survey(photos, True, has_owners, truths, model_labelled=not _judgements(files).empty)
+    return Outline(photos, True, has_owners, truths, model_labelled=not _judgements(files).empty)
 
 
 def read(source: Source) -> Listing:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from tagvote.collection.listing import Listing, Truth
 from tagvote.collection.owners import choose_owners
-from tagvote.collection.source import Source, Survey, Watched
+from tagvote.collection.source import Outline, Source, Watched
 from tagvote.collection.tags import normalize
 from tagvote.errors import InputError
 from tagvote.formats.embeddings import check_row_count
@@ -28,7 +28,7 @@ def watched(source: Source) -> Watched:
     return Watched((*lists, *others), tuple(_label_files(source)))
 
 
-def survey(source: Source) -> Survey:
+def survey(source: Source) -> Outline:
     has_pixels = _image_folder(source) is not None
     if not (has_pixels or source.embeddings or bundled_embeddings(source)):
         raise InputError(
@@ -36,7 +36,7 @@ def survey(source: Source) -> Survey:
             "features there, or name the photos' folder as `images`."
         )
     truths = (TRUTH_NAME,) if _label_files(source) else ()
-    return Survey(len(_images(source)), has_pixels, has_owners=False, truths=truths)
+    return Outline(len(_images(source)), has_pixels, has_owners=False, truths=truths)
 
 
 def read(source: Source) -> Listing:

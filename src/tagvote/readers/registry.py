@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tagvote.collection.source import Source, Survey, Watched
+from tagvote.collection.source import Outline, Source, Watched
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,7 +31,7 @@ class Reader:
     def watched(self, source: Source) -> Watched:
         return self._function("watched")(source)
 
-    def survey(self, source: Source) -> Survey:
+    def survey(self, source: Source) -> Outline:
         return self._function("survey")(source)
 
     def read(self, source: Source) -> "Listing":

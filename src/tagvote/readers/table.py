@@ -10,7 +10,7 @@ import pandas as pd
 from tagvote.collection.edits import SetEdits
 from tagvote.collection.listing import Listing, Truth
 from tagvote.collection.owners import Basis, Owners, choose_owners, days, folder_basis, one_spelling
-from tagvote.collection.source import Source, Survey, Watched
+from tagvote.collection.source import Outline, Source, Watched
 from tagvote.collection.tags import normalize_all
 from tagvote.errors import InputError
 from tagvote.formats.embeddings import check_row_count, embedding_shape
@@ -31,7 +31,7 @@ def watched(source: Source) -> Watched:
     return Watched(tuple(paths), truth=tuple(paths[:1]))
 
 
-def survey(source: Source) -> Survey:
+def survey(source: Source) -> Outline:
     required, _ = roles_of(source)
     if source.embeddings and (headers := _parquet_headers(source)):
         photos = embedding_shape(source.embeddings)[0]
@@ -43,7 +43,7 @@ def survey(source: Source) -> Survey:
         has_owners = bool(
             source.images or _owners(source, table, tagged.header("owner"), None).basis
         )
-    return Survey(
+    return Outline(
         photos,
         has_pixels=bool(source.images),
         has_owners=has_owners and source.owner != "none",

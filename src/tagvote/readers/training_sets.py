@@ -10,7 +10,7 @@ import pandas as pd
 from tagvote.collection.edits import Action, Asker, SetEdits
 from tagvote.collection.listing import Listing
 from tagvote.collection.owners import Basis, choose_owners, days, folder_basis
-from tagvote.collection.source import Source, Survey
+from tagvote.collection.source import Outline, Source
 from tagvote.collection.tags import normalize
 from tagvote.errors import InputError
 from tagvote.formats.embeddings import check_row_count
@@ -30,10 +30,12 @@ def photos_among(names: Sequence[str], root: Path) -> tuple[list[str], Skipped]:
     return photos, [(printable(name), reason) for name, reason in skipped.items()]
 
 
-def survey_of(source: Source, photos: int, has_pixels: bool = True) -> Survey:
+def survey_of(source: Source, photos: int, has_pixels: bool = True) -> Outline:
     if source.embeddings:
         check_row_count(source.embeddings, photos)
-    return Survey(photos, has_pixels, (has_pixels or bool(source.owner)) and source.owner != "none")
+    return Outline(
+        photos, has_pixels, (has_pixels or bool(source.owner)) and source.owner != "none"
+    )
 
 
 def listing_of(

@@ -13,7 +13,7 @@ import pandas as pd
 
 from tagvote.collection.edits import SetEdits, after_renames
 from tagvote.collection.listing import Listing
-from tagvote.collection.source import Source, Survey, Watched
+from tagvote.collection.source import Outline, Source, Watched
 from tagvote.errors import InputError
 from tagvote.formats.files import new_folder, within
 from tagvote.formats.photo_files import list_files
@@ -79,7 +79,7 @@ def watched(source: Source) -> Watched:
     return Watched(tuple(dict.fromkeys([*paths, *map(Path, filter(None, [source.embeddings]))])))
 
 
-def survey(source: Source) -> Survey:
+def survey(source: Source) -> Outline:
     return survey_of(source, len(scan(source).photos))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from tagvote.collection.photos import Collection
-from tagvote.collection.source import Source, Survey
+from tagvote.collection.source import Outline, Source
 from tagvote.features.registry import (
     ENCODERS,
     SECONDS_PER_LOOK,
@@ -36,7 +36,7 @@ _TOO_FEW_WORDS_TO_MATTER = 500
 _LOWER_PRECISION = 0.8
 
 
-def forecast(settings: RunSettings, survey: Survey, described: int, cores: int) -> str:
+def forecast(settings: RunSettings, survey: Outline, described: int, cores: int) -> str:
     """`described` photos are taken to be in the cache."""
     source = settings.source
     photos, encoders = survey.photos, encoders_of(settings.feature).values()

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from tagvote.collection.source import Source, Survey
+from tagvote.collection.source import Outline, Source
 from tagvote.errors import InputError
 from tagvote.formats.files import read_json, write_json
 from tagvote.formats.photo_files import files_fingerprint
@@ -29,7 +29,7 @@ class LocatedSource:
 
     given: str | None
     source: Source
-    survey: Survey
+    survey: Outline
     embeddings: dict[str, str]
     fingerprints: dict[str, str]  # of "listing", "truth", "reader" and each embedding
 
@@ -46,7 +46,7 @@ def locate_source(settings: Settings, results: Path) -> LocatedSource:
     if chosen.reader == "demo":
         if given:
             raise InputError("The demo has no source. Name a collection too: collection=NAME.")
-        survey = Survey(settings.demo.photos, True, True, ("potential", "salient"))
+        survey = Outline(settings.demo.photos, True, True, ("potential", "salient"))
         return _unseen(Source("demo", str(results / "source")), survey, chosen)
     if not given and before and before.source.reader == chosen.reader:
         if not Path(before.given or "").exists():
@@ -85,7 +85,7 @@ def existing(given: str, what: str, source: Path | None = None) -> Path:
     raise InputError(f"The {what} {given} does not exist. Check the path.")
 
 
-def _unseen(source: Source, survey: Survey, chosen: CollectionSettings) -> LocatedSource:
+def _unseen(source: Source, survey: Outline, chosen: CollectionSettings) -> LocatedSource:
     embeddings = _embeddings(chosen, None)
     fingerprints = {"listing": "", "truth": "", **_embedding_fingerprints(embeddings)}
     return LocatedSource(None, source, survey, embeddings, fingerprints)
@@ -142,7 +142,7 @@ def _table_in(folder: Path) -> Path:
 def _last_source(path: Path) -> LocatedSource | None:
     if not (stored := _read_remembered(path)):
         return None
-    survey = Survey(**{**stored["survey"], "truths": tuple(stored["survey"]["truths"])})
+    survey = Outline(**{**stored["survey"], "truths": tuple(stored["survey"]["truths"])})
     return LocatedSource(**{**stored, "source": Source(**stored["source"]), "survey": survey})
 
 

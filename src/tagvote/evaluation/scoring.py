@@ -10,7 +10,7 @@ from tagvote.collection.tags import TagIndex
 from tagvote.errors import InputError
 from tagvote.methods.folksonomy import Folksonomy, Queries
 from tagvote.methods.registry import METHODS, K
-from tagvote.neighbors.points import Block, OwnerRules, Points, Table, block_size
+from tagvote.neighbors.points import NeighborBlock, OwnerRules, Points, Table, block_size
 from tagvote.neighbors.search import search
 from tagvote.parallel import blocks, thread_map
 
@@ -26,7 +26,7 @@ def searched_once(
         lazy = search(queries, database, depth, rules, threads)
         keys = np.vstack(list(thread_map(lambda block: block.keys(), lazy, threads)))
         parts = blocks(len(keys), block_size(depth))
-        return [Block(part, keys[part.start : part.stop].view) for part in parts]
+        return [NeighborBlock(part, keys[part.start : part.stop].view) for part in parts]
 
     return table
 

@@ -8,7 +8,7 @@ import pandas as pd
 from tagvote.collection.photos import Collection, are_copies
 from tagvote.collection.tags import TagIndex
 from tagvote.compiled import kernel
-from tagvote.neighbors.points import Block, Table
+from tagvote.neighbors.points import NeighborBlock, Table
 from tagvote.parallel import blocks, thread_map
 from tagvote.progress import with_progress
 
@@ -79,7 +79,7 @@ def shared_tags(
     `distance` between the two unit vectors.
     """
 
-    def match_block(block: Block) -> tuple[np.ndarray, ...]:
+    def match_block(block: NeighborBlock) -> tuple[np.ndarray, ...]:
         neighbors = block.load(k)
         seeds = queries[block.queries.start : block.queries.stop].astype(np.int64)
         places, ranks, pairs = _matches(seeds, neighbors.rows, tags.starts, tags.ids).T

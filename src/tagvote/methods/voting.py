@@ -12,7 +12,7 @@ from tagvote.methods import tally
 from tagvote.methods.ballots import Ballots, random_neighbors
 from tagvote.methods.folksonomy import Folksonomy, Queries
 from tagvote.methods.scorer import Scorer, Suggestions
-from tagvote.neighbors.points import Block, Neighbors
+from tagvote.neighbors.points import NeighborBlock, Neighbors
 from tagvote.parallel import thread_map
 from tagvote.progress import with_progress
 
@@ -64,7 +64,7 @@ class Voting(Scorer):
         least_priors, sums = self.prior_bounds()
         by_least_prior = np.argsort(least_priors, kind="stable")
 
-        def suggest_block(block: Block) -> Suggestions:
+        def suggest_block(block: NeighborBlock) -> Suggestions:
             neighbors, seeds = block.load(queries.k), queries.points[block.queries]
             weights = np.broadcast_to(self.weights(neighbors), neighbors.rows.shape)
             others = np.maximum(tags.photos - self.folksonomy.is_fitted(seeds), 1)
@@ -139,7 +139,7 @@ def _score_together(
     for method in methods:
         method.prior_bounds()  # makes what the threads share, once
 
-    def score_block(block: Block) -> list[np.ndarray]:
+    def score_block(block: NeighborBlock) -> list[np.ndarray]:
         ballots, drawn = cast(block.load(max(ks))), None
         if folksonomy.samples_prior:
             drawn = cast(random_neighbors(folksonomy, ballots))

@@ -10,7 +10,7 @@ import numpy as np
 
 from tagvote.compiled import kernel
 from tagvote.neighbors import keys as key_loops
-from tagvote.neighbors.points import OwnerRules, PointBlock, Points, Table
+from tagvote.neighbors.points import NeighborBlock, OwnerRules, Points, Table
 from tagvote.neighbors.search import merge, search
 from tagvote.parallel import blocks, thread_map
 
@@ -60,7 +60,7 @@ def search_approximately(
     )
     measured = _recall(index.keys(measuring, probes, candidates), held_back)
     table = [
-        PointBlock(block, partial(index.keys, queries[block], probes, candidates))
+        NeighborBlock(block, partial(index.keys, queries[block], probes, candidates))
         for block in blocks(len(queries), max(1, min(_BLOCK, 2**22 // candidates)))
     ]
     return table, Recall(measured, len(measuring), index.lists, probes, candidates)

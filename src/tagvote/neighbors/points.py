@@ -120,7 +120,7 @@ class Neighbors:
 
 
 @dataclass(frozen=True)
-class PointBlock:
+class NeighborBlock:
     """Part of a neighbour table, found or read only when `keys` is called."""
 
     queries: range
@@ -131,13 +131,13 @@ class PointBlock:
         return Neighbors(self.queries, *key_loops.unpack(keys))
 
 
-Table = Sequence[PointBlock]
+Table = Sequence[NeighborBlock]
 
 
 def part_of(table: Table, queries: range) -> Table:
     """Those queries' neighbours, as a table whose queries are numbered from 0."""
 
-    def rows_of(block: PointBlock, shared: range) -> np.ndarray:
+    def rows_of(block: NeighborBlock, shared: range) -> np.ndarray:
         return block.keys()[shared.start - block.queries.start : shared.stop - block.queries.start]
 
     part = []
@@ -146,7 +146,7 @@ def part_of(table: Table, queries: range) -> Table:
             max(block.queries.start, queries.start), min(block.queries.stop, queries.stop)
         ):
             renumbered = range(shared.start - queries.start, shared.stop - queries.start)
-            part.append(PointBlock(renumbered, partial(rows_of, block, shared)))
+            part.append(NeighborBlock(renumbered, partial(rows_of, block, shared)))
     return part
 
 

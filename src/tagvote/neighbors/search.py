@@ -8,7 +8,7 @@ import numpy as np
 
 from tagvote.features.products import grid_products
 from tagvote.neighbors import keys as key_loops
-from tagvote.neighbors.points import NO_RULES, OwnerRules, PointBlock, Points, Table, block_size
+from tagvote.neighbors.points import NO_RULES, NeighborBlock, OwnerRules, Points, Table, block_size
 from tagvote.parallel import blocks, thread_map
 from tagvote.progress import with_progress
 
@@ -39,7 +39,9 @@ def search(
         return candidates.best()
 
     size = min(_TILE, max(1, keys_that_fit // (4 * threads * roomy)))
-    return [PointBlock(block, partial(search_block, block)) for block in blocks(len(queries), size)]
+    return [
+        NeighborBlock(block, partial(search_block, block)) for block in blocks(len(queries), size)
+    ]
 
 
 def _search_self(points: Points, k: int, capacity: int, rules: OwnerRules, threads: int) -> Table:
@@ -67,7 +69,7 @@ def _search_self(points: Points, k: int, capacity: int, rules: OwnerRules, threa
     if guesses:
         list(thread_map(lambda found: found.make_up_for_guesses(points), candidates, threads))
     return [
-        PointBlock(
+        NeighborBlock(
             part[block.start : block.stop], partial(found.best, slice(block.start, block.stop))
         )
         for part, found in zip(parts, candidates, strict=True)

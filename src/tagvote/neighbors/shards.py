@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from tagvote.formats.files import StrPath, write_rows, write_text
-from tagvote.neighbors.points import OwnerRules, PointBlock, Points, Table, block_size
+from tagvote.neighbors.points import NeighborBlock, OwnerRules, Points, Table, block_size
 from tagvote.neighbors.search import merge
 from tagvote.parallel import blocks, shard, thread_map
 from tagvote.progress import with_progress
@@ -67,24 +67,24 @@ def _checksum(path: Path) -> str:
 
 def read_table(paths: Sequence[StrPath]) -> Table:
     """The shards as one table, whose queries are numbered through."""
-    table: list[PointBlock] = []
+    table: list[NeighborBlock] = []
     for path in paths:
         offset = table[-1].queries.stop if table else 0
         size, k = np.load(path, mmap_mode="r").shape
         for block in blocks(size, block_size(k)):
             queries = range(offset + block.start, offset + block.stop)
-            table.append(PointBlock(queries, partial(_read_keys, Path(path), block)))
+            table.append(NeighborBlock(queries, partial(_read_keys, Path(path), block)))
     return table
 
 
 def merge_tables(paths: Sequence[StrPath], k: int, rules: OwnerRules) -> Table:
     """One table from those of the same queries against different shards of the database."""
 
-    def merge_blocks(parts: tuple[PointBlock, ...]) -> np.ndarray:
+    def merge_blocks(parts: tuple[NeighborBlock, ...]) -> np.ndarray:
         return merge([part.keys() for part in parts], k, rules)
 
     aligned = zip(*(read_table([path]) for path in paths), strict=True)
-    return [PointBlock(parts[0].queries, partial(merge_blocks, parts)) for parts in aligned]
+    return [NeighborBlock(parts[0].queries, partial(merge_blocks, parts)) for parts in aligned]
 
 
 def _read_keys(path: Path, block: range) -> np.ndarray:

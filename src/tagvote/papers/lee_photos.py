@@ -14,7 +14,7 @@ from tagvote.methods.ballots import Ballots
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.methods.registry import LEE_METHODS, METHODS
 from tagvote.methods.voting import Voting
-from tagvote.neighbors.points import Block, Points
+from tagvote.neighbors.points import NeighborBlock, Points
 from tagvote.neighbors.search import search
 from tagvote.papers import drawing
 from tagvote.papers.drawing import shortened, show_photo
@@ -83,7 +83,9 @@ def _most_voted_photo(
     rows = np.sort(np.random.default_rng(seed).permutation(pool)[:_CANDIDATES])
     voters = points if public.all() else points[np.flatnonzero(public)]  # which copies them
     keys = np.vstack([block.keys() for block in search(points[rows], voters, _NEIGHBORS)])
-    options = (Block(range(row, row + 1), keys[[n]].copy).load() for n, row in enumerate(rows))
+    options = (
+        NeighborBlock(range(row, row + 1), keys[[n]].copy).load() for n, row in enumerate(rows)
+    )
     return max(map(Ballots.of(folksonomy, folksonomy.own), options), key=lambda b: len(b.pairs))
 
 

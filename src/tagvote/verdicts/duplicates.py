@@ -6,7 +6,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from tagvote.collection.photos import Collection, are_copies, likeness
-from tagvote.neighbors.points import Block, Table
+from tagvote.neighbors.points import NeighborBlock, Table
 
 _NEIGHBORS = 5  # a larger group still joins, through its first members
 _NEARLY_THE_SAME = 0.95  # as `likeness` measures it
@@ -43,7 +43,7 @@ def disputed(collection: Collection, found: pd.DataFrame) -> pd.DataFrame:
     return tags[tags.groupby(["group", "tag"])["row"].transform("size") < sizes]
 
 
-def _links(collection: Collection, queries: np.ndarray, block: Block) -> np.ndarray:
+def _links(collection: Collection, queries: np.ndarray, block: NeighborBlock) -> np.ndarray:
     """Three rows: a photo, a neighbour that shows its picture, and the place in KINDS."""
     neighbors = block.load(_NEIGHBORS)
     places, ranks = np.nonzero(neighbors.rows >= 0)

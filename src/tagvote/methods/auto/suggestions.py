@@ -10,7 +10,7 @@ from tagvote.methods.auto.learner import Learner, candidate_ks
 from tagvote.methods.auto.probe import Fit
 from tagvote.methods.folksonomy import Queries
 from tagvote.methods.scorer import Suggestions, best_columns, best_lacking
-from tagvote.neighbors.points import Block
+from tagvote.neighbors.points import NeighborBlock
 from tagvote.neighbors.search import search
 from tagvote.parallel import one_blas_thread, thread_map
 from tagvote.progress import with_progress
@@ -49,7 +49,7 @@ def suggest(
 ) -> Suggestions:
     """`rare` words are as `describe_by_meaning` gives them."""
 
-    def suggest_block(block: Block) -> Suggestions:
+    def suggest_block(block: NeighborBlock) -> Suggestions:
         part = queries[block.queries]
         chances = vote_weight * learner.vote_shares(block.load(k).rows)
         chances += (1 - vote_weight) * (fit(part.points) + learner.rates)

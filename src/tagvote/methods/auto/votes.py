@@ -10,7 +10,7 @@ from tagvote.compiled import kernel
 from tagvote.methods.auto.signal import LEAST_LEVEL
 from tagvote.methods.ballots import Ballots
 from tagvote.methods.folksonomy import Folksonomy, Queries
-from tagvote.neighbors.points import Block
+from tagvote.neighbors.points import NeighborBlock
 from tagvote.parallel import thread_map
 from tagvote.progress import with_progress
 
@@ -41,7 +41,7 @@ def count_votes(
     """In one pass, which also keeps the neighbours of a `sample` of the queries."""
     cast, table = Ballots.of(folksonomy, queries), queries.neighbors
 
-    def count_block(block: Block) -> tuple[np.ndarray, ...]:
+    def count_block(block: NeighborBlock) -> tuple[np.ndarray, ...]:
         neighbors, rows = block.load(max(ks)), block.queries
         ballots = cast(neighbors)
         seeds, pairs = ballots.seeds, ballots.pairs

@@ -18,7 +18,7 @@ from tagvote.methods.survey.tag_arrays import (
     votes_for_all,
 )
 from tagvote.methods.voting import Baseline
-from tagvote.neighbors.points import Block
+from tagvote.neighbors.points import NeighborBlock
 from tagvote.parallel import blocks, thread_map
 
 FEWEST_OWNERS = 10
@@ -139,7 +139,7 @@ class TagCooccurPlus(TagCooccur):
         words = most_used(voters.tags, fewest=1)
         rivals, cast = narrowed(voters.tags, words), Ballots.of(voters, queries)
 
-        def place_block(block: Block) -> np.ndarray:
+        def place_block(block: NeighborBlock) -> np.ndarray:
             neighbors, part = block.load(queries.k), queries[block.queries]
             scores = baseline.score_ballots(cast(neighbors), np.array([queries.k]), None)[:, 0]
             fitted, own = voters.is_fitted(part.points)[:, None], narrowed(part.carried, words)

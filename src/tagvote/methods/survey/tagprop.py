@@ -25,7 +25,7 @@ from tagvote.methods.survey.training import (
     sigmoid,
     softplus,
 )
-from tagvote.neighbors.points import Block
+from tagvote.neighbors.points import NeighborBlock
 from tagvote.parallel import blocks, one_blas_thread, thread_map
 from tagvote.progress import with_progress
 
@@ -64,7 +64,7 @@ class TagProp(Scorer):
         voters, weights = self.folksonomy, self.learned["weights"]
         cast, k = Ballots.of(voters, queries), len(weights)
 
-        def share_block(block: Block) -> np.ndarray:
+        def share_block(block: NeighborBlock) -> np.ndarray:
             return cast(block.load(k)).count(weights[None], np.array([k]))[:, 0]
 
         shares = thread_map(share_block, queries.neighbors, voters.threads)
@@ -89,7 +89,7 @@ class _Examples:
         self.rows = np.sort(np.random.default_rng(voters.seed).permutation(usable)[:_MOST_PHOTOS])
         chosen = np.isin(voters.points.rows, self.rows)
 
-        def load(block: Block) -> np.ndarray:
+        def load(block: NeighborBlock) -> np.ndarray:
             return block.load(voters.k).rows[chosen[block.queries.start : block.queries.stop]]
 
         self._neighbors = np.vstack(list(thread_map(load, voters.own.neighbors, voters.threads)))

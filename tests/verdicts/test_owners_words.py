@@ -39,6 +39,7 @@ def test_parents_worked_by_hand():
 def test_a_hierarchy_states_parents_however_rare():
     found, is_implied = links([["Birds", "wren"], ["birds"]], [["Nature", "Birds", "Wren"]])
     assert found == {("wren", "birds")} and is_implied.tolist() == [True, False, False]
+    assert not links([["orange"]], [["Orange", "orange"]])[0]
 
 
 def test_a_parent_is_not_doubted_where_a_child_brings_it():

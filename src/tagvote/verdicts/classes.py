@@ -19,7 +19,7 @@ _CANDIDATES = 10  # classes for each photo, so that nothing is photos × classes
 _REFITS, _ROUNDS = 2, 20
 _CAUTION = 4  # times the penalty that predicts the labels best, which would follow their mistakes
 _NAME_SPREAD = 0.02  # of the cosines of photos to a word
-_PRIOR_PHOTOS = 50  # of each class, whose wrong labels are spread evenly
+_PRIOR_PHOTOS = 50  # of each class, whose wrong labels follow the classes' sizes
 _SUREST = 0.995  # since the model is not exact
 _LEAST_LEVEL = 0.25  # of a class, as a share of that of all
 

@@ -33,7 +33,7 @@ def find_parents(tags: TagIndex, branches: Sequence[Sequence[str]] = ()) -> spar
         for level in (child, parent)
     ]
     links = tags.words.get_indexer(stated).reshape(-1, 2)  # type: ignore[arg-type]
-    links = links[(links >= 0).all(axis=1)]
+    links = links[(links >= 0).all(axis=1) & (links[:, 0] != links[:, 1])]
     filed = sparse.coo_array((np.ones(len(links)), tuple(links.T)), both.shape)
     return sparse.csr_array(both.multiply(covered >= _NEARLY_ALL * counts) + filed > 0)
 

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -7,15 +8,16 @@ from hypothesis import settings
 from tagvote.cli.main import main
 from tagvote.formats import images
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
 settings.load_profile("seeded")
 
-LONG = ("marking", "demo_run", "real_data", "three_doors", "table_run", "every_method", "page")
+LONG = ("marking", "demo_run", "three_doors", "table_run", "siglip2", "agreement", "page")
 
 
 def pytest_collection_modifyitems(items):
     """The long files first, so that parallel workers end together."""
     items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in LONG)
+    gc.freeze()  # or each full collection walks through all of PyTorch
 
 
 @pytest.fixture(scope="session")

@@ -2,9 +2,10 @@
 
 import itertools
 import shutil
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
+from playwright.sync_api import Error as PageError
 
 from tagvote.collection.marks import PhotoFinder, majority
 from tagvote.edits.plan import Request, make_plan
@@ -96,7 +97,8 @@ class Reviewer:
 
     def await_text(self, selector, text):
         """Until the page's own regular look at the server, brought forward, has shown it."""
-        self.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+        with suppress(PageError):  # the page may be reloading, having looked by itself
+            self.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
         self.page.locator(selector, has_text=text).first.wait_for()
 
     def open(self, place, view):

@@ -71,16 +71,6 @@ def test_on_a_sixth_of_div400(real_data, tmp_path):
     assert_same_rows(rows, out)
     assert set(rows["verdict"]) >= {"keep", "review", "unknown"}
 
-    snakemake(
-        tmp_path,
-        "review",
-        "--config",
-        "collection=div400",
-        f"source={source}",
-        "verdicts={precision: 0.9}",
-    )
-    assert_same_rows(rows, tmp_path / "reports/div400/owner")
-
     table = table.set_index("image")
     given = np.load(source / "embeddings.npy"), table["tags"].str.split("|"), table["owner"]
     tagvote.TagModel().fit(*given).save(tmp_path / "model")

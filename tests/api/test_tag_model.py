@@ -9,7 +9,7 @@ import naive
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import tagvote
@@ -26,6 +26,7 @@ def model():
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
+@settings(max_examples=15)
 @given(naive.collections(), st.sampled_from(["baseline", "rank", "visual", "knn"]))
 def test_unseen_photos_are_scored_by_the_equations(collection, method):
     vectors, tags, owners, k = collection

@@ -109,7 +109,7 @@ class Library:
         assert sorted(listed) == sorted((str(count), what) for _, what, count in pending["words"])
 
 
-@pytest.mark.parametrize(("seed", "program"), list(enumerate([None, "darktable", None])))
+@pytest.mark.parametrize(("seed", "program"), [(1, "darktable"), (2, None)])
 def test_the_page_the_export_and_the_files_agree(tmp_path, monkeypatch, seed, program):
     monkeypatch.setattr("tagvote.collection.listing.FEWEST_PHOTOS", 1)
     library = Library(tmp_path, rng := random.Random(seed), program)

@@ -204,7 +204,7 @@ class Stages:
         photos, feature = self.settings.second_look, self.settings.feature
         if photos is None:
             photos = registry.usual_looks(feature, len(collection), len(collection.spellings))
-        with step("Scoring tags"):
+        with step("Finding doubtful tags"):
             questions = model.questions(photos)
         if questions.empty:
             return ""

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 from playwright.sync_api import Error as PageError
+from playwright.sync_api import sync_playwright
 
 from tagvote.collection.marks import PhotoFinder, majority
 from tagvote.edits.plan import Request, make_plan
@@ -57,7 +58,7 @@ def browsers(downloads):
             page.set_viewport_size(SIZE)
         assert not user.faults
 
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+    with sync_playwright() as playwright:
         yield profile
 
 

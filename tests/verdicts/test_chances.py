@@ -129,3 +129,10 @@ def test_a_blind_sample_tells_the_share_of_wrong_tags():
     lesson = fitted.check(marks, Goal()).lesson
     assert "5 of 20 tags are wrong" in lesson and "about 25%" in lesson and "9% to 49%" in lesson
     assert not fitted.check(marks[40:], Goal()).lesson
+
+
+def test_a_weak_feature_sends_keywords_to_review_and_removes_none():
+    vectors, tags, right = naive.planted()
+    vectors = vectors + np.random.default_rng(1).normal(0, 1.5 * vectors.std(), vectors.shape)
+    verdicts = tagvote.TagModel().fit(vectors, tags).check()["verdict"][::2]
+    assert "remove" not in set(verdicts) and (~right)[verdicts == "review"].mean() > 0.4

@@ -1,6 +1,6 @@
 """From what the auto method observes of some photos' tags to the evidence for deciding on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -100,6 +100,8 @@ _SURELY_VISUAL = 0.9
 _SOME_SUPPORT = 0.5  # as a standing
 _MOST_TAGS = 20  # that count for one photo
 _FEWEST_IN_A_CLASS = 5  # photos, or it is judged as a keyword
+# A weak feature misses many right tags. How many is told by how high its clearer words reach.
+_REACH, _MISSED = (2, 3.5, 4.7), (0.4, 0.2, 0)
 _NEVER_SHOWN = (Kind.CAMERA, Kind.PRAISE, Kind.RIGHTS)
 # A second look's answer is log odds of yes. Each unit below the neutral one adds to those of wrong.
 _NEUTRAL_ANSWER, _PER_ANSWER = 1.0, 0.6
@@ -173,7 +175,11 @@ def learn_keywords(fitted: Observations) -> Keywords:
     # One owner's uses of a word are much alike, so they count as one.
     weights = fitted.weights * fitted.of_words("owners") / fitted.of_words("photos")
     pairs = fitted.tags.ids[usable], fitted.standings[usable], weights[usable]
-    return Keywords.fit(*pairs, fitted.words["concrete"].to_numpy())
+    keywords = Keywords.fit(*pairs, fitted.words["concrete"].to_numpy())
+    if fitted.knows_meanings or not usable.any():
+        return keywords
+    reach = pd.Series(pairs[1]).groupby(pairs[0]).quantile(0.9).quantile(0.75)
+    return replace(keywords, missed=float(np.interp(reach, _REACH, _MISSED)))
 
 
 def first_look(

@@ -35,11 +35,13 @@ class Keywords:
     """rate: of stray tags. prior: of each strength and shape.
 
     counts: words × standings, of the fitted tags. The last row is for any other word.
+    missed: the share of seemingly stray tags that are right, as the feature is weak.
     """
 
     rate: float
     prior: np.ndarray
     counts: sparse.csr_array
+    missed: float = 0
 
     @classmethod
     def fit(
@@ -71,7 +73,7 @@ class Keywords:
         )
         below = np.minimum(place.astype(int), len(_GRID) - 2)
         chances = [1 - states[words, 0]]
-        for part in (self.rate, (1 - self.rate) * _UNSHOWN):
+        for part in (self.rate * (1 - self.missed), (1 - self.rate) * _UNSHOWN):
             # A photo that fits better is never the likelier to be wrong, though tails may cross.
             table = states @ np.minimum.accumulate(self._shares(part), axis=1)
             low, high = table[words, below], table[words, below + 1]

@@ -98,10 +98,12 @@ class OutputFolder:
 
     def put_back(self, source: Source, finder: PhotoFinder, tags: pd.DataFrame) -> PutBack:
         """Among the `tags` that a run has just read."""
+        if not source.tags_are_in_photos:
+            return []
         latest: dict[int | None, Written] = {}
         with open_journal(self.path) as journal:
             for identity, written, is_sure in journal.written():
-                if written and source.tags_are_in_photos:
+                if written:
                     latest.setdefault(finder.row(*identity), written if is_sure else Written())
         found = []
         for row, tag in tags.loc[tags["row"].isin(list(latest)), ["row", "tag"]].to_numpy():

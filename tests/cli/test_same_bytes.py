@@ -165,3 +165,50 @@ def test_a_workbook_keeps_its_formulas_results_and_drawings(tmp_path):
         assert (
             old.read(sheet).split(b"</sheetData>")[1] == new.read(sheet).split(b"</sheetData>")[1]
         )
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("suffix", [".parquet", ".xlsx"])
+def test_typed_tables(tmp_path, suffix, seed):
+    photos = rows(rng := random.Random(seed))
+    kinds = {"note": CELLS[:-2], "size": [1.5, -2.25], "day": [datetime.datetime(2001, 2, 3)]}
+    table = [
+        {"image": name, "tag": "cat"}
+        | {key: rng.choice([*own, None]) for key, own in kinds.items()}
+        for name in photos
+    ]
+    wanted = [row | {"tag": "fox" if photos[row["image"]] else "cat"} for row in table]
+    path, out = tmp_path / f"t{suffix}", tmp_path / f"new-t{suffix}"
+    if suffix == ".parquet":
+        pq.write_table(pa.Table.from_pylist(table), path)
+        export(path, filter(photos.get, photos))
+        assert pq.read_table(out).to_pylist() == wanted
+        assert pq.read_schema(out) == pq.read_schema(path)
+    else:
+        book = openpyxl.Workbook()
+        for cells in (table[0].keys(), *map(dict.values, table)):
+            book.active.append(list(cells))
+        book.save(path)
+        export(path, filter(photos.get, photos))
+        header, *found = openpyxl.load_workbook(out).active.values
+        assert [dict(zip(header, cells, strict=True)) for cells in found] == wanted
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_yolo(tmp_path, seed):
+    rng, root = random.Random(seed), tmp_path / "set"
+    root.mkdir()
+    (root / "classes.txt").write_text("cat\ncats\ndog\n")
+    texts, end = {}, rng.choice(["\n", "\r\n"])
+    for name in rows(rng):
+        boxes = [[rng.choice("0X2"), *rng.choices(["0.50", ".25", "1e-1"], k=4)] for _ in range(3)]
+        lines = (rng.choice([" ", "  ", "\t"]).join(box) for box in boxes)
+        texts[f"{name[:-4]}.txt"] = end.join(lines) + rng.choice(["", end, end * 2])
+        (root / name).touch()
+    for name, text in texts.items():
+        (root / name).write_bytes(text.replace("X", "1").encode())
+    READERS["yolo"].write(
+        Source("yolo", str(root)), tmp_path / "new", SetEdits({}, {"cats": "cat"})
+    )
+    for name, text in texts.items():
+        assert (tmp_path / "new" / name).read_bytes() == text.replace("X", "0").encode()

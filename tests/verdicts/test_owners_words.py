@@ -90,3 +90,24 @@ def test_only_english_words_for_things_are_asked_about_the_likeliest_wrong_first
     assert set(questions["word"]) == {"fire engine", "tiger"}
     chances = model.evidence(Goal()).pairs["chance"][questions["pair"]]
     assert chances.is_monotonic_decreasing and model.questions(1).equals(questions[:1])
+
+
+@pytest.mark.parametrize(("uses", "limit"), [(4, 0.5), (12, 1.28)])
+def test_a_keyword_is_removed_only_if_both_looks_are_against_it(uses, limit):
+    things = "dog car boat tiger horse table chair bridge flower train bottle tree".split()  # noqa: SIM905
+    shown = things * uses
+    lists = [[word, "2020"] for word in shown]
+    for row in range(12 * uses // 2):
+        lists[row].append(things[(row + 1 + row // 12) % 12])
+    model, _ = fitted(lists, shown)
+    questions = model.questions(len(lists))
+
+    def removed(answer):
+        model.hear(questions.assign(answer=answer))
+        return (
+            model.check(NO_MARKS, Goal()).table["verdict"][questions["pair"]] == "remove"
+        ).tolist()
+
+    is_low = model._own.standings[questions["pair"]] < limit
+    assert 0 < is_low.sum() < len(is_low)
+    assert removed(-12.0) == is_low.tolist() and not any(removed(-1.9))

@@ -76,8 +76,7 @@ def cifar10n(data):
     listed = labels[["image"]].assign(
         archive=str(data / "cifar10n/photos.zip"), path=labels["image"]
     )
-    digests = inspect_photos(listed, cache_folder(), CORES)["digest"]
-    return Photos(listed.assign(digest=digests.array)), labels
+    return Photos(listed.join(inspect_photos(listed, cache_folder(), CORES))), labels
 
 
 def tagged_mirflickr(data):

@@ -118,3 +118,11 @@ def test_another_network_is_refused(tmp_path):
         ENCODERS["siglip2"].describer({}, tmp_path),
     ):
         pass
+
+
+def test_a_tiny_photo_is_enlarged_only_threefold():
+    from tagvote.features.siglip2 import _pixels
+    from tagvote.formats.images import as_file
+
+    white = [(_pixels(as_file(Image.new("L", (n, 30), 255)))[0] == 1).sum() for n in (32, 74, 75)]
+    assert white == [96 * 90, 222 * 90, 224 * 224]

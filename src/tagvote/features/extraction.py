@@ -110,7 +110,11 @@ def extract(
             yield from describe_all(describe, stored, threads)
 
     cache = cache_for(cache_root, feature, encoder.version, settings, model_path)
-    return through_cache(cache, photos["digest"].tolist(), describe_rows, "photos", _PACK)
+    keys = photos["digest"]
+    if encoder.insets_below:  # a cache may also hold such a photo's vector at full size
+        tiny = photos[["width", "height"]].max(axis=1) < encoder.insets_below
+        keys = keys.mask(tiny, keys + " inset")
+    return through_cache(cache, keys.tolist(), describe_rows, "photos", _PACK)
 
 
 def extract_texts(

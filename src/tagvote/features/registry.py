@@ -51,6 +51,7 @@ class Encoder:
     extra: str | None = None
     large_columns: tuple[int, ...] = ()  # that hold a quarter or more of any photo's unit vector
     second_look: bool = False  # whether doubted tags get one by default
+    insets_below: int = 0  # pixels a side. Such a photo is set into a larger picture
 
     def describer(self, settings: Settings, model: Any) -> AbstractContextManager[Describe]:
         """From a batch of files to a vector each, on any thread.
@@ -117,6 +118,7 @@ ENCODERS = {
             ("config.json", "model.safetensors", "tokenizer.json"),
         ),
         seconds_per_word=0.035,
+        insets_below=75,
         large_columns=(215, 242),
         second_look=True,
         extra="deep",

@@ -15,11 +15,12 @@ from transformers import SiglipTextModel, SiglipVisionModel
 from tagvote.features.devices import Forward, on_device
 from tagvote.features.layers import speed_up
 from tagvote.features.networks import load_network, one_torch_thread
-from tagvote.features.registry import Describe, DescribeTexts, Settings
+from tagvote.features.registry import ENCODERS, Describe, DescribeTexts, Settings
 from tagvote.formats.files import StrPath
 from tagvote.formats.images import decode
 
 _SIDE = 224
+_INSETS_BELOW = ENCODERS["siglip2"].insets_below
 _TOKENS = 64  # as in training; with less padding the vectors are wrong
 _TOKENS_AT_ONCE = 512  # in the fast layers, whose input then stays in the processor's cache
 
@@ -73,7 +74,14 @@ def _tower(kind: Any, folder: StrPath, device: str) -> Forward:
 
 
 def _pixels(photo: bytes) -> np.ndarray:
-    """The whole photo, squeezed into a square as in training."""
+    """The whole photo, squeezed into a square as in training.
+
+    A tiny one is enlarged only threefold, on grey, or its blur and blocks would become the subject.
+    """
     image = Image.fromarray(decode(photo, 4 * _SIDE))
+    if max(image.size) < _INSETS_BELOW:
+        inset = image.resize((3 * image.width, 3 * image.height), Image.Resampling.BICUBIC)
+        image = Image.new("RGB", (_SIDE, _SIDE), "gray")
+        image.paste(inset, ((_SIDE - inset.width) // 2, (_SIDE - inset.height) // 2))
     square = image.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR)
     return np.asarray(square, np.float32).transpose(2, 0, 1) / 127.5 - 1

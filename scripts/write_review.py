@@ -1,12 +1,11 @@
 import pandas as pd
 
-from tagvote.collection.marks import PhotoFinder, majority
+from tagvote.collection.marks import PhotoFinder
 from tagvote.collection.source import Source
 from tagvote.formats.judgements import read_answers
 from tagvote.neighbors.shards import query_rows, read_table
-from tagvote.run.outputs import RunFacts, photo_vectors, write_outputs
+from tagvote.run.outputs import Outputs, RunFacts
 from tagvote.store.folder import OutputFolder
-from tagvote.store.tables import Findings
 from tagvote.verdicts.duplicates import find_duplicates
 from tagvote.verdicts.names import Goal
 from tagvote.workflow.job import job
@@ -21,30 +20,11 @@ with job(snakemake):
         OutputFolder(folder_of(snakemake.output)),
     )
     finder, judgements = PhotoFinder(collection.photos), read_answers(params.judgements["paths"])
-    marks = majority(folder.mark_file.before(judgements), finder)
-    model, spared = (
-        load_model(snakemake, collection),
-        protected_words(snakemake, collection, marks.protected),
-    )
-    evidence, decision = (
-        model.evidence(facts.goal),
-        model.check(marks.on(collection.tags), facts.goal, spared),
-    )
-    advice = model.shortlist(), model.merges(collection.tags)
-    vectors = photo_vectors(model, collection, facts.feature)
+    outputs = Outputs(folder, facts, collection, judgements, finder, snakemake.threads)
+    model = load_model(snakemake, collection)
+    spared = protected_words(snakemake, collection, outputs.marks.protected)
+    decision, advice = outputs.decide(model, spared), outputs.advice(model)
     del model  # the page and the pairs need the room
     queries = query_rows(len(collection), params.queries, facts.seed)
     duplicates = find_duplicates(collection, queries, read_table(files.nearest))
-    findings = Findings(*advice, pd.read_parquet(files.pairs), duplicates)
-    write_outputs(
-        folder,
-        facts,
-        collection,
-        evidence,
-        decision,
-        findings,
-        vectors,
-        judgements,
-        finder,
-        snakemake.threads,
-    )
+    outputs.write(decision, advice, pd.read_parquet(files.pairs), duplicates)

@@ -91,7 +91,9 @@ class Inputs:
             }
         )
         verdicts.loc[list(self.judged_right), ["verdict", "reason"]] = ["keep", "judged right"]
-        suggestions = pd.DataFrame({"row": [4, 2], "tag": ["007", "東京"], "score": [1.0, 2.0]})
+        suggestions = pd.DataFrame(
+            {"row": [4, 2], "tag": ["007", "東京"], "score": [0.5, 0.2], "p_right": [0.8, 0.9]}
+        )
         pairs = pd.DataFrame(
             [
                 (1, 2, 2, "redfox", 60, True, False),
@@ -106,7 +108,9 @@ class Inputs:
         facts = {"photos": PHOTOS, "tags": len(tags), "words": 10, "skipped": 0}
         collection = Collection(self.photos, tags, pd.DataFrame(), facts | self.about)
         copies = pd.DataFrame({"group": 1, "row": [58, 59], "kind": "copy"})
-        findings = Findings(suggestions, pd.DataFrame(), pairs, copies)
+        findings = Findings(
+            suggestions, pd.DataFrame(columns=["tag", "into", "into_photos"]), pairs, copies
+        )
         decision, finder = (
             Decision(verdicts, Thresholds(**self.thresholds)),
             PhotoFinder(self.photos),
@@ -114,7 +118,7 @@ class Inputs:
         write_page(
             OutputFolder(out),
             PageContent.of(collection, decision, findings, None, finder),
-            self.run,
+            self.run | {"moves": False, "in_photos": True},
             1,
         )
         return out
@@ -285,6 +289,7 @@ def test_suggestions_pairs_and_duplicates(user, site):
     user.open(site, "suggestions")
     assert user.texts(".tile .spelling") == ["東京", "007"]
     assert user.pictures("#tiles") == ["p02.png", "p04.png"]
+    assert user.texts(".tile .remark") == ["suggested90%", "suggested80%"]
     user.click("nav >> text=Pairs")
     assert user.pictures("#tiles") == ["p05.png", "p06.png", "p01.png", "p02.png"]
     assert user.texts(".tile .spelling") == ["2019", "Red Fox"]

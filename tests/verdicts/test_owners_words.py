@@ -68,7 +68,8 @@ def test_a_parent_is_not_suggested():
     shown = ["lion", "ape", "car", "boat"] * 30
     lists = [[word, "animal" if word in ("lion", "ape") else "2020"] for word in shown]
     lists[0] = ["2020"]
-    assert fitted(lists, shown)[0].shortlist()["tag"].tolist() == ["lion"]
+    model, table = fitted(lists, shown)
+    assert model.shortlist(model.merges(table))["tag"].tolist() == ["lion"]
 
 
 @pytest.mark.parametrize(("seen", "reason"), [("robin", "borderline score"), ("", "name")])

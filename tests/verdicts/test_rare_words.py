@@ -35,7 +35,7 @@ def test_a_rare_word_is_kept_where_it_shows_and_hardly_ever_elsewhere():
 
 def test_a_rare_word_is_suggested_only_for_photos_that_show_it():
     rows = np.flatnonzero(np.arange(3 * SUBJECTS) % 3 < 2)
-    found = fitted(rows, rows // 3).shortlist()
+    found = fitted(rows, rows // 3).shortlist(pd.DataFrame({"tag": [], "into": []}))
     assert len(found) > SUBJECTS / 2
     assert found["tag"].equals(
         pd.Series([f"thing{row // 3:03}" for row in found["row"]], dtype="str")

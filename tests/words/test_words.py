@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from tagvote.words.foreign import are_foreign
 from tagvote.words.irrefutable import kinds_of, may_be_names
 from tagvote.words.protection import matching, read_protected
-from tagvote.words.variants import written_variants
+from tagvote.words.variants import respellings, written_variants
 
 KINDS = {
     "place": [
@@ -109,6 +110,18 @@ def test_written_variants():
     words += sorted(word for word, _, _ in expected)
     found = written_variants(words).itertuples(index=False)
     assert {(words[word], words[into], kind) for word, into, kind in found} == expected
+
+
+def test_the_dictionary_corrects_usual_slips_and_no_word_of_another_language():
+    slips = {
+        "caterpiller": "caterpillar",
+        "Manhatten Bridge": "Manhattan Bridge",
+        "psuedo-HDR": "pseudo-HDR",
+        "PAVILLION_2": "PAVILION_2",
+    }
+    right = ["Heathrow", "giraffes", "pavillon", "colour", "Müller", "img0001", ""]
+    assert respellings([*slips, *right]) == [*slips.values(), *right]
+    assert are_foreign(["Hund", "cielo azul", "猫", "dog", "carphoto"]).tolist() == [1, 1, 1, 0, 0]
 
 
 def test_a_capital_hints_at_a_name_unless_every_word_has_one():

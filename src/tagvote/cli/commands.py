@@ -47,15 +47,23 @@ def review(arguments: Namespace) -> None:
 
 
 def search(arguments: Namespace) -> None:
-    from tagvote.run.search import by_tags, by_text
+    from tagvote.search.looks import LookSearch
+    from tagvote.search.tags import by_tags
     from tagvote.store.folder import OutputFolder
 
-    folder = OutputFolder(arguments.folder)
-    if arguments.text is None:
-        ranked = by_tags(folder, arguments.tags)
+    folder, top = OutputFolder(arguments.folder), arguments.top
+    if arguments.tags:
+        ranked = by_tags(folder, arguments.tags)[:top]
     else:
-        ranked = by_text(folder, arguments.text, arguments.model)
-    shown = ranked.head(_SHOWN_IN_A_TERMINAL) if sys.stdout.isatty() else ranked
+        looks = LookSearch(folder, results := folder.results(), arguments.model)
+        if arguments.text is not None:
+            ranking = looks.by_text(arguments.text)
+        elif arguments.like is not None:
+            ranking = looks.like(looks.row_of(arguments.like))
+        else:
+            ranking = looks.lacking(arguments.missing, folder.marks(results))
+        ranked = ranking.table(results, top)
+    shown = ranked.head(_SHOWN_IN_A_TERMINAL) if sys.stdout.isatty() and not top else ranked
     shown.to_csv(sys.stdout, sep="\t", index=False, float_format="%.4f", lineterminator="\n")
     if more := len(ranked) - len(shown):
         print(f"... and {more:,} more. Send the output to a file or a pipe to get them all.")

@@ -72,7 +72,7 @@ def _parser() -> argparse.ArgumentParser:
         ("run", "score every tag, and write tables and a review page", _run),
         ("update", "repeat the last run, with its source and options", _update),
         ("review", "open the review page, which keeps each mark as it is made", _review),
-        ("search", "rank the photos for one or more tags, or for a text", _search),
+        ("search", "rank the photos for tags, a text, a word that they lack, or a photo", _search),
         ("export", "write a cleaned table, training set or sidecars into a new place", _export),
         ("apply", "make the edits in your photos and their sidecars", _apply),
         ("undo", "give back their bytes to the files that the last apply changed", _undo),
@@ -171,6 +171,9 @@ def _search(parser: argparse.ArgumentParser) -> None:
     wanted = parser.add_mutually_exclusive_group(required=True).add_argument
     wanted("tags", metavar="TAG", nargs="*", default=[], help="case and spaces do not matter")
     wanted("--text", metavar="TEXT", help="describe the photos instead; they need no tags")
+    wanted("--missing", metavar="WORD", help="the photos that lack it, the likeliest first")
+    wanted("--like", metavar="PHOTO", help="those that look like it; give its name or path")
+    parser.add_argument("--top", metavar="N", type=_count, help="print only the first N")
     _add_model(parser)
 
 

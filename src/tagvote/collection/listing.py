@@ -106,7 +106,9 @@ def _require_enough(
         raise InputError(
             f"Too few photos to judge: {len(photos)} can be used{needs * (fewest > 1)}.{lost}"
         )
-    if tags.empty:
+    if (
+        tags.empty and fewest > 1
+    ):  # with meanings, such photos can still be found and given keywords
         raise InputError(f"None of the {len(photos):,} photos has a tag, so none can be judged.")
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import takewhile
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,7 @@ class Topic(StrEnum):
     """What a mark says yes or no to."""
 
     TAG = "tag"  # that the photo has. With a no, `to` may name its right class
-    SUGGESTION = "suggestion"  # a tag that it lacks
+    SUGGESTION = "suggestion"  # a tag that it lacks. With a yes, `to` may be its path: Pets|Rex
     RENAME = "rename"  # of the word, `to` a new name or to another word
     PROTECTION = "protection"  # of the word, from verdicts
 
@@ -80,11 +81,13 @@ class Marks:
         table = pd.concat([self.table, later.table.assign(lasting=False)], ignore_index=True)
         return Marks(table[~_subjects(table).duplicated(keep="last")], self.notices + later.notices)
 
+    def on_words(self) -> "Marks":
+        return Marks(self.table[self.table["row"] == NO_PHOTO])
+
     def without(self, put_back: PutBack) -> "Marks":
-        times = {(row, tag): time for row, tag, time in put_back}
-        subjects = self.table[["row", "tag", "time"]].to_numpy() if times else ()
-        overruled = [(row, tag) in times and time <= times[row, tag] for row, tag, time in subjects]
-        return Marks(self.table[~np.array(overruled)], self.notices) if any(overruled) else self
+        subjects = self.table[["row", "tag", "time"]].to_numpy() if put_back else ()
+        void = are_void(subjects, put_back)
+        return Marks(self.table[~np.array(void)], self.notices) if any(void) else self
 
     def announced(self) -> "Marks":
         for notice in self.notices:
@@ -99,6 +102,12 @@ class Marks:
 
 
 _NONE = NO_MARKS.drop(columns="pair").assign(spelling="", topic="", to="", time="", lasting=True)
+
+
+def are_void(marks: Iterable[Sequence[Any]], put_back: PutBack) -> list[bool]:
+    """For each mark's row, tag and time."""
+    times = {(row, tag): time for row, tag, time in put_back}
+    return [(row, tag) in times and time <= times[row, tag] for row, tag, time in marks]
 
 
 def identities(photos: pd.DataFrame) -> pd.DataFrame:

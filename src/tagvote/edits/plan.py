@@ -81,7 +81,8 @@ def make_plan(
     decision = results.decide(marks, folder.protected())
     removals = choose_removals(results, decision, request.apply_verdicts, request.protect)
     in_photos = request.into_photos or results.source.tags_are_in_photos
-    wishes = Wishes(marks, removals.by_verdict, removals.spared, in_photos)
+    moves = results.has_classes and not in_photos
+    wishes = Wishes(marks, removals.by_verdict, removals.spared, in_photos, moves)
     plan = Plan(results, wishes.renames.names(), removals)
     if in_photos:
         found = _in_photos(plan, wishes, _written(folder, results), reader or KeywordReader())

@@ -94,7 +94,10 @@ class Renames:
 
 
 class Wishes:
-    """`removals` are the rows and tags whose verdict is to be applied. No `spared` tag may go."""
+    """`removals` are the rows and tags whose verdict is to be applied. No `spared` tag may go.
+
+    Where photos `have_classes`, to accept another class moves a photo there.
+    """
 
     def __init__(
         self,
@@ -102,7 +105,9 @@ class Wishes:
         removals: Iterable[tuple[int, str]],
         spared: Container[str],
         has_hierarchy: bool,
+        have_classes: bool = False,
     ) -> None:
+        self._has_hierarchy, self._have_classes = has_hierarchy, have_classes
         self._marks: dict[int, list[_Mark]] = defaultdict(list)
         table = marks.table[["row", *_Mark._fields[1:]]]
         for turn, (row, *values) in enumerate(table.to_numpy().tolist()):
@@ -122,6 +127,8 @@ class Wishes:
             return mark.tag not in before.overruled or mark.time > before.overruled[mark.tag]
 
         marks = {mark.tag: mark for mark in self._marks.get(row, ()) if counts(mark)}
+        if self._have_classes and len(before.had) == 1:
+            marks = _as_move(marks, normalize(*before.had))
         earlier = {edit.origin: edit for edit in before.edits}
         former = sorted({*before.former, *((e.new, e.origin) for e in before.edits if e.new)})
         owned, edits = {normalize(word) for word in before.had}, dict[str, Edit]()
@@ -134,6 +141,7 @@ class Wishes:
                 edits.setdefault(tag, start)
         for tag in [*dict.fromkeys([*earlier, *marks])]:
             if tag not in owned and (added := _addition(marks.get(tag), earlier.get(tag))):
+                added = added if self._has_hierarchy else replace(added, parents=None)
                 edits[tag] = self._in_the_end(added, marks, former, owned)
         renames = filter(None, (self.renames.marks.get(tag.rstrip(PARENT)) for tag in edits))
         time = max([before.time, *(mark.time for mark in (*marks.values(), *renames))])
@@ -195,5 +203,20 @@ def _addition(mark: _Mark | None, last: Edit | None) -> Edit | None:
         return last if last and not last.old and last.by != Asker.MARK else None
     if mark.topic == Topic.SUGGESTION or (last and not last.old):
         new = mark.spelling if mark.relevant else mark.to
-        return Edit(Action.ADD, "", new, mark.by, cause=mark.tag) if new else None
+        parents = tuple(filter(None, mark.to.split(PARENT)[:-1])) if mark.relevant else ()
+        if mark.topic == Topic.TAG and mark.relevant and last:  # to confirm it moves nothing
+            parents = last.parents or ()
+        return Edit(Action.ADD, "", new, mark.by, parents or None, mark.tag) if new else None
     return None
+
+
+def _as_move(marks: dict[str, _Mark], label: str) -> dict[str, _Mark]:
+    """The class that was chosen last holds."""
+    accepted = [m for m in marks.values() if m.topic == Topic.SUGGESTION and m.relevant]
+    own, rest = marks.get(label), {tag: m for tag, m in marks.items() if m not in accepted}
+    last = max([*accepted, *([own] if own and (own.relevant or own.to) else [])], default=None)
+    if last is None or last.tag == label:
+        return rest
+    return rest | {
+        label: last._replace(tag=label, topic=Topic.TAG, relevant=False, to=last.spelling)
+    }

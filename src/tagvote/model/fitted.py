@@ -21,6 +21,7 @@ from tagvote.methods.reliable_pairs import by_different_owners, shared_tags
 from tagvote.methods.scorer import Scorer
 from tagvote.neighbors.points import NO_RULES, OwnerRules, Points, Table
 from tagvote.parallel import one_blas_thread
+from tagvote.verdicts import suggestions
 from tagvote.verdicts.classes import Classes
 from tagvote.verdicts.deciding import Decision, Evidence, decide
 from tagvote.verdicts.evidence import (
@@ -34,7 +35,6 @@ from tagvote.verdicts.keywords import Keywords
 from tagvote.verdicts.merges import propose_merges
 from tagvote.verdicts.names import Goal
 from tagvote.verdicts.nesting import find_parents, implied
-from tagvote.verdicts.suggestions import MOST_PER_PHOTO, worth_showing
 from tagvote.verdicts.vocabulary import Vocabulary, are_classes, concreteness, things_among_names
 
 # What a verdict rests on beside the votes: the auto score, whether the votes are part of that,
@@ -150,12 +150,20 @@ class FittedModel:
         """`row` (a position in `queries`), `tag` and `score`, best first for each photo."""
         return self._suggestions(self.scorer, queries, top)
 
-    def shortlist(self) -> pd.DataFrame:
-        """As `suggest`: the auto method's words for the fitted photos, where likely enough."""
-        # Rare words are sifted afterwards, and must not crowd out the others.
-        top = MOST_PER_PHOTO * (4 if self.folksonomy.meanings else 1)
-        found = self._suggestions(self.judge, self.folksonomy.own, top)
-        return worth_showing(found, self._own.words, self.folksonomy.tags)
+    @one_blas_thread
+    def shortlist(self, merges: pd.DataFrame) -> pd.DataFrame:
+        """As `suggest`, with `p_right`: the auto method's words that the fitted photos may show."""
+        folksonomy, tags = self.folksonomy, self.folksonomy.tags
+        found = self._suggestions(self.judge, folksonomy.own, suggestions.CANDIDATES)
+        found["word"] = tags.words.get_indexer(pd.Index(found["tag"]))
+        if not self._classes:
+            allowed = suggestions.can_be_suggested(self._own.words, bool(folksonomy.meanings))
+            found = found[allowed[found["word"]]]
+        found = suggestions.without_variants(found, tags, merges)
+        found = found.assign(p_right=suggestions.chances_of(found, folksonomy))
+        if self._classes:
+            found = suggestions.as_moves(found, tags, self._own_first_look)
+        return suggestions.surest(found)
 
     @one_blas_thread
     def merges(self, table: pd.DataFrame) -> pd.DataFrame:

@@ -49,7 +49,6 @@ _EXPLANATIONS = {
     "featureless photo": "The photo has too little detail to compare.",
     "judged right": "It is marked right, which overrules the score.",
     "judged wrong": "It is marked wrong, which overrules the score.",
-    "suggested": "The photo lacks this tag, but looks like those that carry it.",
     "judges disagree": "As many people judged it right as wrong.",
 }
 
@@ -61,7 +60,8 @@ def write_page(
 ) -> tuple[Facts, Facts]:
     """The page to send to others, and what the server needs for the owner's: `about` and `setup`.
 
-    `run` gives the `name`, `feature`, `method` and `seed`.
+    `run` gives the `name`, `feature`, `method` and `seed`, whether the tags are `in_photos`, and
+    whether accepting a class `moves` a photo.
     """
     photos, own = content.collection.photos, folder.path / PRIVATE_PAGE_FILES
     private = are_private(photos)
@@ -128,6 +128,9 @@ def _write_data(
         "owners": bool(about["owners"]),
         "pixels": bool(about["side"]),
         "classes": are_classes(collection.index),
+        "moves": run["moves"],
+        "inPhotos": run["in_photos"],
+        "pRight": True,
         "tags": len(collection.tags),
         "tables": layout,
     }

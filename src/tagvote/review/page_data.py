@@ -1,6 +1,7 @@
 """What the review page shows, as tables of records. The page's scripts name their fields.
 
 An item is a tag of a photo, or a suggestion. The tags come first, and both are sorted by photo.
+The score of a suggestion is its `p_right`.
 """
 
 import hashlib
@@ -61,7 +62,8 @@ class PageContent:
 
         tags = renumbered(old.tags, "row")
         counts = {"photos": int(shown.sum()), "tags": len(tags), "words": tags["tag"].nunique()}
-        about = old.about | counts | {"notes": ["Private photos are left out of this page."]}
+        note = "Private photos are left out of this page."
+        about = old.about | counts | {"notes": [note], "branches": []}
         new = Collection(old.photos[shown].reset_index(drop=True), tags, old.skipped, about)
         table, spellings = self.decision.table[kept].reset_index(drop=True), set(tags["spelling"])
         table = table.assign(
@@ -70,9 +72,10 @@ class PageContent:
         )
         pairs = renumbered(found.pairs, "row", "neighbor")
         groups = renumbered(found.duplicates, "row")
+        merges, is_in_use = found.merges, found.merges["into_photos"] > 0
         findings = Findings(
             renumbered(found.suggestions[found.suggestions["tag"].isin(new.index.words)], "row"),
-            found.merges[found.merges[["tag", "into"]].isin(spellings).all(axis=1)],
+            merges[merges["tag"].isin(spellings) & (merges["into"].isin(spellings) | ~is_in_use)],
             pairs.assign(pair=(np.cumsum(kept) - 1)[pairs["pair"]]),
             groups[groups["group"].duplicated(keep=False)],
         )
@@ -85,10 +88,10 @@ def page_data(content: PageContent, seed: int) -> dict[str, Records]:
     collection, verdicts, findings = content.collection, content.decision.table, content.findings
     index, spellings = collection.index, collection.spellings
     suggested = findings.suggestions.sort_values(
-        ["row", "score", "tag"], ascending=[True, False, True]
+        ["row", "p_right", "tag"], ascending=[True, False, True]
     )
     none = np.full(len(suggested), -1)
-    scores = np.concatenate([verdicts["score"], suggested["score"]]) * SCALE
+    scores = np.concatenate([verdicts["score"], suggested["p_right"]]) * SCALE
     columns = {
         "row": np.concatenate([index.rows, suggested["row"].to_numpy(int)]),
         "word": np.concatenate([index.ids, index.words.get_indexer(suggested["tag"])]),
@@ -105,6 +108,7 @@ def page_data(content: PageContent, seed: int) -> dict[str, Records]:
         "sample": _blind_sample(collection, verdicts, seed),
         "answers": _records(content.answers),
         "copies": content.copies,
+        "branches": collection.about.get("branches", ()),
     }
 
 

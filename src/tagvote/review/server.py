@@ -89,6 +89,11 @@ def create_app(folder: OutputFolder, token: str) -> Flask:
         require_same_run()
         return Response(session.verdicts()[0], mimetype="application/octet-stream")
 
+    @app.get(f"{top}find")
+    def find() -> Response:
+        require_same_run()
+        return Response(session.find(request.args), mimetype="application/octet-stream")
+
     @app.get(f"{top}summary")
     def summary() -> str:
         return session.verdicts()[1]

@@ -2,12 +2,13 @@
 
 import shlex
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self, TypeVar
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 
-from tagvote.collection.marks import NO_PHOTO, ON_WORDS, Topic
+from tagvote.collection.marks import NO_PHOTO, ON_WORDS, Topic, are_void
 from tagvote.collection.tags import normalize
 from tagvote.edits.exporting import usual_place
 from tagvote.edits.photo_files import KeywordReader
@@ -19,6 +20,7 @@ from tagvote.formats.judgements import TIME
 from tagvote.progress import Silent, listening
 from tagvote.review.page import render_outcome, render_page
 from tagvote.review.page_data import changing_columns
+from tagvote.search.looks import LookSearch
 from tagvote.store.folder import OutputFolder
 from tagvote.store.marks import Mark
 from tagvote.store.results import Results
@@ -33,7 +35,9 @@ class Session:
 
     def __init__(self, folder: OutputFolder) -> None:
         self._folder, self._keywords = folder, KeywordReader()
-        self._locks = {name: threading.Lock() for name in ("results", "verdicts", "edits")}
+        self._locks = {
+            name: threading.Lock() for name in ("results", "verdicts", "edits", "search")
+        }
         self._kept: dict[str, tuple[object, Any]] = {}
         if not self.results().page:
             raise InputError(
@@ -45,17 +49,27 @@ class Session:
         return self._once("results", self._folder.stamps()[0], self._folder.results)
 
     def page(self) -> str:
-        return render_page(self.results().about, self.results().page, "", served=True)
+        results = self.results()  # whose page may be an earlier release's
+        now = {"moves": results.has_classes, "inPhotos": results.source.tags_are_in_photos}
+        return render_page(results.about, results.page | now, "", served=True)
 
     def news(self, seen: int) -> dict[str, Any]:
         """The marks after that number, each with its photo's `row`, and what else has happened."""
-        results, marks = self.results(), []
-        void = {(row, tag): time for row, tag, time in results.put_back}
-        for number, mark in self._folder.mark_file.since(seen).items():
-            row = NO_PHOTO if mark.topic in ON_WORDS else results.finder.row(*mark[1:4])
-            if row is not None and mark.time <= void.get((row, normalize(mark.tag)), ""):
-                mark = mark._replace(relevant="", to="")
-            marks.append(mark._asdict() | {"number": number, "row": row})
+        results, new = self.results(), self._folder.mark_file.since(seen)
+        rows = [
+            NO_PHOTO if m.topic in ON_WORDS else results.finder.row(*m[1:4]) for m in new.values()
+        ]
+        subjects = (
+            (row, normalize(m.tag), m.time) for row, m in zip(rows, new.values(), strict=True)
+        )
+        marks = [
+            mark._asdict()
+            | {"number": number, "row": row}
+            | ({"relevant": "", "to": ""} if void else {})
+            for (number, mark), row, void in zip(
+                new.items(), rows, are_void(subjects, results.put_back), strict=True
+            )
+        ]
         state = str(hash(self._state()))
         return {"judge": self._owner, "marks": marks, "run": results.about["id"], "state": state}
 
@@ -69,6 +83,24 @@ class Session:
             return b"".join(columns), render_outcome(results.about, decision)
 
         return self._once("verdicts", (self._state(), len(self._folder.mark_file)), decide)
+
+    def find(self, asked: Mapping[str, str]) -> bytes:
+        """How many photos fit well, the rows in order, and their scores."""
+        results = self.results()
+        search = self._once(
+            "search", self._folder.stamps()[0], lambda: LookSearch(self._folder, results)
+        )
+        with listening(Silent()):
+            if "like" in asked:
+                if not asked["like"].isdecimal() or int(asked["like"]) >= len(results.photos):
+                    raise InputError("There is no such photo.")
+                found = search.like(int(asked["like"]))
+            elif "lacking" in asked:
+                found = search.lacking(asked["lacking"], self._folder.marks(results))
+            else:
+                found = search.by_text(asked.get("describe", ""))
+        rows = np.r_[found.fitting, found.rows].astype("<i4")
+        return rows.tobytes() + found.scores.astype("<f4").tobytes()
 
     def edits(self) -> dict[str, Any]:
         """The plan that `export` and `apply` have, and the commands that carry it out."""

@@ -8,8 +8,8 @@ from pathlib import Path
 from tagvote.collection.source import Source
 from tagvote.errors import InputError
 from tagvote.features import registry
-from tagvote.features.pretrained import find_network, given_network
-from tagvote.features.registry import LOOKER, LOOKER_NETWORK, OWN_VECTORS, Network
+from tagvote.features.pretrained import given_network
+from tagvote.features.registry import OWN_VECTORS, Network
 from tagvote.formats.files import StrPath
 from tagvote.methods.registry import AUTO, require_method
 from tagvote.progress import listener
@@ -21,7 +21,7 @@ from tagvote.verdicts.names import Goal
 
 _WITHOUT_WORDS = (
     "This feature does not know what words mean, so rare tags stay unknown, no synonyms are "
-    "proposed, doubts get no second look, and `search --text` will not work. The feature "
+    "proposed, doubts get no second look, and no sentence can find photos. The feature "
     f"{registry.BEST} does know"
 )
 
@@ -88,15 +88,6 @@ def differences(before: RunSettings, now: RunSettings) -> list[str]:
     return [
         f"  {name}: was {shown(then[name])}, is now {shown(new)}" for name, new in changed.items()
     ]
-
-
-def network_for(name: str, given: str | Path | None, folder: OutputFolder) -> Path:
-    """With a `given` folder, the hub is never asked."""
-    network = LOOKER_NETWORK if name == LOOKER else registry.ENCODERS[name].pretrained
-    assert network
-    if given:
-        return given_network(network, Path(given), name)
-    return find_network(network, folder.downloads / name, "give --model a folder that holds")
 
 
 def refuse_own_files(folder: OutputFolder, paths: Iterable[StrPath]) -> None:

@@ -1,9 +1,13 @@
 """Filling an output folder. The command and the workflow both end here."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from tagvote.collection.marks import Answers, PhotoFinder
+import numpy as np
+import pandas as pd
+
+from tagvote.collection.marks import Answers, Marks, PhotoFinder, PutBack, majority
 from tagvote.collection.photos import Collection
 from tagvote.collection.source import Source
 from tagvote.features.registry import label, part_with_words
@@ -16,7 +20,9 @@ from tagvote.store.folder import OutputFolder
 from tagvote.store.results import PhotoVectors, Results, write_results, write_vectors
 from tagvote.store.tables import Findings, write_tables
 from tagvote.verdicts.deciding import Decision, Evidence
+from tagvote.verdicts.looks import comparable
 from tagvote.verdicts.names import Goal
+from tagvote.verdicts.vocabulary import are_classes
 
 
 @dataclass(frozen=True)
@@ -29,52 +35,85 @@ class RunFacts:
     goal: Goal
 
 
-def photo_vectors(model: FittedModel, collection: Collection, feature: str) -> PhotoVectors | None:
-    folksonomy = model.folksonomy
-    if not (encoder := part_with_words(feature)) or not folksonomy.meanings:
-        return None
-    vectors = folksonomy.points.vectors[:, folksonomy.meanings.columns]
-    return PhotoVectors(encoder, collection.photos["image"], vectors)
+@dataclass(frozen=True)
+class Advice:
+    """All that is needed of a model beside its decision, so that its memory can be freed."""
+
+    evidence: Evidence
+    suggestions: pd.DataFrame
+    merges: pd.DataFrame
+    vectors: PhotoVectors
 
 
-def write_outputs(
-    folder: OutputFolder,
-    facts: RunFacts,
-    collection: Collection,
-    evidence: Evidence,
-    decision: Decision,
-    findings: Findings,
-    vectors: PhotoVectors | None,
-    judgements: Answers | None,
-    finder: PhotoFinder,
-    threads: int,
-) -> None:
-    """The results are last, so that they never run ahead of the tables."""
-    with step("Writing tables"):
-        write_tables(folder.path, collection, decision.table, findings)
-        write_vectors(folder.path / layout.VECTORS, vectors)
-    run = {"name": facts.name, "feature": label(facts.feature), "method": facts.method}
-    content = PageContent.of(
-        collection, decision, findings, folder.mark_file.before(judgements), finder
-    )
-    about, page = write_page(folder, content, run | {"seed": facts.seed}, threads)
-    photos = finder.photos.join(
-        collection.photos.filter(["archive", "path", "vector_row", "vector"])
-    )
-    tags = collection.tags.assign(verdict=decision.table["verdict"])
-    # So that a copy of both can find its own source.
-    place = str(folder.path) if Path(str(facts.source.path)).is_absolute() else ""
-    results = Results(
-        facts.source,
-        photos,
-        tags,
-        evidence,
-        facts.goal,
-        judgements,
-        about,
-        page,
-        place,
-        finder.copies(),
-        folder.put_back(facts.source, finder, tags),
-    )
-    write_results(folder.path / layout.RESULTS, results)
+@dataclass(frozen=True)
+class Outputs:
+    folder: OutputFolder
+    facts: RunFacts
+    collection: Collection
+    judgements: Answers | None  # those from files
+    finder: PhotoFinder
+    threads: int
+
+    @cached_property
+    def marks(self) -> Marks:
+        return majority(self._answers, self.finder).without(self._put_back)
+
+    def decide(self, model: FittedModel, spared: np.ndarray) -> Decision:
+        with step("Scoring tags"):
+            return model.check(self.marks.on(self.collection.tags), self.facts.goal, spared)
+
+    def advice(self, model: FittedModel) -> Advice:
+        with step("Suggesting tags"):
+            suggestions = model.shortlist(merges := model.merges(self.collection.tags))
+        meanings = model.folksonomy.meanings
+        vectors = PhotoVectors(
+            (meanings and part_with_words(self.facts.feature)) or "",
+            self.collection.photos["image"],
+            comparable(model.folksonomy).vectors,
+            meanings.vectors.astype(np.float32) if meanings else None,
+        )
+        return Advice(model.evidence(self.facts.goal), suggestions, merges, vectors)
+
+    def write(
+        self, decision: Decision, advice: Advice, pairs: pd.DataFrame, duplicates: pd.DataFrame
+    ) -> Findings:
+        """The results are last, so that they never run ahead of the tables."""
+        folder, facts, collection, finder = self.folder, self.facts, self.collection, self.finder
+        findings = Findings(advice.suggestions, advice.merges, pairs, duplicates)
+        with step("Writing tables"):
+            write_tables(folder.path, collection, decision.table, findings)
+            write_vectors(folder.path / layout.VECTORS, advice.vectors)
+        run = {"name": facts.name, "feature": label(facts.feature), "method": facts.method}
+        in_photos = facts.source.tags_are_in_photos
+        moves = not in_photos and are_classes(collection.index)
+        run_facts = run | {"seed": facts.seed, "in_photos": in_photos, "moves": moves}
+        content = PageContent.of(collection, decision, findings, self._answers, finder)
+        about, page = write_page(folder, content, run_facts, self.threads)
+        photos = finder.photos.join(
+            collection.photos.filter(["archive", "path", "vector_row", "vector"])
+        )
+        # So that a copy of both can find its own source.
+        place = str(folder.path) if Path(str(facts.source.path)).is_absolute() else ""
+        results = Results(
+            facts.source,
+            photos,
+            collection.tags.assign(verdict=decision.table["verdict"]),
+            advice.evidence,
+            facts.goal,
+            self.judgements,
+            about,
+            page,
+            place,
+            finder.copies(),
+            self._put_back,
+        )
+        write_results(folder.path / layout.RESULTS, results)
+        return findings
+
+    @property
+    def _answers(self) -> Answers | None:
+        return self.folder.mark_file.before(self.judgements)
+
+    @property
+    def _put_back(self) -> PutBack:
+        return self.folder.put_back(self.facts.source, self.finder, self.collection.tags)

@@ -31,15 +31,15 @@ from tagvote.neighbors.shards import has_table, keep_table, read_table, shard_po
 from tagvote.parallel import available_cores, one_blas_thread
 from tagvote.progress import listener, step
 from tagvote.readers.registry import READERS
-from tagvote.run.options import Effort, network_for
-from tagvote.run.outputs import RunFacts, photo_vectors, write_outputs
+from tagvote.run.options import Effort
+from tagvote.run.outputs import Outputs, RunFacts
 from tagvote.run.own_vectors import tie_vectors
 from tagvote.run.summary import changes_since, forecast, forecast_looks, forecast_words, summary
 from tagvote.store.folder import OutputFolder
 from tagvote.store.history import KeptFiles, RunSettings
 from tagvote.store.judgements import read_bound
 from tagvote.store.results import Results
-from tagvote.store.tables import Findings, tags_table
+from tagvote.store.tables import tags_table
 from tagvote.verdicts.duplicates import find_duplicates
 from tagvote.verdicts.idle_words import idle_words
 from tagvote.verdicts.names import Goal
@@ -86,46 +86,28 @@ class Stages:
         if last:
             self.judgements(last_files, last.finder)
         majority(judgements := self.judgements(files, finder), finder)
-        marks = majority(folder.mark_file.before(judgements), finder).announced()
-        marks = marks.without(folder.put_back(settings.source, finder, collection.tags))
+        collection = self.with_own_vectors(collection, listing, finder, last)
+        name = Path(settings.source.root).resolve().name
+        facts = RunFacts(name, settings.source, settings.feature, settings.method, SEED, goal)
+        outputs = Outputs(folder, facts, collection, judgements, finder, self.threads)
+        marks = outputs.marks.announced()
         words, branches = collection.index.words, collection.about["branches"]
         notice_unmatched(words, listed, branches)
         forecast_words(collection, settings.feature, self.threads)
-        collection = self.with_own_vectors(collection, listing, finder, last)
 
         vectors = self.vectors(listing.photos["image"], collection.photos)
         voters, nearest = self.neighbors(collection, vectors)
         model = self.model(collection, vectors, voters)
         looked = self.look_again(model, collection)
-        with step("Scoring tags"):
-            spared = words.isin(matching(words, [*listed, *marks.protected], branches))
-            evidence, decision = (
-                model.evidence(goal),
-                model.check(marks.on(collection.tags), goal, spared),
-            )
+        spared = words.isin(matching(words, [*listed, *marks.protected], branches))
+        decision = outputs.decide(model, spared)
         table = tags_table(collection, decision.table) if self.effort.gives_table else None
         if not self.effort.writes:
             return "", "", table
-        with step("Suggesting tags"):
-            advice = model.shortlist(), model.merges(collection.tags)
-        searchable = photo_vectors(model, collection, settings.feature)
+        advice = outputs.advice(model)
         del model, vectors  # the page and the pairs need the room
         duplicates = find_duplicates(collection, np.arange(len(collection)), nearest)
-        findings = Findings(*advice, self.pairs(collection, nearest), duplicates)
-        name = Path(settings.source.root).resolve().name
-        facts = RunFacts(name, settings.source, settings.feature, settings.method, SEED, goal)
-        write_outputs(
-            folder,
-            facts,
-            collection,
-            evidence,
-            decision,
-            findings,
-            searchable,
-            judgements,
-            finder,
-            self.threads,
-        )
+        findings = outputs.write(decision, advice, self.pairs(collection, nearest), duplicates)
         changes = changes_since(last, collection, decision) if last else ""
         return summary(collection, decision, findings, looked), changes, table
 
@@ -160,7 +142,7 @@ class Stages:
         if not (name := part_with_words(feature)):
             return None
         network, spellings = (
-            network_for(name, self.settings.model, self.folder),
+            self.folder.network(name, self.settings.model),
             collection.spellings,
         )
         idle = idle_words(
@@ -212,7 +194,7 @@ class Stages:
             if not self.survey.has_pixels:
                 raise InputError("The source has no photos to look at.")
             require_extra("deep", "It")
-            network = network_for(registry.LOOKER, self.settings.model, self.folder)
+            network = self.folder.network(registry.LOOKER, self.settings.model)
         except InputError as lack:
             listener().caution(note := f"No tag got a second look. {lack}")
             self.is_whole = False
@@ -235,7 +217,7 @@ class Stages:
             return np.vstack(list(load_own_vectors(path, listed.array, rows)))
         encoder, cache, model = ENCODERS[name], self.folder.cache, None
         if encoder.pretrained:
-            model = network_for(name, self.settings.model, self.folder)
+            model = self.folder.network(name, self.settings.model)
         if encoder.learns:
             model = kept_model(cache, "photos", name, encoder.settings, SEED)
             if not has_model(model):

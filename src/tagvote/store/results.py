@@ -11,15 +11,17 @@ import pandas as pd
 
 from tagvote.collection.marks import Answers, Copies, Marks, PhotoFinder, PutBack
 from tagvote.collection.source import Source
+from tagvote.collection.tags import TagIndex
 from tagvote.errors import require_known_format
 from tagvote.formats.bundles import read_bundle, write_bundle
 from tagvote.store.relocation import Move
 from tagvote.verdicts.deciding import Decision, Evidence, decide
 from tagvote.verdicts.names import Goal
+from tagvote.verdicts.vocabulary import are_classes
 from tagvote.words.protection import matching
 
 FORMAT = 1
-VECTORS_FORMAT = 1
+VECTORS_FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,12 @@ class Results:
     def words(self) -> pd.Index:
         return pd.Index(self.tags["tag"].unique()).sort_values()
 
+    @cached_property
+    def has_classes(self) -> bool:
+        """Keywords in photos never compete, though each photo may happen to have one."""
+        in_photos = self.source.tags_are_in_photos
+        return not in_photos and are_classes(TagIndex.from_table(self.tags, len(self.photos)))
+
     @property
     def branches(self) -> list[list[str]]:
         return self.about["branches"]
@@ -79,11 +87,15 @@ class Results:
 
 @dataclass(frozen=True)
 class PhotoVectors:
-    """Each photo's vector among those of the `encoder`'s texts."""
+    """Each photo's vector among those of the `encoder`'s texts, which is "" if none knows words.
+
+    meanings: of the run's words, in sorted order.
+    """
 
     encoder: str
     images: pd.Series
     vectors: np.ndarray
+    meanings: np.ndarray | None
 
 
 def write_results(path: Path, results: Results) -> None:
@@ -111,16 +123,14 @@ def read_results(path: Path) -> Results:
     )
 
 
-def write_vectors(path: Path, photos: PhotoVectors | None) -> None:
-    if photos is None:
-        path.unlink(missing_ok=True)
-        return
+def write_vectors(path: Path, photos: PhotoVectors) -> None:
     about = {"format": VECTORS_FORMAT, "encoder": photos.encoder}
-    images = photos.images.to_frame("image")
-    write_bundle(path, {"about": about, "images": images, "vectors": np.array(photos.vectors)})
+    arrays = {"vectors": np.asarray(photos.vectors), "meanings": photos.meanings}
+    write_bundle(path, {"about": about, "images": photos.images.to_frame("image"), **arrays})
 
 
 def read_vectors(path: Path) -> PhotoVectors:
     stored = read_bundle(path, "a run's vectors")
     require_known_format(stored["about"]["format"], VECTORS_FORMAT, path)
-    return PhotoVectors(stored["about"]["encoder"], stored["images"]["image"], stored["vectors"])
+    encoder, images = stored["about"]["encoder"], stored["images"]["image"]
+    return PhotoVectors(encoder, images, stored["vectors"], stored.get("meanings"))

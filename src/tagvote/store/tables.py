@@ -15,7 +15,7 @@ from tagvote.verdicts.duplicates import disputed
 class Findings:
     """What a run has to offer beside its verdicts."""
 
-    suggestions: pd.DataFrame  # `row`, `tag` and `score`
+    suggestions: pd.DataFrame  # `row`, `tag`, `score` and `p_right`
     merges: pd.DataFrame  # the rows of merges.csv
     pairs: pd.DataFrame  # as mined
     duplicates: pd.DataFrame  # as found
@@ -59,6 +59,7 @@ def _suggestions(collection: Collection, suggestions: pd.DataFrame) -> pd.DataFr
             "image": collection.images(suggestions["row"]),
             "tag": collection.spellings[suggestions["tag"]].array,
             "score": suggestions["score"],
+            "p_right": suggestions["p_right"],
         }
     )
 

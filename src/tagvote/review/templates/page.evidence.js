@@ -40,26 +40,27 @@ function chips(title, subjects) {
     live("span.verdict", () => [subject.spelling, subject.item === undefined ? SUGGESTED : verdictOf(subject.item)]), markLabel(subject))))] : [];
 }
 
-function otherJudges({ key }) {
-  const answers = marks.others.get(key)?.answers ?? [];
-  return answers.length && make("p.judges", {}, `Other judges: ${answers.map((mark) => `${mark.judge || "a judge"}: ${answerText(mark)}`).join("; ")}.`);
+function otherJudges(subject) {
+  const answers = marks.others.get(subject.key)?.answers ?? [];
+  return answers.length && make("p.judges", {}, `Other judges: ${answers.map((mark) => `${mark.judge || "a judge"}: ${answerText(mark, subject)}`).join("; ")}.`);
 }
 
 async function aboutPhoto(subject) {
-  const { item, row } = subject, photo = await readDetails(row), all = itemsOn(row).map(subjectOfItem);
+  const { item, row } = subject, photo = await readDetails(row), all = itemsOn(row).map(subjectOfItem), sure = sureness(subject);
   return [
     picture(row),
     make("p.note", {}, [photo.image, photo.owner, photo.credit].filter(Boolean).join(" · ")),
-    make("h2", {}, wordTitle(subject), item !== undefined && verdictLabel(item), markLabel(subject)),
-    item === undefined ? make("p", {}, "The photo does not have this tag.") : [
-      live("p", () => [SETUP.explanations[reasonOf(item)] + (SETUP.byChance && item < SETUP.tags ? "" : ` Score ${scoreOf(item)}.`)]),
+    SERVED && make("p", {}, make("a", { href: findAddress("like", row) }, "Find photos like this")),
+    !subject.whole && make("h2", {}, wordTitle(subject), item !== undefined && verdictLabel(item), markLabel(subject)),
+    item < SETUP.tags ? [
+      live("p", () => [SETUP.explanations[reasonOf(item)] + (SETUP.byChance ? "" : ` Score ${scoreOf(item)}.`)]),
       live("p", () => [chanceOf(item) && `Chance that it is wrong: ${chanceOf(item)}.`]),
       live("p", () => [proposalFor(subject) && `Proposed class: ${proposalFor(subject)}`]),
-    ],
+    ] : !subject.whole && make("p", {}, "The photo does not have this tag.", sure && ` ${sure.endsWith("%") ? "Chance that it shows it:" : "Score"} ${sure}.`),
     otherJudges(subject),
     item < SETUP.tags && await grounds(subject, photo.tags[item - index.starts[0][row]]),
     chips("Tags on this photo", all.filter(({ topic }) => topic === "tag")),
-    chips("Suggested for it", all.filter(({ topic }) => topic === "suggestion")),
+    chips("Suggested or given", offeredTo(row)),
   ];
 }
 

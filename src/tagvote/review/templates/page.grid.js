@@ -9,7 +9,16 @@ const columns = () => (view.blind ? 1 : getComputedStyle(byId("tiles")).gridTemp
 const subjectAt = (position) => subjectOf(view.entries[position]);
 // The keys mark what is in sight: the selection, unless it lies on other pages or behind an enlarged photo.
 const selectionShows = () => view.selected?.size > 0 && byId("enlarged").hidden && range(view.first, view.first + PAGE).some((position) => view.selected.has(position));
-const targets = () => (selectionShows() ? [...view.selected].sort((a, b) => a - b).map(subjectAt) : [view.chosen]).filter((subject) => subject?.topic);
+const targets = () => (selectionShows() ? [...view.selected].sort((a, b) => a - b).map(subjectAt) : [view.chosen]).flatMap(subjectsOf).filter((subject) => subject?.topic);
+
+// A whole photo stands for the words on its tile: those without an answer, while there are any.
+function subjectsOf(entry) {
+  if (!entry?.whole) return [entry];
+  const shown = offeredTo(entry.row).filter((subject) => view.name === "untagged" || marks.of(subject)?.relevant === "1"), open = shown.filter((subject) => !marks.of(subject));
+  return open.length ? open : shown;
+}
+
+const isAnswered = (entry) => (entry.whole ? view.name === "untagged" && marks.of(subjectsOf(entry)[0] ?? entry) : shownMark(entry));
 // A mark made while browsing was made with the score in sight, so the blind sample asks again.
 function shownMark(subject) {
   const mark = marks.of(subject);
@@ -17,7 +26,7 @@ function shownMark(subject) {
 }
 
 function nextUnmarked(from) {
-  for (let at = from; at < view.entries.length; at++) if (!shownMark(subjectAt(at))) return at;
+  for (let at = from; at < view.entries.length; at++) if (!isAnswered(subjectAt(at))) return at;
   return view.blind ? view.entries.length - 1 : from;
 }
 
@@ -62,7 +71,7 @@ function showEnlarged() {
   const box = byId("enlarged"), { chosen } = view;
   if (box.hidden) return;
   box.replaceChildren(
-    make("h2", {}, chosen.into ? `${chosen.spelling} → ${chosen.into}` : chosen.spelling, markLabel(chosen), make("button", {}, make("kbd", {}, "Esc"), " Close")),
+    make("h2", {}, chosen.into ? `${chosen.spelling} → ${chosen.into}` : chosen.spelling, chosen.whole && offersLine(chosen.row), markLabel(chosen), make("button", {}, make("kbd", {}, "Esc"), " Close")),
     make("div.pictures", {}, rowsOf(chosen).slice(0, 4).map(largePicture)));
 }
 
@@ -92,11 +101,13 @@ function toggle(position) {
 function nextSelection() {
   const unmarked = (positions) => positions.filter((position) => {
     const entry = view.entries[position], isJudged = marks.others.size && marks.others.has(subjectOf(entry).key);
-    return view.name === "marks" || !(isJudged || (typeof entry === "number" ? marks.ofItem.get(entry)?.relevant : marks.of(entry)));
+    return view.name === "marks" || !(isJudged || (typeof entry === "number" ? marks.ofItem.get(entry)?.relevant : isAnswered(entry)));
   });
-  const page = unmarked(range(view.first, Math.min(view.first + PAGE, view.entries.length)));
+  const onPage = unmarked(range(view.first, Math.min(view.first + PAGE, view.entries.length)));
+  // Among found photos it stops where the fit gives out, unless the page lies beyond that.
+  const fits = (position) => view.entries[position].fits, within = onPage.some(fits) ? fits : () => true, page = onPage.filter(within);
   const whole = page.length > 0 && page.every((position) => view.selected.has(position));
-  return { whole, page, positions: () => (whole ? unmarked(range(0, view.entries.length)) : page) };
+  return { whole, page, positions: () => (whole ? unmarked(range(0, view.entries.length)).filter(within) : page) };
 }
 
 function selectAll() {
@@ -121,6 +132,7 @@ function paintTiles() {
     const position = view.first + place;
     Object.assign(each, { ariaCurrent: position === view.at, ariaSelected: view.selected.has(position), tabIndex: position === view.at ? 0 : -1 });
   });
+  if (view.name === "find") paintFit();
   for (const chip of byId("evidence").querySelectorAll("button")) chip.ariaPressed = chip.subject.key === view.chosen?.key;
 }
 

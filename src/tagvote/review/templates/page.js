@@ -7,7 +7,8 @@ let unsaved = false;
 // `changes` pairs subjects with their new answers. One undo takes them all back. Gives their number.
 async function record(changes) {
   const reversed = changes.filter(([{ topic }, { relevant }]) => topic === "rename" && relevant === "1").map(([subject, { to }]) => marks.reversedBy(subject, to));
-  const distinct = [...new Map([...reversed.filter(Boolean).map((subject) => [subject, { relevant: "" }]), ...changes].map((change) => [change[0].key, change])).values()];
+  const rivals = changes.filter(([{ row }, answer]) => row !== undefined && answer.sample !== "blind" && choosesClass(answer)).flatMap(([subject]) => marks.rivalsOf(subject));
+  const distinct = [...new Map([...[...reversed.filter(Boolean), ...rivals].map((subject) => [subject, { relevant: "" }]), ...changes].map((change) => [change[0].key, change])).values()];
   if (!distinct.length) return 0;
   const step = distinct.map(([subject, answer]) => ({ subject, before: marks.of(subject), made: marks.draft(subject, answer) }));
   await store.add(step.map(({ made }) => made));
@@ -17,10 +18,10 @@ async function record(changes) {
 }
 
 // `answerFor` gives a subject's new answer, or nothing to leave it alone.
-async function markTargets(answerFor, { advance = true } = {}) {
+async function markTargets(answerFor, { advance = true, subjects = targets() } = {}) {
   if (view.selected?.size > MOST_AT_ONCE) throw new Error(`At most ${number(MOST_AT_ONCE)} tags can be marked at once. Narrow the list with a filter.`);
   const inBulk = selectionShows();
-  const changes = targets().map((subject) => [subject, answerFor(subject)]).filter(([, answer]) => answer);
+  const changes = subjects.map((subject) => [subject, answerFor(subject)]).filter(([, answer]) => answer);
   if (!changes.length) return;
   const count = await record(changes);
   const onTile = view.chosen?.key === subjectAt(view.at).key;
@@ -30,14 +31,19 @@ async function markTargets(answerFor, { advance = true } = {}) {
   if (view.blind && advance) await goTo(nextUnmarked(view.at + 1));
   else if (advance && inBulk) await goTo(nextSelection().page[0] ?? MOVES.n()); // a page is left only when it is done
   else if (advance && onTile) await goTo(view.at + 1);
+  await relearn();
 }
 
 // Rejecting a merge leaves a word the other name that it was given, and a blind "wrong" leaves a photo its new class.
-const answer = (relevant) => markTargets((subject) => {
-  const { into } = subject, before = marks.of(subject);
-  if (view.blind) return { relevant, sample: "blind", to: relevant === "0" ? before?.to : "" };
-  return relevant === "0" && into && before?.relevant === "1" && before.to !== into ? before : { relevant, to: into };
-});
+function answer(relevant) {
+  const paths = {}, pathOf = (spelling) => paths[`to ${spelling}`] ??= marks.keywordLike(spelling)?.to ?? "";
+  return markTargets((subject) => {
+    const { into } = subject, before = marks.of(subject);
+    if (view.blind) return { relevant, sample: "blind", to: relevant === "0" ? before?.to : "" };
+    if (subject.topic === "suggestion") return { relevant, to: relevant === "1" ? before?.to || pathOf(subject.spelling) : "" };
+    return relevant === "0" && into && before?.relevant === "1" && before.to !== into ? before : { relevant, to: into };
+  });
+}
 
 async function undo() {
   if (!undoable.length) return;
@@ -117,7 +123,7 @@ async function protect() {
 }
 
 function leaveField() {
-  byId("renaming").hidden = true;
+  byId("renaming").hidden = byId("giving").hidden = true;
   document.activeElement.blur();
   return goTo(view.at);
 }
@@ -142,7 +148,10 @@ const ACTIONS = {
   r: () => answer("1"),
   w: () => answer("0"),
   m: () => view.blind || markTargets((subject) => proposalFor(subject) && { relevant: "0", to: proposalFor(subject) }),
-  c: () => markTargets((subject) => shownMark(subject) && { relevant: "" }, { advance: false }),
+  c: () => markTargets((subject) => shownMark(subject) && { relevant: "" }, {
+    advance: false, subjects: view.chosen?.whole && view.name === "untagged" ? chosenRows().flatMap(offeredTo) : targets(),
+  }),
+  k: askForKeyword,
   u: undo,
   s: save,
   a: selectAll,
@@ -150,7 +159,7 @@ const ACTIONS = {
   enter: () => enlarge(),
   " ": () => toggle(view.at),
   escape: cancel,
-  f: () => byId("text").focus(),
+  f: () => byId(view.name === "find" ? "describe" : "text").focus(),
   f2: askForName,
   protect,
 };
@@ -176,7 +185,7 @@ function onKey(event) {
   if (target.matches("input") && key === "escape") return act(leaveField);
   if (event.altKey || target.matches("input, select") || (ownKey && target.matches("a, button, summary"))) return;
   const plain = !event.ctrlKey && !event.metaKey;
-  if (view.name === "tags" && plain && event.key?.length === 1) return byId("search").focus(); // where the letter then goes
+  if (view.words && plain && event.key?.length === 1) return byId("search").focus(); // where the letter then goes
   if (!Object.hasOwn(MOVES, key) && !Object.hasOwn(ACTIONS, key)) return;
   if (!view.entries && key !== (plain ? "s" : "u")) return;
   event.preventDefault();
@@ -213,7 +222,7 @@ function listen() {
     let byPointer = false; // then the keys go back to the photos
     byId(id).onpointerdown = () => { byPointer = id !== "text"; };
     byId(id).addEventListener("keydown", () => { byPointer = false; });
-    byId(id).oninput = () => act(() => view.filters.some(([name, value]) => byId(name).value !== value) && refilter({ focus: byPointer }));
+    byId(id).oninput = () => act(() => view.filters.some(([name, value]) => FILTERS.includes(name) && byId(name).value !== value) && refilter({ focus: byPointer }));
   }
   byId("renaming").onsubmit = (event) => {
     event.preventDefault();
@@ -222,6 +231,7 @@ function listen() {
   byId("judge").onchange = ({ target }) => act(() => store.askName(target.value.trim()));
   byId("judges").onchange = ({ target }) => act(() => browserStore.choose(target.value));
   listenToEdits();
+  listenToFinding();
   byId("import").onclick = () => byId("file").click();
   byId("file").onchange = ({ target }) => act(async () => {
     const [file] = target.files;

@@ -22,7 +22,8 @@ function filters(query) {
   const fits = (name) => (exact === undefined ? fold(name).includes(text) && holds(name) : fold(name) === text);
   const hasText = (row) => exact === undefined && (index.photos[row].folded ??= fold(index.photos[row].image)).includes(text) && holds(index.photos[row].image);
   const rows = folder && Uint8Array.from(index.photos.keys(), inFolder);
-  const [named, spelled] = text ? [Uint8Array.from(index.photos.keys(), hasText), index.words.map(({ spelling }) => fits(spelling))] : [];
+  const renamed = text && newNames();
+  const [named, spelled] = text ? [Uint8Array.from(index.photos.keys(), hasText), index.words.map(({ id, spelling }) => fits(spelling) || fits(renamed.get(id) ?? spelling))] : [];
   return {
     item: (item) => (!folder || rows[index.row[item]]) && (!text || named[index.row[item]] || spelled[index.word[item]])
       && (verdict === "any" || verdictOf(item) === verdict),
@@ -30,7 +31,7 @@ function filters(query) {
       const shown = entry.rows ?? [entry.row].filter((row) => row !== undefined);
       const answer = { 1: "keep", 0: "remove" }[marks.of(entry)?.relevant];
       return (!folder || shown.some(inFolder)) && (verdict === "any" || (entry.item < SETUP.tags ? verdictOf(entry.item) : answer) === verdict)
-        && (!text || [entry.spelling, entry.into].some((name) => name && fits(name)) || shown.some(hasText));
+        && (!text || [entry.spelling, entry.into, ...entry.whole ? offeredTo(entry.row).map(({ spelling }) => spelling) : []].some((name) => name && fits(name)) || shown.some(hasText));
     },
   };
 }
@@ -43,6 +44,8 @@ const LISTS = {
   suspects: (passes, query) => itemsWhere(0, SETUP.tags, (item) => (query.get("verdict") || isSuspect(item)) && passes.item(item)).sort(byChance),
   tag: (passes, query, word) => itemsWhere(0, SETUP.tags, (item) => index.word[item] === word.id && passes.item(item)).sort(byScore),
   suggestions: (passes) => itemsWhere(SETUP.tags, index.row.length, passes.item).sort((a, b) => index.score[b] - index.score[a] || a - b),
+  untagged: untaggedPhotos,
+  find: SERVED ? foundPhotos : () => [],
   pairs: async (passes) => (await readOnce("pairs")).filter(([item]) => passes.item(item)).map(([item, neighbor, tagPhotos, copy]) => (
     { ...subjectOfItem(item), rows: [index.row[item], neighbor], pair: { tagPhotos, copy } })),
   merges: async (passes) => (await readOnce("merges")).map(([spelling, into, kind, photos, intoPhotos, both, photoLikeness, meaningLikeness]) => (
@@ -73,7 +76,9 @@ function examplesOf(word, count) {
 }
 
 function countWords() {
-  const counts = index.words.map((word) => ({ ...word, photos: 0, suspect: 0, unknown: 0 }));
+  const renamed = newNames();
+  const counts = index.words.map((word) => ({ ...word, photos: 0, suspect: 0, unknown: 0, lacking: 0, names: [word.tag, renamed.get(word.id) ?? word.tag].map(fold) }));
+  for (let item = SETUP.tags; item < index.row.length; item++) counts[index.word[item]].lacking += !marks.ofItem.get(item)?.relevant;
   for (let item = 0; item < SETUP.tags; item++) {
     const count = counts[index.word[item]];
     count.photos++;

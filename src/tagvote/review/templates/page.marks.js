@@ -31,6 +31,7 @@ const marks = {
   elsewhere: new Map(), // this judge's marks on photos that are not here now
   others: new Map(), // by key, `{ subject, answers }` from the run's other judges
   ofItem: new Map(),
+  given: new Map(), // by row and then by key, the subjects of marks on tags that the photo lacks
   shielded: new Set(), // the protected words
   states: new Map(), // by key, whether its edit is pending or written
 
@@ -43,6 +44,7 @@ const marks = {
     if (before && (before.time > mark.time || (before.time === mark.time && before.inRun))) return;
     this.own.set(subject.key, { subject, mark });
     if (subject.item !== undefined) this.ofItem.set(subject.item, mark);
+    if (subject.topic === "suggestion") this.given.set(subject.row, (this.given.get(subject.row) ?? new Map()).set(subject.key, subject));
     if (subject.topic === "protection") this.shielded[mark.relevant === "1" ? "add" : "delete"](subject.word);
   },
 
@@ -76,6 +78,18 @@ const marks = {
     return mark?.relevant ? mark : undefined;
   },
 
+  // The latest mark that gave a photo this keyword, for its spelling and its path.
+  keywordLike(spelling) {
+    const folded = fold(spelling);
+    return this.standing().findLast(({ mark }) => mark.topic === "suggestion" && mark.relevant === "1" && fold(mark.tag) === folded)?.mark;
+  },
+
+  // Where a photo has one class, to choose one takes back the other choices.
+  rivalsOf({ row, key }) {
+    const subjects = [...itemsOn(row).map(subjectOfItem), ...this.given.get(row)?.values() ?? []];
+    return subjects.filter((subject) => subject.key !== key && choosesClass(this.of(subject)));
+  },
+
   standing() {
     return [...this.own.values()].filter(({ mark }) => mark.relevant);
   },
@@ -89,6 +103,15 @@ const marks = {
     return { topic: subject.topic, image, digest, picture, tag: subject.spelling, relevant, to, sample, time };
   },
 };
+
+const choosesClass = (answer) => SETUP.moves && (answer?.relevant === "1" || Boolean(answer?.to));
+
+// By a word's number, the name that it has at the end of its renames.
+function newNames() {
+  const renames = marks.standing().filter(({ mark }) => mark.topic === "rename" && mark.relevant === "1");
+  const next = new Map(renames.map(({ mark }) => [fold(mark.tag), SETUP.inPhotos ? levelsOf(mark.to).at(-1) : mark.to]));
+  return new Map(renames.map(({ subject, mark }) => [subject.word, renames.reduce((name) => next.get(fold(name)) ?? name, mark.tag)]));
+}
 
 const SUGGESTED = "suggested";
 

@@ -7,6 +7,8 @@ const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "
 const percent = (chance) => (chance < 0.01 ? "<1%" : chance > 0.99 ? ">99%" : `${Math.round(100 * chance)}%`);
 const chanceOf = (item) => item < SETUP.tags && index.chance[item] >= 0 && !/^(judge|protected)/.test(reasonOf(item)) && percent(index.chance[item] / SETUP.scale);
 const scoreOf = (item) => (index.score[item] / SETUP.scale).toFixed(2);
+// A folder of an earlier release has only the score.
+const sureness = ({ item, chance }) => (chance !== undefined ? percent(chance) : item >= SETUP.tags && (SETUP.pRight ? percent(index.score[item] / SETUP.scale) : scoreOf(item)));
 const tagAddress = (word) => `#tag/${encodeURIComponent(index.words[word].tag)}`;
 
 function make(selector, properties = {}, ...children) {
@@ -48,9 +50,9 @@ function largePicture(row) {
   return make("figure", {}, shown, caption);
 }
 
-function answerText({ topic, relevant, to }) {
+function answerText({ topic, relevant, to }, { row }) {
   const [yes, no] = {
-    tag: ["✓ right", "✗ wrong"], suggestion: ["+ add", "✗ rejected"], rename: [`→ ${to}`, "✗ rejected"], protection: ["protected", "unprotected"],
+    tag: ["✓ right", "✗ wrong"], suggestion: [SETUP.moves && hasTags(row) ? "→ move here" : "+ add", "✗ rejected"], rename: [`→ ${to}`, "✗ rejected"], protection: ["protected", "unprotected"],
   }[topic];
   if (topic === "tag" && to) return `→ ${to}`;
   return relevant === "1" ? yes : no;
@@ -60,10 +62,10 @@ const answerLook = ({ relevant }) => (relevant === "1" ? "right" : "wrong");
 
 const markLabel = (subject) => live("span.mark", () => {
   const own = shownMark(subject), answers = !view.blind && marks.others.get(subject.key)?.answers;
-  if (own) return [answerText(own), answerLook(own)];
+  if (own) return [answerText(own, subject), answerLook(own)];
   if (!answers) return [];
   const agreed = answers.every(({ relevant }) => relevant === answers[0].relevant);
-  return agreed ? [answerText(answers.at(-1)), `${answerLook(answers[0])} theirs`] : ["judges differ", "review theirs"];
+  return agreed ? [answerText(answers.at(-1), subject), `${answerLook(answers[0])} theirs`] : ["judges differ", "review theirs"];
 });
 
 const verdictLabel = (item) => live("span.verdict", () => [verdictOf(item), verdictOf(item)]);
@@ -86,6 +88,18 @@ function disputedIn(rows) {
   return { words, disputed: [...new Set(words.flat())].filter((word) => !words.every((own) => own.includes(word))) };
 }
 
+// The words that a photo was given and, among the untagged, those suggested for it.
+function offersLine(row) {
+  const line = make("span.offers.live");
+  line.paint = () => {
+    const shown = offeredTo(row).map((subject) => [subject.spelling, marks.of(subject)]).filter(([, mark]) => view.name === "untagged" || mark?.relevant === "1");
+    const parts = shown.map(([spelling, mark]) => [`${mark?.relevant === "1" ? "+ " : ""}${spelling}`, mark ? answerLook(mark) : SUGGESTED]);
+    if (line.state !== (line.state = JSON.stringify(parts))) line.replaceChildren(...parts.map(([text, look]) => make(`span.verdict.${look}`, {}, text)));
+  };
+  line.paint();
+  return line;
+}
+
 function captionOf(subject, photo) {
   const { item, pair, merge, group, spelling, into } = subject, remark = (...parts) => make("span.remark", {}, parts);
   if (group) {
@@ -94,11 +108,13 @@ function captionOf(subject, photo) {
     return [disputed.length && make("span.pictures", {}, lists),
       remark(make("span.verdict.unknown", {}, group), `${counted(words.length, "photo")}, ${disputed.length ? `${counted(disputed.length, "tag")} in dispute` : "the same tags"}`)];
   }
+  if (subject.whole) return [hasTags(subject.row) && make("span.proposal", {}, range(0, photo.tags.length).map((place) => spellingOn(photo, index.starts[0][subject.row] + place)).join(", ")), offersLine(subject.row)];
+  if (subject.chance !== undefined) return [remark(spellingLine(spelling), sureness(subject))];
   if (merge) return [spellingLine(`${spelling} → ${into}`), remark(make("span.verdict.unknown", {}, merge.kind), `${number(merge.photos)} + ${counted(merge.intoPhotos, "photo")}`)];
   if (item === undefined) return [spellingLine(spelling), remark({ tag: "no longer on it", suggestion: "to add", rename: "the whole word", protection: "the whole word" }[subject.topic])];
   const title = spellingLine(item < SETUP.tags ? spellingOn(photo, item) : spelling);
   if (pair) return [title, remark(pair.copy && make("span.verdict.review", {}, "copies"), `on ${counted(pair.tagPhotos, "photo")}`)];
-  return [title, remark(verdictLabel(item), live("span", () => [chanceOf(item) || (item >= SETUP.tags && scoreOf(item))])),
+  return [title, remark(verdictLabel(item), live("span", () => [chanceOf(item) || sureness(subject)])),
     live("span.proposal", () => [proposalFor(subject) && `${proposalFor(subject)}?`])];
 }
 
@@ -106,11 +122,15 @@ async function tile(subject) {
   const photos = await Promise.all(rowsOf(subject).slice(0, 4).map(readDetails));
   return make("div.tile", { role: "option", tabIndex: -1 },
     make("span.pictures", {}, photos.length ? photos.map(({ row }) => picture(row)) : make("span.picture")),
-    markLabel(subject), subject.topic && make("span.tick", { title: "Select" }), captionOf(subject, photos[0]),
+    markLabel(subject), (subject.topic || subject.whole) && make("span.tick", { title: "Select" }), captionOf(subject, photos[0]),
     view.name === "marks" && live("span.state", () => [marks.of(subject) && marks.states.get(subject.key)]), photos.map(creditLine));
 }
 
-function wordLink({ id, spelling, photos, suspect, unknown }) {
+function wordLink({ id, spelling, photos, suspect, unknown, lacking }) {
+  if (view.name === "missing") {
+    const href = SERVED ? findAddress("lacking", spelling) : addressOf([["text", spelling]], "suggestions");
+    return make("a.word", { href }, spellingLine(spelling), make("span.note", {}, `${number(lacking)} to add · on ${counted(photos, "photo")}`), markLabel(subjectOnWord("rename", spelling)));
+  }
   const remark = unknown === photos ? "cannot be judged" : `${number(suspect)} suspect`;
   return make("a.word", { href: tagAddress(id) }, spellingLine(spelling), make("span.note", {}, `${counted(photos, "photo")} · ${remark}`),
     ON_WORDS.map((topic) => markLabel(subjectOnWord(topic, spelling))));

@@ -56,7 +56,7 @@ const browserStore = {
     storage.write(this.judgeKey, this.judge = judge);
     this.setName(this.judges[judge] ?? name);
     this.prefix = `tagvote marks 2 ${SETUP.collection}${Object.keys(this.judges)[0] === judge ? "" : `/${judge}`} `;
-    for (const held of [marks.own, marks.elsewhere, marks.others, marks.ofItem, marks.shielded]) held.clear();
+    for (const held of [marks.own, marks.elsewhere, marks.others, marks.ofItem, marks.given, marks.shielded]) held.clear();
     undoable.length = 0;
     for (const [, values] of storage.entries(this.prefix)) this.take(values);
     marks.takeFromRun(this.answers, judge);
@@ -140,8 +140,8 @@ const serverStore = {
     document.addEventListener("visibilitychange", look);
   },
 
-  async ask(address, options) {
-    const response = await fetch(`${address}?run=${SETUP.run}&seen=${this.seen}`, options).catch(() => {
+  async ask(address, options, query = {}) {
+    const response = await fetch(`${address}?${new URLSearchParams({ ...query, run: SETUP.run, seen: this.seen })}`, options).catch(() => {
       throw new Error(GONE);
     });
     if (response.ok) return response;
@@ -161,7 +161,7 @@ const serverStore = {
     deselect(unseen.filter(({ time }) => !this.sent?.has(time)));
     this.seen = unseen.at(-1)?.number ?? this.seen;
     if (view.name && (unseen.length || this.state !== answer.state)) {
-      renewVerdicts(300);
+      if (this.state !== answer.state || unseen.some((mark) => subjectOfMark(mark)?.topic !== "suggestion")) renewVerdicts(300);
       renewEdits();
     }
     this.state = answer.state;

@@ -56,23 +56,36 @@ function positionOfKey(key) {
 async function openView(address, { focus, entries } = {}) {
   const [path, search] = address.slice(1).split("?"), query = new URLSearchParams(search), [asked, tag] = path.split("/");
   const word = asked === "tag" ? index.words.find((each) => encodeURIComponent(each.tag) === tag) : undefined;
-  const name = word ? "tag" : asked.startsWith("tag") ? "tags" : Object.hasOwn(LISTS, asked) ? asked : "summary";
-  entries ??= await LISTS[name]?.(filters(query), query, word);
-  view = { name, path, word, entries, opened: address, blind: name === "blind", selected: new Set(), filters: FILTERS.map((id) => [id, query.get(id) ?? ""]) };
+  const name = word ? "tag" : asked.startsWith("tag") ? "tags" : Object.hasOwn(LISTS, asked) || asked === "missing" ? asked : "summary";
+  let failure; // Find stays open for another question
+  entries ??= await Promise.resolve(LISTS[name]?.(filters(query), query, word)).catch((error) => {
+    if (name !== "find") throw error;
+    failure = error;
+    return [];
+  });
+  view = { name, path, word, entries, opened: address, blind: name === "blind", selected: new Set(), filters: [...FILTERS, ...QUESTIONS].map((id) => [id, query.get(id) ?? ""]) };
   for (const part of document.querySelectorAll("[data-for]")) part.hidden = !part.dataset.for.split(" ").includes(name);
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === (word ? "#tags" : `#${name}`) ? "page" : null;
-  for (const id of ["tiles", "evidence", "question", "told"]) byId(id).replaceChildren();
+  for (const link of document.querySelectorAll("nav a")) {
+    const tab = link.parentNode.id ? name : { tag: "tags", untagged: "missing", suggestions: "missing" }[name] ?? name;
+    link.ariaCurrent = link.hash === `#${tab}` ? "page" : null;
+  }
+  for (const id of ["tiles", "evidence", "question", "told", "fit"]) byId(id).replaceChildren();
   for (const [id, value] of view.filters) if (document.activeElement !== byId(id)) byId(id).value = value;
   byId("verdict").options[0].text = name === "suspects" ? "Suspect" : "Any verdict";
   byId("verdict").options[5].hidden = name !== "suspects";
   byId("tiles").className = name;
-  byId("enlarged").hidden = byId("renaming").hidden = true;
-  byId("empty").hidden = entries?.length !== 0;
-  byId("controls").hidden = !entries;
+  byId("enlarged").hidden = byId("renaming").hidden = byId("giving").hidden = true;
+  const unasked = name === "find" && (failure || !QUESTIONS.some((id) => query.get(id)));
+  byId("empty").hidden = entries?.length !== 0 || unasked;
+  byId("controls").hidden = !entries || unasked;
   tell("place", "");
   scrollTo(0, 0);
   if (word) byId("word").replaceChildren(word.spelling, ...ON_WORDS.map((topic) => markLabel(subjectOnWord(topic, word.spelling))));
-  if (name === "tags") {
+  if (name === "find") byId("asked").replaceChildren(...aboutQuestion(query));
+  if (failure) throw failure;
+  if (unasked) byId("describe").focus();
+  if (unasked && SERVED) store.ask("find", {}, { describe: "photo" }).catch(() => {}); // so that the network loads while they type
+  if (name === "tags" || name === "missing") {
     view.words = countWords();
     searchWords();
   }
@@ -83,15 +96,15 @@ async function openView(address, { focus, entries } = {}) {
 }
 
 function refilter(options) {
-  const address = addressOf(FILTERS.map((id) => [id, byId(id).value]));
+  const address = addressOf(view.filters.map(([id, value]) => [id, FILTERS.includes(id) ? byId(id).value : value]));
   history.replaceState(null, "", address);
   return openView(address, options);
 }
 
 function searchWords() {
-  const query = fold(byId("search").value), field = byId("order").value;
-  const found = view.words.filter((word) => (word.folded ??= fold(word.tag)).includes(query));
-  found.sort((a, b) => (b.folded === query) - (a.folded === query) || b[field] - a[field]);
+  const query = fold(byId("search").value), field = view.name === "missing" ? "lacking" : byId("order").value;
+  const found = view.words.filter(({ names, lacking }) => names.some((name) => name.includes(query)) && (view.name === "tags" || query || lacking));
+  found.sort((a, b) => b.names.includes(query) - a.names.includes(query) || b[field] - a[field]);
   tell("found", `${counted(found.length, "different tag")}${found.length > WORDS_SHOWN ? `; the first ${WORDS_SHOWN} are shown` : ""}.`);
   byId("words").replaceChildren(...found.slice(0, WORDS_SHOWN).map(wordLink));
 }
@@ -101,14 +114,16 @@ const repaintSoon = inBackground(repaint);
 function repaint() {
   for (const element of document.querySelectorAll(".live")) element.paint();
   const selected = view.selected?.size ?? 0;
-  const subjects = selected > PAGE && selectionShows() ? [subjectAt(view.selected.values().next().value)] : targets();
-  const offered = subjects.length && subjects.every(({ topic }) => topic !== "tag");
+  const subjects = selected > PAGE && selectionShows() ? [...view.selected].slice(0, PAGE).map(subjectAt).flatMap(subjectsOf) : targets();
+  const offered = view.chosen?.whole || (subjects.length && subjects.every(({ topic }) => topic !== "tag"));
   tell("marked", number(marks.standing().length));
   tell("yes", offered ? "Accept" : "Right");
   tell("no", offered ? "Reject" : "Wrong");
   tell("selected", selected ? `${number(selected)} selected` : "");
   if (canSelect() && view.first !== undefined) tell("scope", nextSelection().whole && view.entries.length > PAGE ? "all pages" : "page");
   for (const button of document.querySelectorAll(".marking")) button.disabled = !subjects.length;
+  byId("ask-keyword").hidden = view.blind || view.chosen?.row === undefined;
+  tell("give", `Give to ${selectionShows() ? `the ${number(selected)} selected` : "this photo"}`);
   byId("move").hidden = view.blind || !(SETUP.classes && subjects.length && !offered);
   byId("move").disabled = selected <= PAGE && !subjects.some(proposalFor);
   byId("save").disabled = !marks.own.size && !marks.elsewhere.size;

@@ -53,7 +53,7 @@ def missing(data):
 
     def odds(meaning, tagged, rows=(), answers=()):
         rows, answers = np.array(rows, int), np.array(answers, bool)
-        look = looks.learn(meaning, np.union1d(np.flatnonzero(tagged), rows[answers]))
+        look = looks.learn(meaning, np.flatnonzero(tagged), rows[answers])
         return looks.corrected(look, rows, answers).odds(looks.points)
 
     def table(title, headings, measures):
@@ -139,7 +139,7 @@ def suggesting(data):
             "The same, by `score`": offered.assign(p_right=offered["score"]),
             **{
                 f"Every photo from {cut}": lacking[lacking["p_right"] >= cut]
-                for cut in (0.1, 0.5, 0.6, 0.7, 0.8)
+                for cut in (0.1, 0.5, LEAST_CHANCE)
             },
         }
         for name, some in lists.items():

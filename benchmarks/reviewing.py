@@ -13,6 +13,11 @@ import pandas as pd
 from measuring import report, simulated
 from playwright.sync_api import sync_playwright
 
+from tagvote.features.grid import to_grid
+from tagvote.store.folder import OutputFolder
+from tagvote.store.layout import VECTORS
+from tagvote.store.results import PhotoVectors, write_vectors
+
 TAGVOTE = [sys.executable, "-c", "import sys, tagvote.cli.main as m; sys.exit(m.main())"]
 SETTLED = "new Promise((done) => setTimeout(done)).then(() => queue)"
 
@@ -34,6 +39,13 @@ def simulated_run(folder, photos):
     pd.DataFrame({"image": images, "tags": tags}).to_parquet(folder / "tags.parquet")
     words = ["run", "tags.parquet", "--embeddings", "vectors.npy", "-k", "20", "--out", "out"]
     subprocess.run([*TAGVOTE, *words], cwd=folder, check=True, capture_output=True)
+    # As SigLIP 2 would have left them, with which the run itself would take far longer.
+    words = len({word for own in tags for word in own})
+    rng = np.random.default_rng(0)
+    meanings = rng.standard_normal((words, 768), np.float32) / 70
+    wide = to_grid(vectors @ rng.standard_normal((32, 768), np.float32))
+    stored = PhotoVectors("siglip2", OutputFolder(folder / "out").vectors().images, wide, meanings)
+    write_vectors(folder / "out" / VECTORS, stored)
     return folder / "out"
 
 
@@ -75,4 +87,9 @@ def use(page, link):
         "Mark a tag, until it is on disk": seconds(press("w"), 9),
         "Mark a page": seconds(press("a", "r"), 3),
         "Mark, until all chances follow": seconds(press("w"), 3, "renewVerdicts.done"),
+        "Find by a sentence, the first time": seconds(go("#find?describe=a+cat"), 1),
+        "Find by another sentence": seconds(go("#find?describe={}+dogs+on+a+beach")),
+        "Find by a photo": seconds(go("#find?like={}")),
+        "Find the photos that lack a word": seconds(go("#find?lacking=w{}")),
+        "Answer, until the list is reordered": seconds(press("r"), 9),
     }

@@ -28,7 +28,6 @@ MODULES = {
     "reviewing": "reviewing",
     "missing": "finding",
     "suggesting": "finding",
-    "finding_speed": "reviewing",
     "recall": "quality",
     "noise": "quality",
     "div400": "quality",

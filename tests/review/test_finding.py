@@ -104,9 +104,9 @@ def test_a_word_is_taught_from_examples_and_each_answer_reorders(user, serve, al
     printed = command("search", album, "--missing", "rex", "--top", 3).splitlines()[1:]
     assert [int(line[:2]) for line in printed] == before[:3]
 
-    user.press("r", "w", "w", "w")
-    after = numbers(user)
-    assert after[:5] == before[:5] and after != before
+    user.press("r")
+    assert numbers(user)[:2] == before[:2] and numbers(user) != before
+    user.press("w", "w", "w")
     assert user.marks()[:5] == ["+ add", *["✗ rejected"] * 3, ""]
     chances = [int(text[3:-1].strip("<>")) for text in user.texts(".tile .remark")]
     assert chances[5:] == sorted(chances[5:], reverse=True)
@@ -124,21 +124,21 @@ def test_a_word_is_taught_from_examples_and_each_answer_reorders(user, serve, al
 
 def test_work_by_word_and_by_photo(user, mode, page_of, album):
     user.open(page_of(album), "missing")
-    assert "8 to add · on 12 photos" in user.text("#words .word:has-text('blue')")
-    user.click("#words >> text=blue")
-    assert sorted(numbers(user)[:8]) == list(range(50, 80, 4))
+    assert "8 to add · on 12 photos" in user.text("#words .word:has-text('green')")
+    user.click("#words >> text=green")
+    assert sorted(numbers(user)[:8]) == list(range(49, 80, 4))
     user.press("w")
     rejected = numbers(user)[0]
-    user.go("untagged?text=blue")
-    assert sorted(numbers(user)) == list(range(50, 80, 4))
+    user.go("untagged?text=green")
+    assert sorted(numbers(user)) == list(range(49, 80, 4))
     user.press("a", "r")
     give(user, "sea")
     edits = edits_in(album, *([user.save()] if mode == "offline" else []))
-    added = {int(image[:2]) for image, own in edits.items() if ("add", "", "blue") in own}
-    assert added == set(range(50, 80, 4)) - {rejected}
+    added = {int(image[:2]) for image, own in edits.items() if ("add", "", "green") in own}
+    assert added == set(range(49, 80, 4)) - {rejected}
     assert sum(("add", "", "sea") in own for own in edits.values()) == 1
     user.go("missing")
-    assert "blue" not in user.texts("#words .spelling")
+    assert "green" not in user.texts("#words .spelling")
 
 
 def test_a_corrected_word_is_found_under_its_new_name(user, serve, album, command):

@@ -114,4 +114,4 @@ def test_no_plural_translation_or_parent_of_a_tag_is_suggested(advice):
     assert set(rows["sky"]) >= set(range(60, 90))  # which only comes with cats
     assert not {"dogs", "猫", "automobile"} & set(rows.index)
     assert found.equals(found.sort_values(["row", "p_right"], ascending=[True, False]))
-    assert found["p_right"].between(0.7, 1).all()
+    assert found["p_right"].between(0.75, 1).all()

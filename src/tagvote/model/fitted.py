@@ -40,6 +40,7 @@ from tagvote.verdicts.vocabulary import Vocabulary, are_classes, concreteness, t
 # What a verdict rests on beside the votes: the auto score, whether the votes are part of that,
 # the log odds of yes at a second look, and the chance of the proposed class.
 GROUNDS = ("fit", "votes_count", "answer", "rival_chance")
+_SUREST = 0.95
 
 
 class FittedModel:
@@ -161,6 +162,9 @@ class FittedModel:
             found = found[allowed[found["word"]]]
         found = suggestions.without_variants(found, tags, merges)
         found = found.assign(p_right=suggestions.chances_of(found, folksonomy))
+        if self._classes or not folksonomy.meanings:
+            # There the votes may know more, and a word shows about as often as it is given.
+            found["p_right"] = np.maximum(found["p_right"], found["score"].clip(upper=_SUREST))
         if self._classes:
             found = suggestions.as_moves(found, tags, self._own_first_look)
         return suggestions.surest(found)

@@ -102,16 +102,16 @@ class LookSearch:
         table = table[table["relevant"] | (table["tag"] == normalize(spelling))]
         answers = table.drop_duplicates("row", keep="last")
         rows, shown = answers["row"].to_numpy(int), answers["relevant"].to_numpy(bool)
-        examples = np.setdiff1d(np.union1d(carriers, rows), rows[~shown])
+        tagged = np.setdiff1d(carriers, rows[~shown])
         meaning = self._meaning_of_word(spelling)
-        if meaning is None and not len(examples):
+        if meaning is None and not len(tagged) and not shown.any():
             raise InputError(
                 f"No photo has {spelling!r}, and this feature does not know what words mean. "
                 "First give it to a few photos."
             )
         # Marks on tags are mostly on the doubted ones, and would tell that the word is rare.
         offered = (answers["topic"] == Topic.SUGGESTION).to_numpy()
-        look = self._looks.learn(meaning, examples)
+        look = self._looks.learn(meaning, tagged, rows[shown].tolist())
         odds = self._looks.corrected(look, rows[offered], shown[offered]).odds(self._looks.points)
         odds[carriers] = odds[rows] = -np.inf
         ranking = Ranking.of(odds, special.logit(LEAST_CHANCE))

@@ -5,6 +5,7 @@ regressions on half of NUS-WIDE's concepts, under several ways of tagging. Answe
 them by a Gaussian process, so that each counts most for the photos that look like its own.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,10 +66,12 @@ class Looks:
         self._sample = sample - self.centre
         self._variance = max(float(np.square(self._sample).sum()) / max(len(sample), 1), 1e-9)
 
-    def learn(self, meaning: np.ndarray | None, examples: np.ndarray) -> Look:
-        """`examples` are the rows of the photos that have the word, and may be none."""
-        photos = self._units(examples, _MOST_EXAMPLES)
-        share = (len(examples) + 1) / (self._tagged + 50) if len(examples) else _SHARE_IF_NEW
+    def learn(
+        self, meaning: np.ndarray | None, tagged: np.ndarray, accepted: Sequence[int] = ()
+    ) -> Look:
+        """From the rows of the photos that are `tagged` with the word, or `accepted` for it."""
+        photos = self._units(np.union1d(tagged, accepted).astype(int), _MOST_EXAMPLES)
+        share = (len(tagged) + 1) / (self._tagged + 50) if len(tagged) else _SHARE_IF_NEW
         meaning = np.zeros_like(self.centre) if meaning is None else meaning
         fits, count = float((photos @ meaning).sum()), len(photos)
         usual = max((fits + _STAND_INS * _PLAIN_FIT) / (count + _STAND_INS), _LEAST_USUAL_FIT)

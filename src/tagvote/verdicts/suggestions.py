@@ -13,9 +13,9 @@ from tagvote.verdicts.looks import Looks, comparable
 
 CANDIDATES = 30  # for each photo
 MOST_PER_PHOTO = 5
-LEAST_CHANCE = 0.7
+LEAST_CHANCE = 0.75
 _RELATED_MEANING = 0.35  # the cosine of `tiger` to `animal` is above it, and `boat` to `water` not
-_ENOUGH_EXAMPLES = 50
+_ENOUGH_EXAMPLES, _MOSTLY = 50, 0.6
 
 
 def can_be_suggested(words: pd.DataFrame, knows_meanings: bool) -> np.ndarray:
@@ -54,7 +54,8 @@ def chances_of(found: pd.DataFrame, folksonomy: Folksonomy) -> np.ndarray:
             continue
         # A related word whose photos mostly show this one is a kind of it, or another name for it.
         for other in np.flatnonzero(directions @ directions[word] >= _RELATED_MEANING):
-            if np.median(look.odds(looks.points[carriers[other][:_ENOUGH_EXAMPLES]])) > 0:
+            odds = look.odds(looks.points[carriers[other][:_ENOUGH_EXAMPLES]])
+            if (odds > 0).mean() >= _MOSTLY:
                 chances[places[np.isin(rows[places], carriers[other])]] = 0
     return chances
 

@@ -4,7 +4,7 @@ const QUESTIONS = ["describe", "lacking", "like"], MOST_FOUND = 3000, COMPLETION
 
 const wholePhoto = (row) => ({ row, whole: true, key: `photo ${row}` });
 const findAddress = (question, value) => addressOf([[question, String(value)]], "find");
-const hasTags = (row) => index.starts[0][row] < index.starts[0][row + 1];
+const tagCount = (row) => index.starts[0][row + 1] - index.starts[0][row];
 
 // A word that fewer photos have or lack says more of each, so it comes first.
 function suggestedFor(row) {
@@ -20,7 +20,7 @@ const offeredTo = (row) => [...[...marks.given.get(row)?.values() ?? []].filter(
 
 // Photos with the same suggestions lie together, so that a glance can check a page.
 function untaggedPhotos(passes) {
-  const found = range(0, index.photos.length).filter((row) => !hasTags(row)).map(wholePhoto).filter(passes.other);
+  const found = range(0, index.photos.length).filter((row) => !tagCount(row)).map(wholePhoto).filter(passes.other);
   const groups = Map.groupBy(found, ({ row }) => suggestedFor(row)[0]?.word);
   return [...groups].sort(([a, ofA], [b, ofB]) => (a === undefined) - (b === undefined) || ofB.length - ofA.length || a - b).flatMap(([, photos]) => photos);
 }
@@ -56,6 +56,7 @@ async function relearn() {
 }
 
 function paintFit() {
+  if (view.first === undefined) return; // the tiles are being replaced
   const open = view.entries.filter((entry) => entry.fits && !marks.of(entry)).length, end = view.entries.findLastIndex((entry) => entry.fits && !marks.of(entry)) + 1;
   const edge = view.entries.findIndex((entry, position) => position >= end && !entry.fits && !marks.of(entry));
   [...byId("tiles").children].forEach((each, place) => {

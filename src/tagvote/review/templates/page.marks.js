@@ -86,6 +86,7 @@ const marks = {
 
   // Where a photo has one class, to choose one takes back the other choices.
   rivalsOf({ row, key }) {
+    if (tagCount(row) > 1) return [];
     const subjects = [...itemsOn(row).map(subjectOfItem), ...this.given.get(row)?.values() ?? []];
     return subjects.filter((subject) => subject.key !== key && choosesClass(this.of(subject)));
   },

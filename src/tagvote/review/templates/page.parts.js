@@ -52,7 +52,7 @@ function largePicture(row) {
 
 function answerText({ topic, relevant, to }, { row }) {
   const [yes, no] = {
-    tag: ["✓ right", "✗ wrong"], suggestion: [SETUP.moves && hasTags(row) ? "→ move here" : "+ add", "✗ rejected"], rename: [`→ ${to}`, "✗ rejected"], protection: ["protected", "unprotected"],
+    tag: ["✓ right", "✗ wrong"], suggestion: [SETUP.moves && tagCount(row) === 1 ? "→ move here" : "+ add", "✗ rejected"], rename: [`→ ${to}`, "✗ rejected"], protection: ["protected", "unprotected"],
   }[topic];
   if (topic === "tag" && to) return `→ ${to}`;
   return relevant === "1" ? yes : no;
@@ -108,7 +108,7 @@ function captionOf(subject, photo) {
     return [disputed.length && make("span.pictures", {}, lists),
       remark(make("span.verdict.unknown", {}, group), `${counted(words.length, "photo")}, ${disputed.length ? `${counted(disputed.length, "tag")} in dispute` : "the same tags"}`)];
   }
-  if (subject.whole) return [hasTags(subject.row) && make("span.proposal", {}, range(0, photo.tags.length).map((place) => spellingOn(photo, index.starts[0][subject.row] + place)).join(", ")), offersLine(subject.row)];
+  if (subject.whole) return [tagCount(subject.row) && make("span.proposal", {}, range(0, photo.tags.length).map((place) => spellingOn(photo, index.starts[0][subject.row] + place)).join(", ")), offersLine(subject.row)];
   if (subject.chance !== undefined) return [remark(spellingLine(spelling), sureness(subject))];
   if (merge) return [spellingLine(`${spelling} → ${into}`), remark(make("span.verdict.unknown", {}, merge.kind), `${number(merge.photos)} + ${counted(merge.intoPhotos, "photo")}`)];
   if (item === undefined) return [spellingLine(spelling), remark({ tag: "no longer on it", suggestion: "to add", rename: "the whole word", protection: "the whole word" }[subject.topic])];

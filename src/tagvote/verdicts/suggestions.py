@@ -44,7 +44,7 @@ def chances_of(found: pd.DataFrame, folksonomy: Folksonomy) -> np.ndarray:
     tags, meanings = folksonomy.tags, folksonomy.meanings
     looks = Looks(comparable(folksonomy), int(np.count_nonzero(np.diff(tags.starts))))
     carriers = np.split(folksonomy.carriers, np.cumsum(tags.counts)[:-1])
-    directions = meanings and unit_length(meanings.vectors).astype(np.float32)
+    directions = unit_length(meanings.vectors).astype(np.float32) if meanings else None
     chances, rows = np.zeros(len(found)), found["row"].to_numpy()
     for places in found.groupby("word").indices.values():
         word = found["word"].iloc[places[0]]

@@ -76,7 +76,7 @@ function aboutQuestion(query) {
   return [query.get("describe") ? `The best described first. ${select}` : "Any photo's panel also has “Find photos like this”. The first sentence takes some seconds, while the network loads."];
 }
 
-function find(question) {
+function askToFind(question) {
   const asked = byId(question).value.trim(), value = question === "lacking" ? levelsOf(asked).at(-1) ?? "" : asked;
   document.activeElement.blur();
   const address = addressOf([[question, value], ["folder", byId("folder").value]], "find");
@@ -137,7 +137,7 @@ async function give() {
 }
 
 function listenToFinding() {
-  for (const [id, action] of [["by-text", () => find("describe")], ["by-word", () => find("lacking")], ["giving", give]]) {
+  for (const [id, action] of [["by-text", () => askToFind("describe")], ["by-word", () => askToFind("lacking")], ["giving", give]]) {
     byId(id).onsubmit = (event) => {
       event.preventDefault();
       act(action);

@@ -42,7 +42,7 @@ class Photos:
         if "+" in feature:
             return np.vstack(list(fuse([self.vectors(part) for part in feature.split("+")])))
         encoder, cache = ENCODERS[feature], cache_folder()
-        network = find_network(encoder.pretrained, cache / feature)
+        network = encoder.pretrained and find_network(encoder.pretrained, cache / feature)
         return extract(feature, self.table, encoder.settings, network, cache, CORES)
 
     def lists(self, pairs):

@@ -8,6 +8,7 @@ dependencies:
   - pandas=3.0.6
   - pillow=12.3.0
   - pillow-heif=1.3.0
+  - py-opencv=4.13.0=headless*
   - pyarrow=24.0.0
   - scipy=1.17.1
   - threadpoolctl=3.7.0

@@ -26,5 +26,5 @@ with job(snakemake):
     decision, advice = outputs.decide(model, spared), outputs.advice(model)
     del model  # the page and the pairs need the room
     queries = query_rows(len(collection), params.queries, facts.seed)
-    duplicates = find_duplicates(collection, queries, read_table(files.nearest))
+    duplicates = find_duplicates(collection, queries, read_table(files.nearest), snakemake.threads)
     outputs.write(decision, advice, pd.read_parquet(files.pairs), duplicates)

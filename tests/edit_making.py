@@ -10,12 +10,16 @@ _CLOCK = itertools.count()
 
 
 def mark(out, image, text):
-    """As the page would. Also `!right`, `~rejected`, `?cleared`, and `word=` to clear a rename."""
+    """As the page would. Also `!right`, `~rejected`, `?cleared`, and `word=` to clear a rename.
+
+    `-*` leaves the photo out of its set.
+    """
     folder, topic, to = OutputFolder(out), "tag", ""
     if text[0] in "-+!~?":
         sign, tag = text[0], text[1:]
         topic = "suggestion" if sign in "+~" else "tag"
         relevant = {"+": "1", "!": "1", "?": ""}.get(sign, "0")
+        topic = "photo" if tag == "*" else topic
     elif ">" in text:
         (tag, to), relevant = text.split(">", 1), "0"
     else:

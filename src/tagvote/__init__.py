@@ -11,9 +11,19 @@ if TYPE_CHECKING:
     from tagvote.api.embedding import embed
     from tagvote.api.evaluating import evaluate
     from tagvote.api.functions import reliable_tags, score_tags, suggest_tags
+    from tagvote.api.reading import results
     from tagvote.api.tag_model import TagModel
 
-__all__ = ["TagModel", "check", "embed", "evaluate", "reliable_tags", "score_tags", "suggest_tags"]
+__all__ = [
+    "TagModel",
+    "check",
+    "embed",
+    "evaluate",
+    "reliable_tags",
+    "results",
+    "score_tags",
+    "suggest_tags",
+]
 __version__ = "0.2.0"
 
 _MODULES = {
@@ -21,6 +31,7 @@ _MODULES = {
     "check": "checking",
     "embed": "embedding",
     "evaluate": "evaluating",
+    "results": "reading",
 }
 
 if not TYPE_CHECKING:  # where it would make every misspelt name pass

@@ -146,14 +146,12 @@ def test_one_hot_columns(cleaned):
     assert new.equals(pa.table({"image": ["a", "b"], "x": [False, True], "y": [True, True]}))
 
 
-def test_rows_of_boxes_are_only_renamed(cleaned, tmp_path):
+def test_rows_of_boxes_are_only_renamed(cleaned):
     top = "filename,class,xmin,ymin,xmax,ymax\n"
     text = cleaned(
         f"{top}a,x,0,0,1,1\na,y,1,1,2,2\nb,z,0,0,1,1\nb,z,1,1,2,2\n", a=["x=y"], b=["-z"]
     )
     assert text == f"{top}a,y,0,0,1,1\na,y,1,1,2,2\nb,z,0,0,1,1\nb,z,1,1,2,2\n"
-    listed = (tmp_path / "new.boxes-to-review.csv").read_text()
-    assert listed.splitlines()[1:] == ["b,remove,z,,person,4 5"]
 
 
 def test_objects_are_only_renamed(cleaned):

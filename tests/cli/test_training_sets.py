@@ -159,7 +159,7 @@ def test_faults_of_coco_are_named(make, data, message):
         pairs(root, root / "c.json")
 
 
-def test_coco_keeps_every_box(make, finished_run, export, tmp_path):
+def test_marks_on_whole_photos_leave_cocos_boxes(make, finished_run, export, tmp_path):
     labels = [(10, 1), (10, 1), (11, 2), (11, 3), (12, 3)]
     root = make("a.png b.png c.png", **{"c.json": json.dumps(coco(*labels), indent=2)})
     run = finished_run(root, {}, tags=root / "c.json")
@@ -170,12 +170,7 @@ def test_coco_keeps_every_box(make, finished_run, export, tmp_path):
     merged = coco(*labels[:3], (11, 2), (12, 2), names=["cat", "dog"])
     assert out.read_text() == json.dumps(merged, indent=2)
     assert COCO(out).getAnnIds(catIds=[2]) == [3, 4, 5]
-    assert "new.boxes-to-review.csv" in said
-    assert (tmp_path / "new.boxes-to-review.csv").read_text().splitlines()[1:] == [
-        "a.png,remove,cat,,person,1 2",
-        "a.png,add,,dog,person,",
-        "c.png,move,puppy,cat,person,5",
-    ]
+    assert "Edits of whole photos that change no box: 3." in said
 
 
 def test_cocos_labels_of_whole_photos_are_edited(make, finished_run, export, tmp_path):
@@ -231,7 +226,6 @@ def test_yolo_keeps_every_box_and_every_number(make, finished_run, export, tmp_p
     changes = {"images/a.png": ["cat=cat: big", "puppy=dog"], "images/b.png": ["-dog"]}
     export(tmp_path / "new", finished_run(root, {}), changes)
     new = {name: data.decode() for name, data in tree(tmp_path / "new").items()}
-    assert new.pop("boxes-to-review.csv").splitlines()[1:] == ["images/b.png,remove,dog,,person,1"]
     assert new == labels | {
         "labels/a.txt": f"0 {BOX}\r\n1 2 2 2 2\r\n",
         "data.yaml": settings.replace("cat", '"cat: big"'),

@@ -29,6 +29,7 @@ def check(
     loss: float | None = None,
     model: StrPath | None = None,
     second_look: int | None = None,
+    predictions: StrPath | None = None,
     owner: str | None = None,
     column: Mapping[str, str] | None = None,
     tag_separator: str | None = None,
@@ -74,6 +75,7 @@ def check(
         loss=as_loss(loss),
         model=None if model is None else as_path("model", model),
         second_look=as_optional_count("second_look", second_look, least=0),
+        predictions=None if predictions is None else as_path("predictions", predictions),
         columns=dict(column or {}),
         **texts,
     )

@@ -9,7 +9,7 @@ import pandas as pd
 from tagvote.api import arguments
 from tagvote.api.arguments import as_answers, as_cells
 from tagvote.api.embedding import as_meanings, describe_words, feature_of, require_width
-from tagvote.api.vector_input import as_labelled, as_points, in_order_of
+from tagvote.api.vector_input import as_labelled, as_points, as_predictions, in_order_of
 from tagvote.collection.marks import NO_MARKS, marks_on
 from tagvote.collection.tags import TagIndex
 from tagvote.errors import InputError
@@ -83,7 +83,7 @@ class TagModel:
         if state["_fitted"]:
             self._fitted = state["_fitted"][0], self._model_of(*state["_fitted"])
 
-    def fit(self, vectors: Any, tags: Any, owners: Any = None) -> Self:
+    def fit(self, vectors: Any, tags: Any, owners: Any = None, *, predictions: Any = None) -> Self:
         """Learn from N photos, in place of any earlier ones and their judgements.
 
         Args:
@@ -91,6 +91,9 @@ class TagModel:
             tags: N lists of strings or of integers; N labels; an N × V matrix or frame of 0 and
                 1; or a frame with the columns `image` and `tag`.
             owners: N names. A photo's owner then has no vote, and every other owner has one.
+            predictions: where photos have one class each, your own model's held-out
+                probabilities, as further evidence: a frame with a column for each class, or an
+                N × C array whose columns are the classes in sorted order.
 
         Series, frames and dicts are aligned by index. Bad input raises ValueError.
 
@@ -108,6 +111,8 @@ class TagModel:
         photos = as_labelled(vectors, tags, owners)
         if photos.tags.empty:
             raise InputError("None of the photos has a tag, so there is nothing to learn.")
+        if predictions is not None:
+            photos = replace(photos, predictions=as_predictions(predictions, photos))
         meanings, self._feature = None, self._named or feature_of(photos.points)
         if part_with_words(self._feature):
             require_width(str(self._feature), photos.points.vectors.shape[1])
@@ -138,8 +143,9 @@ class TagModel:
             loss: instead, the share of good, judgeable tags that "remove" may take.
 
         Returns a row per tag: `image` (the row number, or the index of pandas input), `tag`,
-        `score`, `verdict` ("keep", "review", "remove" or "unknown"), `reason`, and `p_wrong`: the
-        chance that the tag is wrong, or NaN if it is "unknown".
+        `score`, `verdict` ("keep", "review", "remove" or "unknown"), `reason`, `p_wrong` (the
+        chance that the tag is wrong, or NaN if it is "unknown"), and `proposed`: for a doubted
+        class the one that fits better. Where there is none it is "", or NA among integers.
 
         >>> import numpy as np
         >>> import tagvote
@@ -152,19 +158,23 @@ class TagModel:
         1  dog   review  borderline score
         2  fox  unknown          too rare
         """
-        photos, model = self._require_fitted()
+        fitted, model = photos, _ = self._require_fitted()
         goal = Goal.of(arguments.as_precision(precision), arguments.as_loss(loss))
         if (vectors is None) != (tags is None):
             raise InputError("Give both vectors and tags for unseen photos, or neither.")
         if vectors is None:
             table = model.check(self._marks, goal).table
         else:
-            fitted, photos = photos, as_labelled(in_order_of(photos.columns, vectors), tags)
+            photos = as_labelled(in_order_of(fitted.columns, vectors), tags)
             if photos.numeric != fitted.numeric and len(photos.tags):
                 kind = "integers" if fitted.numeric else "strings"
                 raise InputError(f"tags must be {kind}, as those that the model was fitted on.")
             table = self._check_given(photos, goal)
-        return photos.pairs().join(table[["score", "verdict", "reason", "p_wrong"]])
+        proposed = pd.Series(np.append(fitted.spellings, "")[table["proposed"]], dtype="str")
+        if fitted.numeric:
+            proposed = proposed.mask(proposed == "").astype("Int64")
+        shown = table[["score", "verdict", "reason", "p_wrong"]]
+        return photos.pairs().join(shown).assign(proposed=proposed)
 
     def suggest(self, vectors: Any = None, *, top: int = 5) -> pd.DataFrame:
         """The `top` tags that each fitted photo lacks, or for each of M × D unseen `vectors`.
@@ -283,7 +293,9 @@ class TagModel:
                 folksonomy, meanings=as_meanings(str(self._feature), columns, meanings)
             )
         vocabulary = Vocabulary(None if photos.numeric else photos.spellings)
-        return FittedModel(folksonomy, self._method, learned, vocabulary)
+        model = FittedModel(folksonomy, self._method, learned, vocabulary)
+        model.predictions = photos.predictions
+        return model
 
     def _describe(self, spellings: pd.Series, idle: np.ndarray | None = None) -> np.ndarray:
         return describe_words(str(self._feature), spellings.tolist(), self._threads, idle)

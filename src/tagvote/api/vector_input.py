@@ -9,13 +9,14 @@ from scipy import sparse
 
 from tagvote.api.containers import Entries, line_up, unpack, without_tensor
 from tagvote.api.tag_input import as_tags
-from tagvote.collection.tags import owner_codes, tag_table
+from tagvote.collection.tags import TagIndex, owner_codes, tag_table
 from tagvote.errors import InputError
 from tagvote.features.grid import notice_zero_rows, to_grid
 from tagvote.formats.embeddings import check_width
 from tagvote.model.saving import Labelled
 from tagvote.neighbors.points import Points
 from tagvote.parallel import blocks
+from tagvote.verdicts.predictions import aligned, with_headers
 
 
 def as_points(vectors: Any, name: str = "vectors") -> tuple[Points, Entries]:
@@ -101,6 +102,25 @@ def as_labelled(vectors: Any, tags: Any, owners: Any = None, *, by_row: bool = F
     table = tag_table(rows[given.places], given.spellings)
     images = pd.RangeIndex(len(points)) if by_row else images
     return Labelled(points, images, table, given.numeric, codes, of_vectors.columns)
+
+
+def as_predictions(given: Any, photos: Labelled) -> np.ndarray:
+    """A frame's rows are matched by its index, if it has the photos' own."""
+    size, name = len(photos.points), "predictions"
+    if not isinstance(given, pd.DataFrame):
+        try:
+            array = np.asarray(without_tensor(given), np.float32)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{name} must be a frame or an N × C array of numbers.") from error
+        given = with_headers(array, size, photos.spellings, (), name)
+    elif len(given) != size:
+        raise InputError(f"{name} has {len(given):,} rows, but vectors has {size:,}.")
+    elif not given.index.equals(photos.images):
+        if given.index.is_unique and photos.images.isin(given.index).all():
+            given = given.loc[photos.images]
+        elif not given.index.equals(pd.RangeIndex(size)):
+            raise InputError(f"The index of {name} is not the photos'. Align it, or reset it.")
+    return aligned(given, TagIndex.from_table(photos.tags, size), (), name)
 
 
 def _as_owners(owners: Any) -> tuple[list[Any], list[Entries]]:

@@ -13,12 +13,18 @@ from platformdirs import user_cache_path
 from tagvote.formats.cache_folder import can_write
 
 _SHOWN_IN_A_TERMINAL = 20
+_OVER_A_LIMIT = 3  # as an exit status: 1 is an error, and 2 a bad argument
+_UNMEASURED = {
+    "wrong": "no label could be judged",
+    "leaks": "the source has no splits, such as folders train and val, or a column `split`",
+    "outliers": "the photos do not have one class each",
+}
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the workflow. An editable install finds it in the checkout.
 _WORKFLOW = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
 
 
-def run(arguments: Namespace) -> None:
+def run(arguments: Namespace) -> int:
     from tagvote.run import runs
     from tagvote.run.options import Effort, Options
     from tagvote.store.folder import OutputFolder
@@ -27,15 +33,17 @@ def run(arguments: Namespace) -> None:
     options = Options(**{field.name: given[field.name] for field in fields(Options)})
     effort = Effort(arguments.cores, arguments.device, arguments.refit)
     _print_outcome(runs.run(OutputFolder(arguments.out), options, effort).summary, arguments.out)
+    return _status(OutputFolder(arguments.out).summary(), arguments.fail_on)
 
 
-def update(arguments: Namespace) -> None:
+def update(arguments: Namespace) -> int:
     from tagvote.run import runs
     from tagvote.run.options import Effort
     from tagvote.store.folder import OutputFolder
 
     folder, effort = OutputFolder(arguments.folder), Effort(arguments.cores, arguments.device)
     _print_outcome(runs.update(folder, arguments.judgements or [], effort).summary, folder.shown)
+    return _status(folder.summary(), arguments.fail_on)
 
 
 def review(arguments: Namespace) -> None:
@@ -79,3 +87,17 @@ def reproduce(arguments: Namespace) -> None:
 
 def _print_outcome(summary: str, folder: Path) -> None:
     print(f"\n{summary}\nTo review the tags: tagvote review {shlex.quote(str(folder))}")
+
+
+def _status(summary: dict[str, Any], limits: list[tuple[str, float]]) -> int:
+    """A limit that could not be checked fails too."""
+    faults = []
+    for kind, limit in limits:
+        found = summary["overall"][kind] if kind == "wrong" else summary[kind]
+        if found is None:
+            faults.append(f"--fail-on {kind} cannot be checked: {_UNMEASURED[kind]}.")
+        elif (value := found if kind == "wrong" else len(found)) > limit:
+            faults.append(f"Over the limit: {kind} is {value:g}, and may be {limit:g}.")
+    sys.stdout.flush()
+    print(*faults, sep="\n", end="\n" * bool(faults), file=sys.stderr)
+    return _OVER_A_LIMIT * bool(faults)

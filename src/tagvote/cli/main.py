@@ -36,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with listening(Terminal()):
             module = "editing" if arguments.command in ("export", "apply", "undo") else "commands"
-            getattr(import_module(f"tagvote.cli.{module}"), arguments.command)(arguments)
+            status = getattr(import_module(f"tagvote.cli.{module}"), arguments.command)(arguments)
         sys.stdout.flush()
     except InputError as error:
         return _fail(str(error))
@@ -54,7 +54,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("\nStopped. Run the same command to go on.", file=sys.stderr)
         return 128 + signal.SIGINT
-    return 0
+    return status or 0
 
 
 def _fail(message: str) -> int:
@@ -144,6 +144,14 @@ def _run(parser: argparse.ArgumentParser) -> None:
         help="ask a vision-language model about the doubted tags of N photos; 0 turns it off "
         "(default: with siglip2, so many that a first run takes at most twice as long)",
     )
+    add(
+        "--predictions",
+        metavar="FILE",
+        type=_path,
+        help="your own model's held-out class probabilities, as further evidence: a table with "
+        "`image` and a column for each class, or a .npy file",
+    )
+    _add_limits(parser)
     _add_model(parser)
     add(
         "--refit",
@@ -157,6 +165,7 @@ def _update(parser: argparse.ArgumentParser) -> None:
     add("folder", metavar="DIR", type=_path, help="the output folder of a run")
     _add_judgements(parser, "files saved from the review page; they join the earlier ones", "+")
     _add_machine(parser)
+    _add_limits(parser)
 
 
 def _review(parser: argparse.ArgumentParser) -> None:
@@ -248,6 +257,19 @@ def _add_machine(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _add_limits(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--fail-on",
+        metavar="KIND=LIMIT",
+        type=_limit,
+        nargs="+",
+        action="extend",
+        default=[],
+        help="exit with status 3 if there are more: `wrong` is the estimated share of wrong "
+        "labels, and `leaks` and `outliers` are counts, as in wrong=0.05 leaks=0",
+    )
+
+
 def _add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model",
@@ -291,6 +313,16 @@ def _precision(text: str) -> float:
             f"give a share from {LEAST_PRECISION} and below 1, like 0.8, not {text!r}"
         )
     return float(text)
+
+
+def _limit(text: str) -> tuple[str, float]:
+    kind, _, limit = text.lower().partition("=")
+    is_share = limit.replace(".", "", 1).isdecimal() and float(limit) < 1
+    if not {"wrong": is_share, "leaks": limit.isdecimal(), "outliers": limit.isdecimal()}.get(kind):
+        raise argparse.ArgumentTypeError(
+            f"write wrong=SHARE, leaks=COUNT or outliers=COUNT, like wrong=0.05, not {text!r}"
+        )
+    return kind, float(limit)
 
 
 def _role_and_header(text: str) -> tuple[str, str]:

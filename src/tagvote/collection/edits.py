@@ -20,6 +20,7 @@ class Action(StrEnum):
     ADD = "add"
     MOVE = "move"  # this photo belongs to another class
     RENAME = "rename"  # the word has a new name, or joins another, wherever it is
+    LEAVE_OUT = "leave out"  # the photo, from its set. No Edit has this
 
 
 class Asker(StrEnum):
@@ -70,10 +71,12 @@ class SetEdits:
 
     by_image: Mapping[str, Sequence[Edit]]
     renames: Mapping[str, str]
+    dropped: frozenset[str] = frozenset()  # the photos that leave the set
 
     def below(self, prefix: str) -> "SetEdits":
         own = {i.removeprefix(prefix): e for i, e in self.by_image.items() if i.startswith(prefix)}
-        return SetEdits(own, self.renames)
+        dropped = (image.removeprefix(prefix) for image in self.dropped if image.startswith(prefix))
+        return SetEdits(own, self.renames, frozenset(dropped))
 
 
 def edited(spellings: Iterable[str], edits: Sequence[Edit]) -> list[str]:

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tagvote.collection.photos import Collection
+from tagvote.collection.photos import Collection, are_boxes
 from tagvote.collection.tags import normalize_all, tag_table
 from tagvote.errors import InputError
 
 FEWEST_PHOTOS = 20
+BOX_COLUMNS = ["image", "box", "spelling", "crop"]
 
 
 def _no_rows(*columns: str) -> pd.DataFrame:
@@ -27,9 +28,10 @@ class Listing:
         archive, else a file, else ""), `owner`, `credit` (who to name, and the licence).
         A reader may add `rotation`: "90", "180" or "270" clockwise, overruling the file's own,
         and `private`: True for a photo that must stay out of whatever is sent to others.
-        Row i belongs to row i of any embeddings.
+        A set with several splits has `split`. Row i belongs to row i of any embeddings.
     tags: `image`, `spelling` (as the user wrote it; repeats are allowed).
     skipped: `image`, `reason`, for files that were found but are not among the photos.
+    boxes: BOX_COLUMNS, of which `box` is unique on its photo. Their classes are among the `tags`.
     """
 
     photos: pd.DataFrame
@@ -38,6 +40,8 @@ class Listing:
     owner_basis: str = ""  # what the owner column holds, such as "the day taken"
     notes: tuple[str, ...] = ()  # sentences that every report on this collection shows
     branches: Sequence[Sequence[str]] = ()  # the levels of each hierarchical keyword
+    boxes: pd.DataFrame = field(default_factory=partial(_no_rows, *BOX_COLUMNS))
+    classes: Sequence[str] = ()  # if the source lists them: all, in its own order
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,9 @@ def assemble(
         listed = listed.join(inspected)
     readable = listed["reason"] == ""
     photos = listed[readable].drop(columns="reason").reset_index(drop=True)
-    skipped = pd.concat([listing.skipped, listed.loc[~readable, ["image", "reason"]]])
+    skipped = pd.concat(
+        [listing.skipped, listed.loc[~readable & ~are_boxes(listed), ["image", "reason"]]]
+    )
     rows = pd.Index(photos["image"]).get_indexer(listing.tags["image"])
     tags = tag_table(rows[rows >= 0], listing.tags["spelling"].array[rows >= 0])
     _require_enough(photos, tags, skipped, FEWEST_PHOTOS if needs_votes else 1)
@@ -87,6 +93,7 @@ def assemble(
         "notes": [*listing.notes, *_joined_keywords(tags)],
         "branches": list(map(list, listing.branches)),
         "caveat": caveat(facts),
+        **({"classes": list(listing.classes)} if listing.classes else {}),
     }
     return Collection(photos, tags, skipped.sort_values("image", ignore_index=True), about)
 
@@ -106,15 +113,16 @@ def _require_enough(
         raise InputError(
             f"Too few photos to judge: {len(photos)} can be used{needs * (fewest > 1)}.{lost}"
         )
-    if (
-        tags.empty and fewest > 1
-    ):  # with meanings, such photos can still be found and given keywords
+    if tags.empty and fewest > 1:  # with meanings, such photos can still be found and keyworded
         raise InputError(f"None of the {len(photos):,} photos has a tag, so none can be judged.")
 
 
 def _facts(photos: pd.DataFrame, tags: pd.DataFrame) -> dict[str, Any]:
+    boxes = are_boxes(photos)
+    photos = photos[~boxes]
     return {
         "photos": len(photos),
+        **({"boxes": int(boxes.sum())} if boxes.any() else {}),
         "side": int(photos[["width", "height"]].max(axis=1).median()),
         "tags": len(tags),
         "words": tags["tag"].nunique(),

@@ -32,6 +32,7 @@ class Topic(StrEnum):
 
     TAG = "tag"  # that the photo has. With a no, `to` may name its right class
     SUGGESTION = "suggestion"  # a tag that it lacks. With a yes, `to` may be its path: Pets|Rex
+    PHOTO = "photo"  # whether it stays in its set. Its tag is *
     RENAME = "rename"  # of the word, `to` a new name or to another word
     PROTECTION = "protection"  # of the word, from verdicts
 
@@ -73,7 +74,8 @@ class Marks:
     def on(self, tags: pd.DataFrame) -> pd.DataFrame:
         """Those about tags that the photos carry, sorted, each with its `pair` in `tags`."""
         table = self.table  # to reject a suggestion says nothing against the owner's adding it
-        given = table.loc[(table["topic"] == Topic.TAG) | table["relevant"], list(_COMBINED)]
+        accepted = (table["topic"] == Topic.SUGGESTION) & table["relevant"]
+        given = table.loc[(table["topic"] == Topic.TAG) | accepted, [*_COMBINED, "to"]]
         near = tags.loc[tags["row"].isin(given["row"]), ["row", "tag"]]
         return near.reset_index(names="pair").merge(given, on=["row", "tag"])
 
@@ -93,6 +95,12 @@ class Marks:
         for notice in self.notices:
             listener().notice(notice)
         return self
+
+    @property
+    def left_out(self) -> set[int]:
+        """The rows of the photos that are to leave their set."""
+        table = self.table[self.table["topic"] == Topic.PHOTO]
+        return set(table["row"][~(table["relevant"] | table["contested"])].tolist())
 
     @property
     def protected(self) -> list[str]:
@@ -182,7 +190,9 @@ class PhotoFinder:
 
 def marks_on(tags: pd.DataFrame, photos: pd.DataFrame, answers: Answers | None) -> pd.DataFrame:
     """`Marks.on`, after telling the listener what was left out."""
-    return majority(answers, PhotoFinder(photos)).announced().on(tags) if answers else NO_MARKS
+    if not answers:
+        return NO_MARKS
+    return majority(answers, PhotoFinder(photos)).announced().on(tags)[NO_MARKS.columns]
 
 
 def majority(answers: Answers | None, finder: PhotoFinder) -> Marks:
@@ -227,7 +237,7 @@ def latest_answers(answers: Answers, finder: PhotoFinder) -> tuple[pd.DataFrame,
 def _subjects(table: pd.DataFrame) -> pd.Series:
     """A number for each thing that can be marked. Each spelling has a merge of its own."""
     what = table["tag"].mask(table["topic"] == Topic.RENAME, table["spelling"])
-    of_word = table["topic"].where(table["row"] == NO_PHOTO, "")
+    of_word = table["topic"].mask(table["topic"].isin([Topic.TAG, Topic.SUGGESTION]), "")
     return table.groupby([table["row"], of_word, what]).ngroup()
 
 

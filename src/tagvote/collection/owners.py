@@ -11,6 +11,7 @@ from tagvote.errors import InputError
 MIN_OWNERS = 20
 MAX_SHARE = 0.75  # of the photos, for one owner: beyond it the others are too few to be near
 _SETTING = "the `owner` setting (--owner)"
+NO_OWNERS = "Owners are not used"
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def choose_owners(
     With `refuse_single`, a single real owner for whom nothing can stand in is an error.
     """
     if choice == "none":
-        return Owners("", "", "Owners are not used, as asked, so the owner rules are off.")
+        return Owners("", "", f"{NO_OWNERS}, as asked, so the owner rules are off.")
     if choice is not None:
         return _as_asked(choice, bases)
     reasons: list[str] = []
@@ -58,7 +59,7 @@ def choose_owners(
             "`owner: none` (--owner none)."
         )
     why = "; ".join(reasons) or "the source names none"
-    return Owners("", "", f"Owners are not used, so the owner rules are off: {why}.")
+    return Owners("", "", f"{NO_OWNERS}, so the owner rules are off: {why}.")
 
 
 def days(timestamps: pd.Series) -> pd.Series:

@@ -69,12 +69,16 @@ def likeness(first: pd.Series, second: pd.Series) -> np.ndarray:
 
     A change of exposure leaves it near 1, and a shared horizon does not raise it.
     """
-    a, b = (_as_rows(s).reshape(-1, SKETCH_SIDE, SKETCH_SIDE) for s in (first, second))
+    a, b = as_squares(first), as_squares(second)
     for sketches in (a, b):
         for axis in (1, 2):
             sketches -= sketches.mean(axis=axis, keepdims=True)
     spreads = np.maximum(a.std(axis=(1, 2)), _ROUNDING) * np.maximum(b.std(axis=(1, 2)), _ROUNDING)
     return (a * b).mean(axis=(1, 2)) / spreads
+
+
+def as_squares(sketches: pd.Series) -> np.ndarray:
+    return _as_rows(sketches).reshape(-1, SKETCH_SIDE, SKETCH_SIDE)
 
 
 def _as_rows(sketches: pd.Series) -> np.ndarray:
@@ -85,3 +89,7 @@ def _as_rows(sketches: pd.Series) -> np.ndarray:
 def are_private(photos: pd.DataFrame) -> np.ndarray:
     """Which must stay out of whatever is made for sending to others."""
     return photos["private"].to_numpy(bool) if "private" in photos else np.zeros(len(photos), bool)
+
+
+def are_boxes(photos: pd.DataFrame) -> np.ndarray:
+    return (photos["box"] != "").to_numpy() if "box" in photos else np.zeros(len(photos), bool)

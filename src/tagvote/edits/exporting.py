@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from tagvote.collection.boxes import whole_names
 from tagvote.collection.edits import PARENT, edited
 from tagvote.collection.source import Source
 from tagvote.edits.file_changes import FileChanges, below, file_changes, require_same_photos
@@ -98,14 +99,21 @@ def export_keywords(
 
 def _pairs(plan: Plan) -> pd.DataFrame:
     """A row per tag, and a blank one for a photo without any. Keywords are read as they are now."""
-    results, reader, rows = plan.results, KeywordReader(), []
+    results, reader, found = plan.results, KeywordReader(), dict[str, dict[str, None]]()
     seen = results.tags.groupby("row")["spelling"].agg(list).to_dict()
-    for row, (image, path) in enumerate(results.photos[["image", "path"]].to_numpy()):
+    photos = results.photos[["image", "path"]].assign(whole=whole_names(results.photos))
+    boxed = set(photos["whole"][photos["whole"] != photos["image"]])
+    for row, (image, path, whole) in enumerate(photos.to_numpy()):
         words = seen.get(row, [])
-        if photo := plan.photos.get(image):
+        if whole in plan.dropped:
+            continue
+        if (photo := plan.photos.get(image)) and image not in boxed:
             words = edited(photo.now, photo.pending)
         elif results.source.tags_are_in_photos:
             with suppress(UnreadablePhoto, OSError):
                 words = list(reader.tags(Path(path)))
-        rows += [(image, w) for w in [w for w in words if not w.endswith(PARENT)] or [""]]
+        found.setdefault(whole, {}).update(
+            dict.fromkeys(w for w in words if not w.endswith(PARENT))
+        )
+    rows = [(image, word) for image, words in found.items() for word in words or [""]]
     return pd.DataFrame(rows, columns=["image", "tag"], dtype="str")

@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 from tqdm import tqdm
 
+from tagvote.collection.boxes import whole_names
 from tagvote.collection.edits import PARENT, Action, Edit, Levels
 from tagvote.collection.marks import identities
 from tagvote.edits import contents
@@ -326,7 +327,9 @@ def file_changes(plan: Plan, program: Program, in_place: bool, journal: Journal)
 def require_same_photos(plan: Plan, journal: Journal, may_be_gone: bool) -> None:
     """That each name with edits still stands for the picture that was judged."""
     chosen = [photo.row for photo in plan.photos.values() if photo.row >= 0 and photo.steps]
-    photos = plan.results.photos.loc[chosen].query("archive == '' and digest != ''")
+    photos = plan.results.photos
+    names = whole_names(photos.loc[[*chosen, *plan.dropped.values()]])
+    photos = photos[photos["image"].isin(names)].query("archive == '' and digest != ''")
     for image, name, digest, picture in photos[["image", "path", "digest", "picture"]].to_numpy():
         if not (path := Path(name)).is_file():
             if may_be_gone or not plan.photos[image].pending:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 from tqdm import tqdm
 
-from tagvote.collection.edits import PARENT, Action, Edit, SetEdits, Tags, Written, edited
+from tagvote.collection.edits import PARENT, Action, Asker, Edit, SetEdits, Tags, Written, edited
 from tagvote.collection.tags import normalize, normalize_all
 from tagvote.edits.photo_files import KeywordReader
 from tagvote.edits.protection import Removals, choose_removals
@@ -54,12 +54,12 @@ class Plan:
     removals: Removals
     photos: dict[str, PhotoPlan] = field(default_factory=dict)
     left: dict[str, str] = field(default_factory=dict)  # photos whose marks do not hold, and why
+    dropped: dict[str, int] = field(default_factory=dict)  # the rows of those that leave the set
 
     @property
     def for_set(self) -> SetEdits:
-        return SetEdits(
-            {i: own.pending for i, own in self.photos.items() if own.pending}, self.renames
-        )
+        pending = {image: own.pending for image, own in self.photos.items() if own.pending}
+        return SetEdits(pending, self.renames, frozenset(self.dropped))
 
     def table(self, part: str) -> pd.DataFrame:
         """The `pending` or `written` edits: `image`, `row`, `action`, `old`, `new` and `by`."""
@@ -68,6 +68,8 @@ class Plan:
             for image, photo in self.photos.items()
             for edit in getattr(photo, part)
         ]
+        for image, row in self.dropped.items() if part == "pending" else ():
+            rows.append((image, row, Action.LEAVE_OUT, "whole photo", "", Asker.MARK))
         return pd.DataFrame(
             rows, columns=["image", "row", "action", "old", "new", "by"], dtype=object
         )
@@ -81,6 +83,8 @@ def make_plan(
     decision = results.decide(marks, folder.protected())
     removals = choose_removals(results, decision, request.apply_verdicts, request.protect)
     in_photos = request.into_photos or results.source.tags_are_in_photos
+    if in_photos and results.about.get("boxes"):
+        raise InputError("The classes of boxes cannot become keywords. Export the set, or a table.")
     moves = results.has_classes and not in_photos
     wishes = Wishes(marks, removals.by_verdict, removals.spared, in_photos, moves)
     plan = Plan(results, wishes.renames.names(), removals)
@@ -89,6 +93,8 @@ def make_plan(
     else:
         found = _in_source(plan, wishes)
     for image, row, now, before in found:
+        if row in wishes.left_out and not in_photos and image not in plan.left:
+            plan.dropped[image] = row
         wanted = wishes.wanted(row if image not in plan.left else -1, before)
         if (steps := steps_to(wanted, before.edits, now)) or wanted.edits:
             pending = [edit for edit in steps if _changes(edit, now, before.edits)]
@@ -226,6 +232,9 @@ def _in_source(plan: Plan, wishes: Wishes) -> Iterator[tuple[str, int, Tags, Wri
     if listed is None:
         listed = results.tags[["spelling"]].assign(image=images.array.take(results.tags["row"]))
         listed = pd.concat([listed, images.to_frame().assign(spelling="")])
+    if "crop" in results.photos and "crop" in listed:  # a box's line may now be another's
+        crops = listed["image"].map(results.photos.set_index("image")["crop"])
+        listed = listed[crops.isna() | (crops == listed["crop"])]
     marked = images[sorted(wishes.rows)]
     renamed = listed["image"][normalize_all(listed["spelling"]).isin(list(plan.renames))]
     now: dict[str, Tags] = defaultdict(dict)

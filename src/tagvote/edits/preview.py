@@ -4,6 +4,7 @@ import pandas as pd
 
 from tagvote.collection.edits import Action, Asker
 from tagvote.edits.plan import Plan
+from tagvote.readers.registry import READERS
 
 _TAGS_SHOWN = 20
 _PHOTOS_SHOWN = 3
@@ -11,6 +12,7 @@ _HEADINGS = {
     Action.ADD: "Tags to add",
     Action.MOVE: "Photos to move to another class",
     Action.RENAME: "Tags to rename or merge",
+    Action.LEAVE_OUT: "Photos to leave out",
 }
 
 
@@ -28,10 +30,17 @@ def preview(plan: Plan) -> str:
     lines = [
         f"Tags to remove: {len(removed):,} of {len(plan.results.tags):,}, from "
         f"{photos:,} {'photo' if photos == 1 else 'photos'} "
-        f"({len(removed) - by_verdict:,} marked wrong by a person, {by_verdict:,} by verdict).",
-        *_listed(words[words["action"] == Action.REMOVE]),
+        f"({len(removed) - by_verdict:,} marked wrong by a person, {by_verdict:,} by verdict)."
     ]
-    for action, heading in _HEADINGS.items():
+    headings, why_kept = _HEADINGS, "Kept, without --apply-verdicts"
+    if plan.results.about.get("boxes"):
+        lines = [f"Boxes to delete: {len(removed):,} of {len(plan.results.tags):,}."]
+        headings = _HEADINGS | {Action.MOVE: "Boxes to give another class"}
+        why_kept = "Kept, as only a mark changes a box"
+    elif photos and plan.results.has_classes and READERS[plan.results.source.reader].needs_label:
+        lines[0] += " A photo without a label leaves the set."
+    lines += _listed(words[words["action"] == Action.REMOVE])
+    for action, heading in headings.items():
         if count := (edits["action"] == action).sum():
             lines += [f"{heading}: {count:,}.", *_listed(words[words["action"] == action])]
     for why, kept in removals.protected.groupby("why"):
@@ -40,9 +49,7 @@ def preview(plan: Plan) -> str:
         )
         lines += [f"Protected as {why}: {len(kept):,}.", *_listed(_grouped(kept, ["what"]))]
     if removals.unapplied:
-        lines.append(
-            f"Kept, without --apply-verdicts: {removals.unapplied:,} with the verdict `remove`."
-        )
+        lines.append(f"{why_kept}: {removals.unapplied:,} with the verdict `remove`.")
     if written := len(plan.table("written")):
         lines.append(f"Written already: {written:,}.")
     return "\n".join(lines)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 from tqdm import tqdm
 
+from tagvote.collection.photos import are_boxes
 from tagvote.collection.tags import normalize
 from tagvote.errors import InputError
 from tagvote.formats.metadata.keywords import people_in
@@ -15,7 +16,7 @@ from tagvote.formats.tabular.reading import read_text
 from tagvote.progress import listener
 from tagvote.store.results import Results
 from tagvote.verdicts.deciding import Decision
-from tagvote.verdicts.names import Reason, Verdict
+from tagvote.verdicts.names import BY_PEOPLE, Verdict
 from tagvote.words.irrefutable import DATE, RIGHTS
 from tagvote.words.protection import matching
 
@@ -42,8 +43,8 @@ def choose_removals(
             listener().notice(f"--protect {given!r} matches no tag.")
         spared |= matched
     tags = results.tags.assign(why="")[decision.table["verdict"] == Verdict.REMOVE]
-    by_verdict = decision.table["reason"][tags.index] != Reason.JUDGED_WRONG
-    applied = by_verdict & apply_verdicts
+    by_verdict = ~decision.table["reason"][tags.index].isin(BY_PEOPLE)
+    applied = by_verdict & apply_verdicts & ~are_boxes(results.photos)[tags["row"]]
     if applied.any():
         tags.loc[applied & tags["tag"].isin(_people(results.photos)), "why"] = "a person's name"
         for why, pattern in _UNSEEN.items():

@@ -109,13 +109,14 @@ class Wishes:
     ) -> None:
         self._has_hierarchy, self._have_classes = has_hierarchy, have_classes
         self._marks: dict[int, list[_Mark]] = defaultdict(list)
-        table = marks.table[["row", *_Mark._fields[1:]]]
+        table = marks.table.loc[marks.table["topic"] != Topic.PHOTO, ["row", *_Mark._fields[1:]]]
         for turn, (row, *values) in enumerate(table.to_numpy().tolist()):
             self._marks[row].append(_Mark(turn, *values))
         of_words = (mark for mark in self._marks.pop(NO_PHOTO, []) if mark.topic == Topic.RENAME)
         self.renames = Renames(of_words, spared, has_hierarchy)
         self._removals, self._spared = set(removals), spared
-        self.rows = {*self._marks, *(row for row, _ in self._removals)}
+        self.left_out = marks.left_out
+        self.rows = {*self._marks, *self.left_out, *(row for row, _ in self._removals)}
 
     def wanted(self, row: int, before: Written) -> Written:
         """The edits from what the owner `had` to what is wanted now.

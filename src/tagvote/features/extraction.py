@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tagvote.collection.boxes import are_too_small
 from tagvote.errors import InputError
 from tagvote.features.grid import to_grid
 from tagvote.features.registry import ENCODERS, Describe, DescribeTexts, Photos, Settings
@@ -98,7 +99,8 @@ def extract(
     threads: int = 1,
 ) -> np.ndarray:
     """One grid vector per photo. `model_path` is a fitted model, or a pretrained one's folder."""
-    encoder = ENCODERS[feature]
+    encoder, usable = ENCODERS[feature], ~are_too_small(photos)
+    photos = photos[usable]
 
     def describe_rows(rows: np.ndarray) -> Generator[np.ndarray]:
         model = dict(np.load(model_path)) if model_path and encoder.learns else model_path
@@ -114,7 +116,12 @@ def extract(
     if encoder.insets_below:  # a cache may also hold such a photo's vector at full size
         tiny = photos[["width", "height"]].max(axis=1) < encoder.insets_below
         keys = keys.mask(tiny, keys + " inset")
-    return through_cache(cache, keys.tolist(), describe_rows, "photos", _PACK)
+    vectors = through_cache(cache, keys.tolist(), describe_rows, "photos", _PACK)
+    if usable.all():
+        return vectors
+    with_zeros = np.zeros((len(usable), vectors.shape[1]), np.int16)
+    with_zeros[usable] = vectors
+    return with_zeros
 
 
 def extract_texts(

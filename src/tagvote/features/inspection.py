@@ -15,7 +15,15 @@ from PIL import Image
 from tagvote.collection.photos import SKETCH_SIDE
 from tagvote.errors import InputError
 from tagvote.formats.files import StrPath, atomic
-from tagvote.formats.images import UnreadablePhoto, decode, places, read_photo, stored_size
+from tagvote.formats.images import (
+    PLACE,
+    UnreadablePhoto,
+    decode,
+    for_people,
+    places,
+    read_photo,
+    stored_size,
+)
 from tagvote.formats.photo_files import stamp
 from tagvote.parallel import blocks, thread_map
 from tagvote.progress import step, with_progress
@@ -116,9 +124,9 @@ def _inspect(place: Sequence[str], decoded_before: set[str]) -> _Facts:
     return digest, *stored_size(data), sketch, ""
 
 
-def _key(archive: str, path: str, rotation: str = "") -> str:
+def _key(archive: str, path: str, rotation: str, crop: str) -> str:
     """Changes whenever the file does."""
-    facts = archive, path, *stamp(archive or path), *rotation
+    facts = archive, path, *stamp(archive or path), *rotation, *crop
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
 
 
@@ -130,21 +138,17 @@ def make_thumbnails(photos: pd.DataFrame, folder: Path, threads: int) -> None:
 
     def write(photo: dict[str, str]) -> None:
         try:
-            pixels = decode(
-                read_photo(photo["archive"], photo["path"], photo.get("rotation", "")),
-                _THUMBNAIL_SIDE,
-            )
+            shown = for_people(read_photo(*map(photo.__getitem__, PLACE)), _THUMBNAIL_SIDE)
         except UnreadablePhoto as error:
             raise InputError(
                 f"The photo {photo['image']} can no longer be read ({error}). Put it back, or "
                 "run again to go on without it."
             ) from error
         with atomic(place(photo["digest"])) as partial:
-            Image.fromarray(pixels).save(partial, quality=_THUMBNAIL_QUALITY, optimize=True)
+            shown.save(partial, quality=_THUMBNAIL_QUALITY, optimize=True)
 
-    distinct = photos.filter(["image", "archive", "path", "rotation", "digest"]).drop_duplicates(
-        "digest"
-    )
+    columns = ["image", *PLACE, "digest"]
+    distinct = photos.reindex(columns=columns, fill_value="").drop_duplicates("digest")
     missing = [
         photo
         for photo in distinct.to_dict("records")

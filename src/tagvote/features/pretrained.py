@@ -50,9 +50,10 @@ def given_network(network: Network, folder: Path, feature: str) -> Path:
         if _holds(place, network):
             return place
     lacking = next(file for file in network.files if not (folder / file).is_file())
+    within = f", or in a folder {feature} within it" * (folder.name != feature)
     raise InputError(
         f"{folder} has no {lacking}. Put {', '.join(network.files)} "
-        f"of {network.name} there, or in a folder {feature} within it."
+        f"of {network.name} there{within}."
     )
 
 

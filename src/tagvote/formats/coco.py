@@ -8,9 +8,11 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
-from tagvote.collection.edits import Action, Edit, after_renames
+from tagvote.collection.boxes import new_class
+from tagvote.collection.edits import Action, Edit, SetEdits, after_renames
 from tagvote.collection.tags import normalize
 from tagvote.errors import InputError
+from tagvote.formats.crops import NO_CROP, as_crop
 from tagvote.formats.json_text import GONE, parse_json, patched
 from tagvote.formats.tabular.reading import read_text
 
@@ -65,17 +67,56 @@ class Coco:
             for label in segments if isinstance(segments, list) else [annotation]:
                 yield image, self._look_up(self.categories, place, label, "category_id"), label
 
-    def edited(
-        self,
-        by_image: Mapping[str, Sequence[Edit]],
-        renames: Mapping[str, str],
-        set_: "Sequence[Coco]",
-    ) -> str:
-        """The text with its categories renamed, and its labels of whole photos edited.
+    @cached_property
+    def boxes(self) -> list[tuple[str, str, str, Entry]]:
+        """Each one's image, id, category and entry. An id that its image repeats gets a number."""
+        found, uses = [], Counter[tuple[str, str]]()
+        for image, name, entry in (label for label in self.labels() if is_box(label[2])):
+            uses[image, number := key(entry.get("id", "?"))] += 1
+            again = uses[image, number]
+            found.append((image, number + f" ({again})" * (again > 1), name, entry))
+        return found
+
+    def crop(self, image: str, entry: Entry) -> str:
+        """In shares of the size that the file states, as the photo may have been resized since."""
+        if not entry.get("bbox"):
+            return NO_CROP
+        try:
+            left, top, width, height = map(float, entry["bbox"][:4])
+        except (TypeError, ValueError, KeyError):
+            raise InputError(
+                f"{self.name}: the bbox of annotation {entry.get('id')!r} on {image} is not "
+                "[left, top, width, height]."
+            ) from None
+        across, down = self._sizes.get(image, (1, 1))
+        corners = left / across, top / down, (left + width) / across, (top + height) / down
+        return as_crop(corners, in_shares=image in self._sizes)
+
+    @cached_property
+    def _sizes(self) -> dict[str, tuple[float, float]]:
+        sizes = {key(i["id"]): (i.get("width"), i.get("height")) for i in self.data["images"]}
+        return {
+            self.images[number]: size
+            for number, size in sizes.items()
+            if all(isinstance(side, int | float) and side > 0 for side in size)
+        }
+
+    def new_classes(self, edits: SetEdits) -> list[str]:
+        """Those that the edits give to a box or, where there is none, to a photo."""
+        if self.boxes:
+            return list(
+                filter(None, (new_class(edits, image, box) for image, box, *_ in self.boxes))
+            )
+        made = (edit for own in edits.by_image.values() for edit in own)
+        return [edit.new for edit in made if edit.new and edit.action != Action.RENAME]
+
+    def edited(self, edits: SetEdits, set_: "Sequence[tuple[Coco, SetEdits]]") -> str:
+        """The text after its edits.
 
         Every category that remains keeps its id, which all the files of the `set_` share.
         """
-        uses = Counter(key(label["category_id"]) for each in set_ for *_, label in each.labels())
+        files, renames = [coco for coco, _ in set_], edits.renames
+        uses = Counter(key(label["category_id"]) for each in files for *_, label in each.labels())
         # Roboflow adds a root without boxes, which may be named as a class is.
         by_use = sorted(self.categories, key=lambda number: not uses[number])
         names, into = after_renames({number: self.categories[number] for number in by_use}, renames)
@@ -89,7 +130,7 @@ class Coco:
             for c in self.data["categories"]
         ]
         named = {normalize(names[number]): ids[number] for number in reversed(names)}
-        unused = _new_ids([each for coco in set_ for each in coco.data["categories"]])
+        unused = _new_ids([each for coco in files for each in coco.data["categories"]])
 
         def category(name: str) -> Any:
             if normalize(name) not in named:
@@ -100,22 +141,35 @@ class Coco:
         def joined(number: Any) -> Any:
             return ids[into[key(number)]] if key(number) in into else number
 
+        for name in (name for coco, own in set_ for name in coco.new_classes(own)):
+            category(name)  # in every file, so that it has one id
         labels = list(self.labels())
         new = {id(label): joined(label["category_id"]) for *_, label in labels}
-        added = self._edit_whole_photos(labels, by_image, category, new)
+        added = self._edit_whole_photos(labels, edits.by_image, category, new)
+        for image, box, _, entry in self.boxes:
+            if (given := new_class(edits, image, box)) is not None:
+                new[id(entry)] = category(given) if given else GONE
+        dropped = {number for number, image in self.images.items() if image in edits.dropped}
 
         def relabelled(entry: Entry) -> Any:
+            if key(entry.get("image_id")) in dropped:
+                return GONE
             if isinstance(segments := entry.get("segments_info"), list):
                 return _with(entry, segments_info=list(map(relabelled, segments)))
             return GONE if new[id(entry)] is GONE else _with(entry, category_id=new[id(entry)])
 
-        def with_lists(image: Entry) -> Entry:
+        def with_lists(image: Entry) -> Any:
+            if key(image["id"]) in dropped:
+                return GONE
             lists = (name for name in _LISTS_OF_CATEGORIES if isinstance(image.get(name), list))
             return _with(image, **{n: [*dict.fromkeys(map(joined, image[n]))] for n in lists})
 
         after = {
             "categories": categories,
-            "annotations": [*map(relabelled, self.data["annotations"]), *added],
+            "annotations": [
+                *map(relabelled, self.data["annotations"]),
+                *(a for a in added if key(a["image_id"]) not in dropped),
+            ],
             "images": list(map(with_lists, self.data["images"])),
         }
         return patched(self.text, self.data, self.data | after)

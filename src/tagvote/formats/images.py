@@ -18,7 +18,7 @@ import pandas as pd
 import pillow_heif
 from PIL import ExifTags, Image, ImageFile, PngImagePlugin
 
-from tagvote.formats import raw, tiff
+from tagvote.formats import crops, raw, tiff
 from tagvote.formats.photo_files import stamp
 from tagvote.parallel import Borrowed
 
@@ -27,6 +27,7 @@ MAX_FILE_BYTES = 4_000_000_000  # such a photo is 2.4 GB as a 16-bit TIFF
 # By content, whatever the file's name. Not all of Pillow's, as some run other programs.
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "HEIF", "JPEG2000", "PPM")
 _TOO_MANY_PIXELS = f"more than {MAX_PIXELS // 10**6} million pixels"
+PLACE = ["archive", "path", "rotation", "crop"]
 ROTATIONS = {"90": 6, "180": 3, "270": 8}  # degrees clockwise -> EXIF's orientation
 _MARK = b"\0tagvote orientation "
 _HEIF_TURN = re.compile(rb"\0\0\0\x09(irot|imir)")
@@ -82,8 +83,8 @@ class StoredPhotos:
 
 
 def places(photos: pd.DataFrame) -> np.ndarray:
-    """The arguments of `read_photo` for each. Few sources have the column `rotation`."""
-    return photos.filter(["archive", "path", "rotation"]).to_numpy()
+    """The arguments of `read_photo` for each. Few sources have a `rotation` or a `crop`."""
+    return photos.reindex(columns=PLACE, fill_value="").to_numpy()
 
 
 def open_archive(path: str) -> zipfile.ZipFile:
@@ -127,10 +128,10 @@ def open_image(file: BinaryIO) -> ImageFile.ImageFile:
     return image
 
 
-def read_photo(archive: str, path: str, rotation: str = "") -> bytes:
+def read_photo(archive: str, path: str, rotation: str = "", crop: str = "") -> bytes:
     """What `decode` takes. `rotation` is in degrees clockwise, and overrules the file's own."""
     data = read_bytes(archive, path)
-    return data and data + rotation_mark(rotation)
+    return data and data + rotation_mark(rotation) + crops.crop_mark(crop)
 
 
 def digest_of(data: bytes) -> str:
@@ -156,6 +157,8 @@ def decode(data: bytes, max_side: int | None = None) -> np.ndarray:
     """
     if not data:
         raise UnreadablePhoto("the file is empty")
+    if (box := crops.without_mark(data))[1]:
+        return np.asarray(crops.cut_out(_whole(box[0]), box[1], max_side))
     try:
         stored, orientation = _opened(data)
         stored = _loaded(stored, data, max_side)
@@ -169,6 +172,20 @@ def decode(data: bytes, max_side: int | None = None) -> np.ndarray:
     if max_side:
         image.thumbnail((max_side, max_side))
     return np.asarray(image if turn is None else image.transpose(turn))
+
+
+@pillow_settings
+def for_people(data: bytes, max_side: int, whole: bool = False) -> Image.Image:
+    """As `decode`, but a box is drawn on its surroundings, or on the `whole` photo."""
+    photo, crop = crops.without_mark(data)
+    if crop:
+        return crops.framed(_whole(photo), crop, max_side, whole)
+    return Image.fromarray(decode(data, max_side))
+
+
+@lru_cache(maxsize=2)  # a photo's boxes follow one another
+def _whole(photo: bytes) -> Image.Image:
+    return Image.fromarray(decode(photo))
 
 
 @pillow_settings
@@ -187,6 +204,10 @@ def as_file(image: Image.Image) -> bytes:
 @pillow_settings
 def stored_size(data: bytes) -> tuple[int, int]:
     """Width and height of a photo that `decode` accepts. For most, only the header is read."""
+    photo, crop = crops.without_mark(data)
+    if crop:
+        left, top, right, bottom = crops.corners_in(_whole(photo), crop)
+        return right - left, bottom - top
     return _opened(data)[0].size
 
 

@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -11,12 +12,13 @@ from typing import Any, Self
 import numpy as np
 
 from tagvote.errors import InputError
+from tagvote.formats.crops import as_crop
 from tagvote.formats.json_text import DEEPEST, TooDeep
 from tagvote.formats.tabular.reading import place, read_text
 
 YAML_SUFFIXES = (".yaml", ".yml")
-_BOX = re.compile(r"\s*(\d{1,9})(?:\.0*)?(?:\s+[-+]?[\d.][\d.,eE+-]*){4,}\s*")
-_FIRST_NUMBER = re.compile(rb"(?:(?<=[\r\n])|\A)((?:\xef\xbb\xbf)?[ \t]*)(\d+)")
+_BOX = re.compile(r"\s*(\d{1,9})(?:\.0*)?((?:\s+[-+]?[\d.][\d.,eE+-]*){4,})\s*")
+_FIRST_NUMBER = re.compile(rb"\A((?:\xef\xbb\xbf)?[ \t]*)(\d+)")
 
 
 @dataclass(frozen=True)
@@ -49,18 +51,29 @@ class ClassNames:
         return text
 
 
-def read_classes(path: Path, shown: str) -> dict[int, int]:
-    """The class of each box, by line."""
-    classes = {}
+def read_boxes(path: Path, shown: str, are_poses: bool) -> dict[int, tuple[int, str]]:
+    """The class and the crop of each box, by line. A pose has its points after its box."""
+    boxes = {}
     for line, text in enumerate(read_text(path).rstrip("\x1a").split("\n"), 1):
-        if box := _BOX.fullmatch(text):
-            classes[line] = int(box[1])
+        box, numbers = _BOX.fullmatch(text), []
+        with suppress(ValueError):
+            numbers = [float(part) for part in box[2].replace(",", ".").split()] if box else []
+        if box and numbers:
+            boxes[line] = int(box[1]), as_crop(_corners(numbers, are_poses), in_shares=True)
         elif text.strip():
             raise InputError(
                 f"{shown}, line {line}: {text[:60]!r} is not a YOLO label, which is a class's "
                 "number and at least four coordinates, with spaces between."
             )
-    return classes
+    return boxes
+
+
+def _corners(numbers: list[float], are_poses: bool) -> tuple[float, ...]:
+    if len(numbers) < 6 or are_poses:
+        x, y, width, height = numbers[:4]
+        return x - width / 2, y - height / 2, x + width / 2, y + height / 2
+    xs, ys = numbers[:-1:2], numbers[1::2]  # an outline, perhaps with a confidence
+    return min(xs), min(ys), max(xs), max(ys)
 
 
 def has_boxes(path: Path) -> bool:
@@ -74,11 +87,15 @@ def outdated_cache() -> bytes:
     return file.getvalue()
 
 
-def renumbered(labels: bytes, into: Mapping[int, int]) -> bytes:
-    def number(match: re.Match[bytes]) -> bytes:
-        return match[1] + b"%d" % into[old] if (old := int(match[2])) in into else match[0]
-
-    return _FIRST_NUMBER.sub(number, labels)
+def renumbered(labels: bytes, into: Mapping[int, int], by_line: Mapping[int, int | None]) -> bytes:
+    """Classes change `into` others, unless their line has a new one, or None and goes."""
+    lines = []
+    for number, line in enumerate(labels.splitlines(keepends=True), 1):
+        if not (match := _FIRST_NUMBER.match(line)):
+            lines.append(line)
+        elif (new := by_line.get(number, into.get(old := int(match[2]), old))) is not None:
+            lines.append(line if new == old else b"%b%d%b" % (match[1], new, line[match.end() :]))
+    return b"".join(lines)
 
 
 _Found = dict[int, tuple[str, tuple[int, int]]]

@@ -33,8 +33,9 @@ from tagvote.verdicts.evidence import (
 )
 from tagvote.verdicts.keywords import Keywords
 from tagvote.verdicts.merges import propose_merges
-from tagvote.verdicts.names import Goal
+from tagvote.verdicts.names import Goal, Reason
 from tagvote.verdicts.nesting import find_parents, implied
+from tagvote.verdicts.outliers import Outliers, flaws_of
 from tagvote.verdicts.vocabulary import Vocabulary, are_classes, concreteness, things_among_names
 
 # What a verdict rests on beside the votes: the auto score, whether the votes are part of that,
@@ -50,7 +51,11 @@ class FittedModel:
         method: str,
         learned: Bundle | None = None,
         vocabulary: Vocabulary | None = None,
+        flaws: np.ndarray | None = None,
     ) -> None:
+        """`flaws` are those that the photos' pixels show."""
+        self._flaws = flaws
+        self.predictions: np.ndarray | None = None  # a user's own, to be set before any verdict
         self.folksonomy, self.method = folksonomy, method
         self._vocabulary = vocabulary or Vocabulary()
         self._answers = np.full((2, len(folksonomy.tags.ids)), np.nan)
@@ -89,7 +94,8 @@ class FittedModel:
             meanings=meanings,
         )
         branches = collection.about.get("branches", ())
-        return cls(voters, method, learned, Vocabulary(collection.spellings, branches))
+        vocabulary = Vocabulary(collection.spellings, branches)
+        return cls(voters, method, learned, vocabulary, flaws_of(collection.photos))
 
     @one_blas_thread
     def learn(self) -> Bundle:
@@ -201,7 +207,17 @@ class FittedModel:
 
     @cached_property
     def _classes(self) -> Classes | None:
-        return Classes(self.judge.learner) if are_classes(self.folksonomy.tags) else None
+        has_classes = are_classes(self.folksonomy.tags)
+        return Classes(self.judge.learner, self.predictions) if has_classes else None
+
+    @cached_property
+    def _classes_of_unseen(self) -> Classes | None:
+        """Those have no predictions."""
+        return self._classes if self.predictions is None else Classes(self.judge.learner)
+
+    @cached_property
+    def _outliers(self) -> Outliers:
+        return Outliers(self.folksonomy)
 
     @cached_property
     def _parents(self) -> sparse.csr_array:
@@ -209,7 +225,8 @@ class FittedModel:
 
     def _first_look(self, seen: Observations, queries: Queries) -> pd.DataFrame:
         tagged = int(np.count_nonzero(np.diff(self.folksonomy.tags.starts)))
-        contest = self._classes.judge(queries) if self._classes else None
+        classes = self._classes if queries is self.folksonomy.own else self._classes_of_unseen
+        contest = classes.judge(queries) if classes else None
         return first_look(seen, self._keywords, tagged, contest)
 
     def _observed(self, queries: Queries, vocabulary: Vocabulary) -> Observations:
@@ -225,7 +242,7 @@ class FittedModel:
             things = things_among_names(self.folksonomy, words)
             words.loc[things, ["kind", "may_be_name"]] = "", True
         words["parent"] = words.index.isin(self._parents.indices)
-        return Observations(
+        seen = Observations(
             asked,
             queries.points.norms > 0,
             words,
@@ -233,7 +250,13 @@ class FittedModel:
             meanings is not None,
             self.judge.score(queries),
             others,
+            np.full(len(queries.points), "", object),
         )
+        if are_classes(self.folksonomy.tags):
+            seen.flaws[self._outliers.find(queries, seen.standings)] = Reason.OUTLIER.value
+            if self._flaws is not None and queries is self.folksonomy.own:
+                seen.flaws[self._flaws != ""] = self._flaws[self._flaws != ""]
+        return seen
 
     @one_blas_thread
     def _suggestions(self, scorer: Scorer, queries: Queries, top: int) -> pd.DataFrame:

@@ -28,6 +28,7 @@ class Labelled:
     numeric: bool  # the tags were integers
     owners: np.ndarray | None = None
     columns: list[str] | None = None  # if the vectors were a frame
+    predictions: np.ndarray | None = None  # photos × words
 
     @cached_property
     def spellings(self) -> pd.Series:
@@ -73,6 +74,7 @@ def write_model(path: StrPath, model: SavedModel) -> None:
         "tags": photos.tags,
         "owners": photos.owners,
         "columns": photos.columns,
+        "predictions": photos.predictions,
         "marks": model.marks,
         "meanings": model.meanings,
     }
@@ -91,7 +93,9 @@ def read_model(path: StrPath) -> SavedModel:
         images = pd.MultiIndex.from_frame(levels) if levels.shape[1] > 1 else pd.Index(levels["0"])
         points = Points.of(stored["vectors"])
         tags, owners, columns = stored["tags"], stored["owners"], stored["columns"]
-        photos = Labelled(points, images, tags, about["numeric_tags"], owners, columns)
+        photos = Labelled(
+            points, images, tags, about["numeric_tags"], owners, columns, stored.get("predictions")
+        )
         settings, learned = about["settings"], within(stored, _LEARNED)
         if settings["method"] == "auto-assign":  # which rescaled auto's scores, and is no more
             settings["method"] = "auto"

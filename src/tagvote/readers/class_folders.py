@@ -1,6 +1,5 @@
 """The `class_folders` reader: a folder per class, as torchvision, Keras and fastai read them."""
 
-import re
 import shutil
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -19,6 +18,7 @@ from tagvote.errors import InputError
 from tagvote.formats.files import new_folder, within
 from tagvote.formats.photo_files import LONGEST_NAME, list_files, split_suffix
 from tagvote.readers.training_sets import (
+    SPLIT,
     Skipped,
     as_pairs,
     listing_of,
@@ -27,9 +27,6 @@ from tagvote.readers.training_sets import (
     survey_of,
 )
 
-_SPLIT = re.compile(
-    r"(.+[_-])?(train(ing)?|val(id(ation)?)?|test(ing)?|dev|eval|pred)([_ -]?(set|data|\d+))?", re.I
-)
 _UNLABELLED = "no_label/"  # CVAT's
 _NO_CLASS = ("images", "unlabeled", "unlabelled", "unknown")  # if it is all that a split holds
 
@@ -97,7 +94,7 @@ def _parents(prefix: str, photos: Sequence[str], in_split: bool = False) -> list
         if slash:
             inside[folder].append(rest)
     nested = [folder for folder in inside if all("/" in rest for rest in inside[folder])]
-    splits = [] if in_split else [folder for folder in inside if _SPLIT.fullmatch(folder)]
+    splits = [] if in_split else [folder for folder in inside if SPLIT.fullmatch(folder)]
     if splits and (len(splits) == len(inside) or (len(splits) > 1 and set(splits) & set(nested))):
         return [p for name in inside for p in _parents(f"{prefix}{name}/", inside[name], True)]
     if len(inside) == 1:
@@ -124,6 +121,7 @@ def write(source: Source, out: Path, edits: SetEdits) -> str:
     root, found = Path(str(source.path)), scan(source)
     by_image = edits.by_image
     classes = _classes(found, by_image, edits.renames)
+    classes.update((image, []) for image in edits.dropped)
     copies = _copies(found, classes)
     require_outside(out, source)
     with new_folder(out) as folder:
@@ -132,8 +130,8 @@ def write(source: Source, out: Path, edits: SetEdits) -> str:
                 shutil.copy2(root / name, within(folder, target))
     personal = [
         classes[image]
-        for image, own in by_image.items()
-        if any(edit.action != Action.RENAME for edit in own)
+        for image in {*by_image, *edits.dropped}
+        if image in edits.dropped or any(edit.action != Action.RENAME for edit in by_image[image])
     ]
     moved, left_out = (sum(len(labels) == n for labels in personal) for n in (1, 0))
     said = [f"Wrote a copy of the set into {out}: {moved:,} moved to another class"]

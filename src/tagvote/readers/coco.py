@@ -6,18 +6,20 @@ The source's `path` is one file, or a folder with a file for each split.
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
+from tagvote.collection.boxes import Box
 from tagvote.collection.edits import SetEdits
 from tagvote.collection.listing import Listing
 from tagvote.collection.source import Outline, Source, Watched
 from tagvote.errors import InputError
-from tagvote.formats.coco import Coco, is_box
+from tagvote.formats.coco import Coco
 from tagvote.formats.files import new_folder, within, write_text
 from tagvote.formats.photo_files import locate
-from tagvote.readers.training_sets import as_pairs, list_boxes, listing_of, survey_of
+from tagvote.readers.training_sets import as_pairs, listing_of, survey_of, unmade_edits
 
 _SAMPLE = 50
 # As Label Studio, Roboflow and CVAT name them.
@@ -50,19 +52,17 @@ def survey(source: Source) -> Outline:
 
 
 def read(source: Source) -> Listing:
-    root, images, paths, pairs, has_boxes = _root(source), [], [], [], False
-    for prefix, (file, coco) in read_files(source).items():
+    root, files, images, paths = _root(source), read_files(source), [], []
+    for prefix, (file, coco) in files.items():
         names = list(dict.fromkeys(coco.images.values()))
         images += [prefix + name for name in names]
         paths += (
             locate(names, _folder_of(names, root, file), source.ignore) if root and names else []
         )
-        for image, name, label in coco.labels():
-            pairs.append((prefix + image, name))
-            has_boxes |= is_box(label)
     note = "A photo's tags are the categories of its annotations."
-    note += " Whole photos are judged, not boxes, so a small object may look wrong." * has_boxes
-    return listing_of(source, images, paths, pairs, note)
+    listing = listing_of(source, images, paths, _pairs(files), note, boxes=_boxes(files))
+    classes = (name for _, coco in files.values() for name in coco.categories.values())
+    return replace(listing, classes=list(dict.fromkeys(classes)))
 
 
 def forms(source: Source) -> tuple[str, ...]:
@@ -70,30 +70,38 @@ def forms(source: Source) -> tuple[str, ...]:
 
 
 def current_tags(source: Source) -> pd.DataFrame:
-    files = read_files(source).items()
-    images = (prefix + name for prefix, (_, coco) in files for name in coco.images.values())
-    return as_pairs(
-        images, ((p + i, name) for p, (_, coco) in files for i, name, _ in coco.labels())
-    )
+    files = read_files(source)
+    images = (prefix + name for prefix, (_, coco) in files.items() for name in coco.images.values())
+    return as_pairs(images, _pairs(files), _boxes(files))
 
 
 def write(source: Source, out: Path, edits: SetEdits) -> str:
-    files, given, texts, boxes = read_files(source), Path(str(source.path)), {}, []
-    for prefix, (file, coco) in files.items():
-        name = file.relative_to(given) if given.is_dir() else Path(file.name)
-        texts[name] = coco.edited(
-            edits.below(prefix).by_image, edits.renames, [c for _, c in files.values()]
-        )
-        boxes += [
-            (prefix + i, n, label.get("id", "?")) for i, n, label in coco.labels() if is_box(label)
-        ]
+    files, given = read_files(source), Path(str(source.path))
+    set_ = [(coco, edits.below(prefix)) for prefix, (_, coco) in files.items()]
+    texts = {
+        file.relative_to(given) if given.is_dir() else Path(file.name): coco.edited(own, set_)
+        for (file, _), (coco, own) in zip(files.values(), set_, strict=True)
+    }
     if out.suffix.lower() == ".json":
         write_text(out, *texts.values())
     else:
         with new_folder(out) as folder:
             for name, text in texts.items():
                 write_text(within(folder, name), text)
-    return f"Wrote {out}. Your originals are unchanged.{list_boxes(out, edits, boxes)}"
+    boxed = ((image, name) for image, _, name, _ in _boxes(files))
+    return f"Wrote {out}. Your originals are unchanged.{unmade_edits(edits, boxed)}"
+
+
+def _pairs(files: dict[str, tuple[Path, Coco]]) -> list[tuple[str, str]]:
+    return [(p + image, name) for p, (_, coco) in files.items() for image, name, _ in coco.labels()]
+
+
+def _boxes(files: dict[str, tuple[Path, Coco]]) -> list[Box]:
+    return [
+        (prefix + image, box, name, coco.crop(image, entry))
+        for prefix, (_, coco) in files.items()
+        for image, box, name, entry in coco.boxes
+    ]
 
 
 def _files_of(source: Source) -> list[Path]:

@@ -25,7 +25,7 @@ from tagvote.formats.photo_files import (
     unreachable,
     without_twins,
 )
-from tagvote.progress import with_progress
+from tagvote.progress import listener, with_progress
 
 
 def watched(source: Source) -> Watched:
@@ -53,8 +53,8 @@ def read(source: Source) -> Listing:
         columns=["image", "spelling"],
         dtype="str",
     )
-    if tags.empty:
-        raise InputError(
+    if tags.empty:  # such photos can still be found and given keywords
+        listener().caution(
             f"None of the {len(images):,} photos in {root} has XMP or IPTC keywords that can be "
             f"read. {_advice(root, names)}"
         )

@@ -16,8 +16,8 @@ from tagvote.formats.photo_files import list_files
 from tagvote.formats.tabular.columns import TagTable, read_tag_table
 from tagvote.formats.tabular.reading import MissingColumn
 from tagvote.formats.tabular.writing import SUFFIXES
-from tagvote.readers.table import boxes_of, listing_of_tables, pairs_of, rewrite
-from tagvote.readers.training_sets import list_boxes, require_outside, survey_of
+from tagvote.readers.table import listing_of_tables, pairs_of, rewrite, unmade_in
+from tagvote.readers.training_sets import require_outside, survey_of
 
 _METADATA = (
     "metadata.jsonl",
@@ -85,7 +85,7 @@ def write(source: Source, out: Path, edits: SetEdits) -> str:
                 else:
                     shutil.copyfile(Path(str(source.path), name), within(folder, name))
         said = f"Wrote the metadata into {out}. To use it, copy it over that in {source.path}."
-    return said + list_boxes(out, edits, boxes_of(tables))
+    return said + unmade_in(tables, edits)
 
 
 def metadata_files(source: Source) -> list[str]:

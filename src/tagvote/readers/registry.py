@@ -27,6 +27,8 @@ class Reader:
     keyword: str = ""  # asks for it in place of a file, as in --tags folders
     suffixes: tuple[str, ...] = ()  # of the files, other than tables, that ask for it
     takes_folder: bool = False  # a folder of labels asks for it
+    needs_label: bool = False  # a photo that loses its only one leaves the set
+    fixed_classes: bool = False  # an export can give a box none but the listed ones
 
     def watched(self, source: Source) -> Watched:
         return self._function("watched")(source)
@@ -83,7 +85,7 @@ READERS = {
         "tagvote.readers.table", "the table", is_table=True, lists_photos=True, has_columns=True
     ),
     "class_folders": Reader(
-        "tagvote.readers.class_folders", "the class folders of", keyword="folders"
+        "tagvote.readers.class_folders", "the class folders of", keyword="folders", needs_label=True
     ),
     "coco": Reader(
         "tagvote.readers.coco",
@@ -98,12 +100,14 @@ READERS = {
         keyword="yolo",
         suffixes=(".yaml", ".yml", ".names"),
         takes_folder=True,
+        fixed_classes=True,
     ),
     "huggingface": Reader(
         "tagvote.readers.huggingface",
         "the image folder",
         has_columns=True,
         keyword="huggingface",
+        needs_label=True,
     ),
     "folder": Reader("tagvote.readers.folder", "the folder", keyword="keywords"),
 }

@@ -1,12 +1,13 @@
 """The `table` reader: a row per photo or per tag, with an image folder or embeddings."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
+from tagvote.collection.boxes import WHOLE_PHOTOS, Box, box_table, new_class
 from tagvote.collection.edits import SetEdits
 from tagvote.collection.listing import Listing, Truth
 from tagvote.collection.owners import Basis, Owners, choose_owners, days, folder_basis, one_spelling
@@ -16,12 +17,13 @@ from tagvote.errors import InputError
 from tagvote.formats.embeddings import check_row_count, embedding_shape
 from tagvote.formats.photo_files import locate
 from tagvote.formats.tabular import reading
+from tagvote.formats.tabular.boxes import table_boxes
 from tagvote.formats.tabular.cells import split_tags
 from tagvote.formats.tabular.columns import TagTable, read_tag_table, roles_of
 from tagvote.formats.tabular.editing import changes_to_columns, changes_to_lists
 from tagvote.formats.tabular.reading import MissingColumn, place
 from tagvote.formats.tabular.writing import SUFFIXES, write_changed
-from tagvote.readers.training_sets import days_in_photos, list_boxes
+from tagvote.readers.training_sets import as_pairs, days_in_photos, unmade_edits, with_splits
 
 TRUTH_NAME = "labelled"
 
@@ -75,9 +77,17 @@ def listing_of_tables(source: Source, parts: Mapping[str, TagTable]) -> Listing:
     photos = table[["image"]].assign(
         archive="", path=table["path"], owner=owners.values, credit=table.get("credit", "")
     )
-    notes = dict.fromkeys(filter(None, [owners.note, *(part.note for part in parts.values())]))
+    said = (note for part in parts.values() for note in (part.note, WHOLE_PHOTOS * part.has_boxes))
+    notes = tuple(dict.fromkeys(filter(None, [owners.note, *said])))
     branches = [branch for part in parts.values() for branch in part.branches]
-    return Listing(photos, tags, owner_basis=owners.basis, notes=tuple(notes), branches=branches)
+    return Listing(
+        with_splits(photos, table["split"].str.lower() if "split" in table else None),
+        tags,
+        owner_basis=owners.basis,
+        notes=notes,
+        branches=branches,
+        boxes=box_table(_boxes(parts)),
+    )
 
 
 def forms(source: Source) -> tuple[str, ...]:
@@ -90,9 +100,7 @@ def current_tags(source: Source) -> pd.DataFrame:
 
 def write(source: Source, out: Path, edits: SetEdits) -> str:
     rewrite(out, table := read_tag_table(source), edits, is_a_set=False)
-    return (
-        f"Wrote {out}. Your originals are unchanged.{list_boxes(out, edits, boxes_of({'': table}))}"
-    )
+    return f"Wrote {out}. Your originals are unchanged.{unmade_in({'': table}, edits)}"
 
 
 def pairs_of(tables: Mapping[str, TagTable]) -> pd.DataFrame:
@@ -103,13 +111,21 @@ def pairs_of(tables: Mapping[str, TagTable]) -> pd.DataFrame:
             _beside_images(table.rows, table.spellings, "spelling"),
         ]
         parts += [part.assign(image=prefix + part["image"]) for part in own]
-    return pd.concat(parts, ignore_index=True)
+    return pd.concat([*parts, as_pairs((), (), _boxes(tables))], ignore_index=True).fillna("")
 
 
-def boxes_of(tables: Mapping[str, TagTable]) -> Iterator[tuple[str, str, object]]:
-    for prefix, table in tables.items():
-        tags = table.spellings if table.has_boxes else table.spellings[:0]
-        yield from zip(prefix + table.rows["image"][tags.index], tags, tags.index, strict=True)
+def unmade_in(tables: Mapping[str, TagTable], edits: SetEdits) -> str:
+    boxed = pairs_of({prefix: table for prefix, table in tables.items() if table.has_boxes})
+    whole = boxed.loc[boxed["crop"] == "", ["image", "spelling"]]
+    return unmade_edits(edits, whole.itertuples(index=False))
+
+
+def _boxes(tables: Mapping[str, TagTable]) -> list[Box]:
+    return [
+        (prefix + box.image, box.name, box.label, box.crop)
+        for prefix, table in tables.items()
+        for box in table_boxes(table)
+    ]
 
 
 def rewrite(out: Path, table: TagTable, edits: SetEdits, is_a_set: bool) -> None:
@@ -118,9 +134,11 @@ def rewrite(out: Path, table: TagTable, edits: SetEdits, is_a_set: bool) -> None
     else:
         keep_order = bool(table.source.embeddings)  # whose rows follow the photos
         typed = is_a_set or reading.form_of(out) in (".jsonl", ".parquet")
-        changes = changes_to_lists(
-            table, edits.by_image, edits.renames, keep_order, typed, is_a_set
-        )
+        given = {(b.line, b.place): new_class(edits, b.image, b.name) for b in table_boxes(table)}
+        boxes = {place: name for place, name in given.items() if name is not None}
+        changes = changes_to_lists(table, edits, boxes, keep_order, typed, is_a_set)
+    gone = set(table.rows.index[table.rows["image"].isin(edits.dropped)])
+    changes.rows = [row for row in changes.rows if row[0] not in gone]
     write_changed(out, table, changes)
 
 
@@ -154,7 +172,7 @@ def _per_photo(tagged: TagTable) -> pd.DataFrame:
     """`image`, and what the table says of each photo as a whole, in order of first appearance."""
     source, rows = tagged.source, tagged.rows
     path, images = str(source.path), rows["image"]
-    table = rows.filter(["image", "owner", "day", "credit"])
+    table = rows.filter(["image", "owner", "day", "credit", "split"])
     if "owner" in table:
         table["owner"] = one_spelling(table["owner"])
     if "day" in table:

@@ -1,23 +1,25 @@
 """What tables and training sets share, in being read and in being written again."""
 
-from collections import defaultdict
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from tagvote.collection.edits import Action, Asker, SetEdits
+from tagvote.collection.boxes import WHOLE_PHOTOS, Box, box_name, box_table
+from tagvote.collection.edits import Action, SetEdits
 from tagvote.collection.listing import Listing
 from tagvote.collection.owners import Basis, choose_owners, days, folder_basis
 from tagvote.collection.source import Outline, Source
 from tagvote.collection.tags import normalize
 from tagvote.errors import InputError
 from tagvote.formats.embeddings import check_row_count
-from tagvote.formats.files import write_csv
 from tagvote.formats.photo_files import PHOTO_SUFFIXES, printable, skip_reason, split_suffix
 
-BOXES_TO_REVIEW = "boxes-to-review.csv"
+SPLIT = re.compile(
+    r"(.+[_-])?(train(ing)?|val(id(ation)?)?|test(ing)?|dev|eval|pred)([_ -]?(set|data|\d+))?", re.I
+)
 Skipped = list[tuple[str, str]]
 
 
@@ -46,6 +48,7 @@ def listing_of(
     note: str,
     skipped: Skipped | None = None,
     folders_are_classes: bool = False,
+    boxes: Sequence[Box] = (),
 ) -> Listing:
     photos = pd.DataFrame({"image": images, "archive": "", "path": paths or ""}, dtype="str")
     tags = pd.DataFrame(list(dict.fromkeys(pairs)), columns=["image", "spelling"], dtype="str")
@@ -60,12 +63,22 @@ def listing_of(
         bases = {"folder": replace(folder, automatic=False)}
     owners = choose_owners(source.owner, bases)
     return Listing(
-        photos.assign(owner=owners.values, credit=""),
+        with_splits(photos.assign(owner=owners.values, credit="")),
         tags,
         pd.DataFrame(sorted(skipped or []), columns=["image", "reason"], dtype="str"),
         owners.basis,
-        (note, owners.note),
+        (note, *[WHOLE_PHOTOS] * bool(boxes), owners.note),
+        boxes=box_table(boxes),
     )
+
+
+def with_splits(photos: pd.DataFrame, stated: pd.Series | None = None) -> pd.DataFrame:
+    """As `stated`, or by the first folder that is named like one. A single split is none."""
+    if stated is None:
+        folders = (image.split("/")[:-1] for image in photos["image"])
+        named = (next(filter(SPLIT.fullmatch, own), "") for own in folders)
+        stated = pd.Series(named, photos.index, "str")
+    return photos.assign(split=stated) if stated[stated != ""].nunique() > 1 else photos
 
 
 def days_in_photos(paths: pd.Series) -> pd.Series:
@@ -74,9 +87,12 @@ def days_in_photos(paths: pd.Series) -> pd.Series:
     return days(pd.Series([time_taken(Path(path)) for path in paths], dtype="str"))
 
 
-def as_pairs(images: Iterable[str], pairs: Iterable[tuple[str, str]]) -> pd.DataFrame:
-    rows = [*((image, "") for image in images), *pairs]
-    return pd.DataFrame(rows, columns=["image", "spelling"], dtype="str")
+def as_pairs(
+    images: Iterable[str], pairs: Iterable[tuple[str, str]], boxes: Iterable[Box] = ()
+) -> pd.DataFrame:
+    rows = [*((image, "", "") for image in images), *((*pair, "") for pair in pairs)]
+    rows += [(box_name(image, box), name, crop) for image, box, name, crop in boxes]
+    return pd.DataFrame(rows, columns=["image", "spelling", "crop"], dtype="str")
 
 
 def require_outside(out: Path, source: Source) -> None:
@@ -86,24 +102,15 @@ def require_outside(out: Path, source: Source) -> None:
         raise InputError(f"{out} would become part of the set in {source.path}. Choose another.")
 
 
-def list_boxes(out: Path, edits: SetEdits, boxes: Iterable[tuple[str, str, object]]) -> str:
-    """What is said of a whole photo changes no box, so a person gets a list. Returns a sentence."""
-    found, rows = defaultdict(list), []
-    for image, name, box in boxes:
-        found[image, normalize(name)].append(str(box))
-    for image, own in edits.by_image.items() if found else ():
-        for edit in own:
-            which = found[image, normalize(edit.old or edit.new)]
-            if edit.action != Action.RENAME and bool(which) == bool(edit.old):
-                who = "verdict" if edit.by == Asker.VERDICT else "person"
-                rows.append((image, edit.action.value, edit.old, edit.new, who, " ".join(which)))
-    if not rows:
-        return ""
-    path = out / BOXES_TO_REVIEW if out.is_dir() else out.with_name(f"{out.stem}.{BOXES_TO_REVIEW}")
-    if path.exists():
-        raise InputError(f"{path} exists, and export overwrites nothing. Give --out a new name.")
-    write_csv(
-        path,
-        pd.DataFrame(rows, columns=["image", "action", "tag", "new_tag", "decided_by", "boxes"]),
+def unmade_edits(edits: SetEdits, boxed: Iterable[tuple[str, str]]) -> str:
+    """A sentence, since what is said of a whole photo changes none of the `boxed` classes on it."""
+    pairs = {(image, normalize(name)) for image, name in boxed}
+    photos = {image for image, _ in pairs}
+    count = sum(
+        (image, normalize(edit.old)) in pairs if edit.old else image in photos
+        for image, own in edits.by_image.items()
+        for edit in own
+        if edit.action != Action.RENAME
     )
-    return f" No box was deleted, added or moved: {path} lists those edits ({len(rows):,})."
+    advice = "To change a box, mark that box, after a run on the photos without --embeddings."
+    return f" Edits of whole photos that change no box: {count:,}. {advice}" * bool(count)

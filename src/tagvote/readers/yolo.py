@@ -5,15 +5,20 @@ The source's `path` is the set's folder, its folder of labels, or its file of cl
 
 import os
 import re
-from dataclasses import dataclass
+import shutil
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 
+from tagvote.collection.boxes import Box, new_class
 from tagvote.collection.edits import SetEdits, after_renames
 from tagvote.collection.listing import Listing
 from tagvote.collection.source import Outline, Source, Watched
+from tagvote.collection.tags import normalize
 from tagvote.errors import InputError
 from tagvote.formats.files import new_folder, within
 from tagvote.formats.photo_files import list_files
@@ -22,16 +27,17 @@ from tagvote.formats.yolo import (
     ClassNames,
     has_boxes,
     outdated_cache,
-    read_classes,
+    read_boxes,
     renumbered,
 )
 from tagvote.readers.training_sets import (
     Skipped,
     as_pairs,
-    list_boxes,
     listing_of,
     photos_among,
+    require_outside,
     survey_of,
+    unmade_edits,
 )
 
 _LISTS_OF_NAMES = ("classes.txt", "labels.txt", "_darknet.labels")
@@ -47,19 +53,29 @@ class YoloSet:
     labels: dict[str, Path]
     lists: list[ClassNames]
 
-    def boxes(self) -> list[tuple[str, int, int]]:
-        """The photo, line and class of each."""
-        boxes = []
+    @cached_property
+    def boxes(self) -> list[Box]:
+        """A box is named by its line."""
+        boxes, are_poses = [], any("kpt_shape" in each.text for each in self.lists)
         for photo, path in self.labels.items():
             shown = os.path.relpath(path, self.root)
-            for line, number in read_classes(path, shown).items():
+            for line, (number, crop) in read_boxes(path, shown, are_poses).items():
                 if self.lists and number not in self.lists[0].names:
                     raise InputError(
                         f"{shown}, line {line}: {self.lists[0].path.name} has no class {number}. "
                         "Classes count from 0."
                     )
-                boxes.append((photo, line, number))
+                boxes.append((photo, str(line), self.name(number), crop))
+        if 2 * sum(float(crop.split()[2]) > 2 for *_, crop in boxes) > len(boxes):
+            raise InputError(
+                f"Most boxes in {self.root} lie outside their photos. YOLO's coordinates are "
+                "shares of a photo's sides, from 0 to 1, and these look like pixels."
+            )
         return boxes
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        return [(photo, name) for photo, _, name, _ in self.boxes]
 
     def name(self, number: int) -> str:
         return self.lists[0].names[number] if self.lists else str(number)
@@ -85,14 +101,16 @@ def survey(source: Source) -> Outline:
 
 def read(source: Source) -> Listing:
     found = scan(source)
-    pairs = [(photo, found.name(number)) for photo, _, number in found.boxes()]
     named = f"named in {found.lists[0].path.name}" if found.lists else "which no file names"
-    note = (
-        f"A photo's tags are the classes of its boxes, {named}. Whole photos are judged, not "
-        "boxes, so a small object may look wrong."
-    )
+    note = f"A photo's tags are the classes of its boxes, {named}."
     paths = [f"{found.root / photo}" for photo in found.photos]
-    return listing_of(source, found.photos, paths, pairs, note, found.skipped)
+    listing = listing_of(
+        source, found.photos, paths, found.pairs, note, found.skipped, boxes=found.boxes
+    )
+    return replace(
+        listing,
+        classes=[name for each in found.lists[:1] for _, name in sorted(each.names.items())],
+    )
 
 
 def forms(source: Source) -> tuple[str, ...]:
@@ -101,37 +119,71 @@ def forms(source: Source) -> tuple[str, ...]:
 
 def current_tags(source: Source) -> pd.DataFrame:
     found = scan(source)
-    return as_pairs(found.photos, ((photo, found.name(n)) for photo, _, n in found.boxes()))
+    return as_pairs(found.photos, found.pairs, found.boxes)
 
 
 def write(source: Source, out: Path, edits: SetEdits) -> str:
     found = scan(source)
-    boxes = found.boxes()
-    before = (
-        found.lists[0].names if found.lists else {n: str(n) for n in sorted({b[2] for b in boxes})}
-    )
+    used = sorted({int(name) for _, name in found.pairs if not found.lists})
+    before = found.lists[0].names if found.lists else {number: str(number) for number in used}
     names, into = after_renames(before, edits.renames)
     if not found.lists and any(name != before[number] for number, name in names.items()):
         raise InputError(
             "A class cannot be renamed, as no file names the classes. List them in classes.txt."
         )
-    files = [*found.labels.values(), *(each.path for each in found.lists)]
+    by_line = _new_numbers(found, edits, names)
+    # A photo without a label file would be a background, so to leave one out takes a whole copy.
+    photos = [found.root / p for p in found.photos if edits.dropped and p not in edits.dropped]
+    files = [*found.labels.values(), *photos, *(each.path for each in found.lists)]
     top = Path(os.path.commonpath([file.parent for file in files]))
     top = found.root if top.is_relative_to(found.root) else top
+    if photos:
+        require_outside(out, source)
     with new_folder(out) as folder:
-        for file in found.labels.values():
-            within(folder, file.relative_to(top)).write_bytes(renumbered(file.read_bytes(), into))
+        for photo, file in found.labels.items():
+            if photo not in edits.dropped:
+                labels = renumbered(file.read_bytes(), into, by_line.get(photo, {}))
+                within(folder, file.relative_to(top)).write_bytes(labels)
+        for file in photos:
+            shutil.copy2(file, within(folder, file.relative_to(top)))
         for each in found.lists:
             within(folder, each.path.relative_to(top)).write_bytes(each.renamed(names).encode())
         caches = (
-            {file.parent.with_suffix(".cache") for file in found.labels.values()} if into else ()
+            {file.parent.with_suffix(".cache") for file in found.labels.values()}
+            if into or by_line
+            else ()
         )
         for cache in (each for each in caches if each.exists() and each.is_relative_to(top)):
             within(folder, cache.relative_to(top)).write_bytes(outdated_cache())
     said = f"Wrote the labels into {out}. To use them, copy them over those in {top}."
+    if photos:
+        said = (
+            f"Wrote the labels and the photos that stay into {out}. Train from there: a `path` "
+            "or a list of photos that names the old folder still leads to those left out."
+        )
     if merged := ", ".join(before[number] for number in into):
         said += f" So that no class changes its number, these stay without boxes: {merged}."
-    return said + list_boxes(out, edits, ((p, found.name(n), line) for p, line, n in boxes))
+    return said + unmade_edits(edits, found.pairs)
+
+
+def _new_numbers(
+    found: YoloSet, edits: SetEdits, names: dict[int, str]
+) -> dict[str, dict[int, int | None]]:
+    """By photo and line, for the boxes that a person changed. None deletes one."""
+    numbers = {normalize(name): number for number, name in reversed(names.items())}
+    by_line: dict[str, dict[int, int | None]] = defaultdict(dict)
+    for photo, line, *_ in found.boxes:
+        if (name := new_class(edits, photo, line)) is None:
+            continue
+        number = int(name) if name.isdecimal() and not found.lists else numbers.get(normalize(name))
+        if name and number is None:
+            where = found.lists[0].path.name if found.lists else "a classes.txt"
+            raise InputError(
+                f"Box {line} of {photo} is to become {name!r}, but the set has no such class. "
+                f"Add it at the end of the names in {where}, or mark the box again."
+            )
+        by_line[photo][int(line)] = number
+    return by_line
 
 
 def scan(source: Source) -> YoloSet:

@@ -10,7 +10,8 @@ from typing import Any
 
 from markupsafe import Markup
 
-from tagvote.collection.photos import are_private
+from tagvote.collection.boxes import LEAST_SIDE
+from tagvote.collection.photos import are_boxes, are_private
 from tagvote.features.inspection import make_thumbnails
 from tagvote.formats.files import write_text
 from tagvote.formats.judgements import FORMAT
@@ -20,7 +21,8 @@ from tagvote.review.page_data import REASONS, SCALE, PageContent, page_data
 from tagvote.store.folder import OutputFolder
 from tagvote.store.layout import PAGE, PAGE_FILES, PRIVATE_PAGE_FILES, THUMBNAILS
 from tagvote.verdicts.deciding import Decision
-from tagvote.verdicts.names import VERDICT_FOR, Verdict
+from tagvote.verdicts.names import VERDICT_FOR, Reason, Verdict
+from tagvote.verdicts.overview import Overview
 from tagvote.verdicts.thresholds import CONFIDENCE, judgements_needed
 from tagvote.verdicts.vocabulary import are_classes
 
@@ -49,8 +51,12 @@ _EXPLANATIONS = {
     "featureless photo": "The photo has too little detail to compare.",
     "judged right": "It is marked right, which overrules the score.",
     "judged wrong": "It is marked wrong, which overrules the score.",
+    "moved": "It is marked for another class, to which an export moves it.",
+    "outlier": "It is unlike the rest of the set, and may belong to no class.",
+    "too small": f"The box is under {LEAST_SIDE} pixels a side, which is too small to judge.",
     "judges disagree": "As many people judged it right as wrong.",
 }
+_NO_SET = {"boxes": 0, "leaks": 0}
 
 Facts = dict[str, Any]
 
@@ -60,8 +66,8 @@ def write_page(
 ) -> tuple[Facts, Facts]:
     """The page to send to others, and what the server needs for the owner's: `about` and `setup`.
 
-    `run` gives the `name`, `feature`, `method` and `seed`, whether the tags are `in_photos`, and
-    whether accepting a class `moves` a photo.
+    `run` gives the `name`, `feature`, `method` and `seed`, whether the tags are `in_photos`,
+    whether accepting a class `moves` a photo, and the reader's `needs_label` and `fixed_classes`.
     """
     photos, own = content.collection.photos, folder.path / PRIVATE_PAGE_FILES
     private = are_private(photos)
@@ -72,9 +78,9 @@ def write_page(
         _keep_only(files.glob(f"{THUMBNAILS}/*/*.jpg"), set(some["digest"]))
     with step("Writing the page"):
         about, setup = _write_data(folder, folder.path / PAGE_FILES / "data", public, run)
-        write_text(
-            folder.path / PAGE, render_page(about, setup, render_outcome(about, public.decision))
-        )
+        overview = Overview(public.collection.photos, public.collection.tags, public.decision.table)
+        outcome = render_outcome(about, public.decision, overview if run["moves"] else None)
+        write_text(folder.path / PAGE, render_page(about, setup, outcome))
         if not private.any():
             shutil.rmtree(own, ignore_errors=True)
             return about, setup
@@ -84,16 +90,20 @@ def write_page(
 def render_page(about: Facts, setup: Facts, outcome: str, served: bool = False) -> str:
     setup = setup | {"format": FORMAT, "scale": SCALE, "reasons": REASONS, "verdicts": VERDICT_FOR}
     setup["explanations"] = _EXPLANATIONS
-    shown = {"about": about, "setup": setup, "outcome": Markup(outcome), "served": served}
+    shown = {"about": _NO_SET | about, "setup": setup, "outcome": Markup(outcome), "served": served}
     return render(_TEMPLATES / "page.html", **shown)
 
 
-def render_outcome(about: Facts, decision: Decision) -> str:
+def render_outcome(about: Facts, decision: Decision, overview: Overview | None) -> str:
     reasons = decision.table["reason"].value_counts().to_dict()
-    counts, loss = decision.table["verdict"].value_counts(), decision.thresholds.loss
+    counts, loss = (
+        decision.table["verdict"][decision.table["reason"] != Reason.MOVED].value_counts(),
+        decision.thresholds.loss,
+    )
     return render(
         _TEMPLATES / "outcome.html",
-        about=about,
+        about=_NO_SET | about,
+        overview=overview,
         thresholds=decision.thresholds,
         lesson=decision.lesson,
         confidence=CONFIDENCE,
@@ -116,6 +126,7 @@ def _write_data(
         "run": run,
         "id": _short_hash(json.dumps(layout)),
         "suggestions": len(content.findings.suggestions),
+        "leaks": layout["leaks"]["length"],
         "sample": layout["sample"]["length"],
     }
     first_id = _short_hash(json.dumps([layout[name] for name in ("photos", "words", "row")]))
@@ -129,6 +140,13 @@ def _write_data(
         "pixels": bool(about["side"]),
         "classes": are_classes(collection.index),
         "moves": run["moves"],
+        "needsLabel": run["needs_label"],
+        "fixedClasses": run["fixed_classes"],
+        **(
+            {"firstBox": int(boxes.argmax())}
+            if (boxes := are_boxes(collection.photos)).any()
+            else {}
+        ),
         "inPhotos": run["in_photos"],
         "pRight": True,
         "tags": len(collection.tags),

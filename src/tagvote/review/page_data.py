@@ -22,6 +22,7 @@ from tagvote.model.fitted import GROUNDS
 from tagvote.parallel import blocks
 from tagvote.store.tables import Findings
 from tagvote.verdicts.deciding import Decision
+from tagvote.verdicts.duplicates import leaks
 from tagvote.verdicts.names import VERDICT_FOR
 
 Records = Iterable[Any]
@@ -105,6 +106,8 @@ def page_data(content: PageContent, seed: int) -> dict[str, Records]:
         "pairs": _pairs(findings.pairs),
         "merges": _records(findings.merges),
         "duplicates": _duplicates(findings.duplicates),
+        "leaks": _duplicates(leaks(collection.photos, findings.duplicates), splits=("split", list)),
+        "classes": collection.about.get("classes", ()),
         "sample": _blind_sample(collection, verdicts, seed),
         "answers": _records(content.answers),
         "copies": content.copies,
@@ -152,8 +155,8 @@ def _pairs(pairs: pd.DataFrame) -> Records:
     return _records(shown[["pair", "neighbor", "tag_photos", "copy"]])
 
 
-def _duplicates(found: pd.DataFrame) -> Records:
-    return _records(found.groupby("group").agg(kind=("kind", "first"), rows=("row", list)))
+def _duplicates(found: pd.DataFrame, **more: Any) -> Records:
+    return _records(found.groupby("group").agg(kind=("kind", "first"), rows=("row", list), **more))
 
 
 def _blind_sample(collection: Collection, verdicts: pd.DataFrame, seed: int) -> Records:

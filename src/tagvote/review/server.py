@@ -8,13 +8,13 @@ import webbrowser
 from typing import Any
 
 from flask import Flask, Response, abort, request, send_from_directory
-from PIL import Image
 from pydantic import ValidationError
 from waitress import create_server
 from werkzeug.exceptions import HTTPException, NotFound
 
 from tagvote.errors import InputError
-from tagvote.formats.images import UnreadablePhoto, as_seen, decode, read_bytes
+from tagvote.formats.crops import crop_mark, without_mark
+from tagvote.formats.images import UnreadablePhoto, as_seen, for_people, read_bytes
 from tagvote.review.session import Session, parse_marks
 from tagvote.store.folder import OutputFolder
 from tagvote.store.layout import PAGE_FILES, PRIVATE_PAGE_FILES
@@ -24,6 +24,7 @@ HOST = "127.0.0.1"
 _THREADS = 8  # more than a browser's connections, so that a mark never waits for one
 _LARGEST_REQUEST = 200 << 20  # an import of half a million marks
 _LARGEST_SIDE = 4096  # of a photo that browsers cannot show as it is
+_SIDE_WITH_A_BOX = 1400
 _SHOWN_BY_BROWSERS = {b"\xff\xd8\xff": "image/jpeg", b"\x89PN": "image/png"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self' 'unsafe-inline' data:; frame-ancestors 'none'",
@@ -75,7 +76,10 @@ def create_app(folder: OutputFolder, token: str) -> Flask:
     def original(digest: str) -> Response:
         if (photos := session.results().photos.query("digest == @digest")).empty:
             abort(404)
-        return _as_picture(read_bytes(*photos.iloc[0][["archive", "path"]]), digest)
+        photo = photos.iloc[0]
+        return _as_picture(
+            read_bytes(photo["archive"], photo["path"]) + crop_mark(photo.get("crop", "")), digest
+        )
 
     @app.route(f"{top}marks", methods=["GET", "POST"])
     def marks() -> dict[str, Any]:
@@ -144,7 +148,9 @@ def _explain_errors(app: Flask) -> None:
 def _as_picture(data: bytes, digest: str) -> Response:
     if (seen := as_seen(data, digest)) is None:  # whatever lies there now may not be that photo
         raise UnreadablePhoto("the file has changed since the run")
-    if seen == data and (kind := _SHOWN_BY_BROWSERS.get(data[:3])):
+    is_box = without_mark(data)[1]
+    if seen == data and not is_box and (kind := _SHOWN_BY_BROWSERS.get(data[:3])):
         return Response(data, mimetype=kind)
-    Image.fromarray(decode(seen, _LARGEST_SIDE)).save(file := io.BytesIO(), "JPEG", quality=90)
+    shown = for_people(seen, _SIDE_WITH_A_BOX if is_box else _LARGEST_SIDE, whole=True)
+    shown.save(file := io.BytesIO(), "JPEG", quality=90)
     return Response(file.getvalue(), mimetype="image/jpeg")

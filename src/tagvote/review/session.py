@@ -24,6 +24,7 @@ from tagvote.search.looks import LookSearch
 from tagvote.store.folder import OutputFolder
 from tagvote.store.marks import Mark
 from tagvote.store.results import Results
+from tagvote.verdicts.overview import Overview
 
 Value = TypeVar("Value")
 Text = Annotated[str, Field(max_length=4096)]
@@ -80,7 +81,11 @@ class Session:
             results = self.results()
             decision = results.decide(self._folder.marks(results), self._folder.protected())
             columns = (column.tobytes() for column in changing_columns(decision.table).values())
-            return b"".join(columns), render_outcome(results.about, decision)
+            overview = Overview(results.photos, results.tags, decision.table)
+            shown = render_outcome(
+                results.about, decision, overview if results.has_classes else None
+            )
+            return b"".join(columns), shown
 
         return self._once("verdicts", (self._state(), len(self._folder.mark_file)), decide)
 

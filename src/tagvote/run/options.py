@@ -41,6 +41,7 @@ class Options:
     loss: float | None = None
     model: Path | None = None
     second_look: int | None = None
+    predictions: Path | None = None
     owner: str | None = None
     columns: dict[str, str] = field(default_factory=dict)
     tag_separator: str | None = None
@@ -60,7 +61,10 @@ class Effort:
 def settings_for(options: Options, before: History, folder: OutputFolder) -> RunSettings:
     """Refuses what can be found wrong at once."""
     source = _source_of(options, before.last_settings)
-    refuse_own_files(folder, [*_files_of(source), *(options.judgements or [])])
+    refuse_own_files(
+        folder,
+        [*_files_of(source), *filter(None, [options.predictions]), *(options.judgements or [])],
+    )
     method, has_embeddings = options.method or AUTO, bool(source.embeddings)
     require_method(method)
     feature = choose_feature(options.feature, has_embeddings, before)
@@ -74,7 +78,12 @@ def settings_for(options: Options, before: History, folder: OutputFolder) -> Run
     if model and (not options.second_look or _networks(feature)):
         _require_networks(feature, Path(model))
     goal = options.loss, options.precision
-    return RunSettings(source, feature, method, options.k, *goal, model, options.second_look)
+    predictions = str(options.predictions.resolve()) if options.predictions else None
+    if predictions and not Path(predictions).is_file():
+        raise InputError(f"There is no file {options.predictions}. Check the path.")
+    return RunSettings(
+        source, feature, method, options.k, *goal, model, options.second_look, predictions
+    )
 
 
 def differences(before: RunSettings, now: RunSettings) -> list[str]:
@@ -185,6 +194,7 @@ def _as_options(settings: RunSettings) -> dict[str, object]:
         "--loss": settings.loss,
         "--model": settings.model,
         "--second-look": settings.second_look,
+        "--predictions": settings.predictions,
         "--owner": source.owner,
         "--column": columns or None,
         "--tag-separator": source.tag_separator,

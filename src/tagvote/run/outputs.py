@@ -1,6 +1,6 @@
 """Filling an output folder. The command and the workflow both end here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from tagvote.collection.marks import Answers, Marks, PhotoFinder, PutBack, majority
-from tagvote.collection.photos import Collection
+from tagvote.collection.photos import Collection, are_boxes
 from tagvote.collection.source import Source
 from tagvote.features.registry import label, part_with_words
+from tagvote.formats.files import write_json
 from tagvote.model.fitted import FittedModel
 from tagvote.progress import step
+from tagvote.readers.registry import READERS
 from tagvote.review.page import write_page
 from tagvote.review.page_data import PageContent
 from tagvote.store import layout
@@ -20,8 +22,10 @@ from tagvote.store.folder import OutputFolder
 from tagvote.store.results import PhotoVectors, Results, write_results, write_vectors
 from tagvote.store.tables import Findings, write_tables
 from tagvote.verdicts.deciding import Decision, Evidence
+from tagvote.verdicts.duplicates import leaks
 from tagvote.verdicts.looks import comparable
 from tagvote.verdicts.names import Goal
+from tagvote.verdicts.overview import Overview
 from tagvote.verdicts.vocabulary import are_classes
 
 
@@ -60,11 +64,17 @@ class Outputs:
 
     def decide(self, model: FittedModel, spared: np.ndarray) -> Decision:
         with step("Scoring tags"):
-            return model.check(self.marks.on(self.collection.tags), self.facts.goal, spared)
+            decision = model.check(
+                marks := self.marks.on(self.collection.tags), self.facts.goal, spared
+            )
+        moved = marks[~marks["relevant"] & (marks["to"] != "")].set_index("pair")["to"]
+        return replace(decision, table=decision.table.assign(moved=moved))
 
     def advice(self, model: FittedModel) -> Advice:
         with step("Suggesting tags"):
             suggestions = model.shortlist(merges := model.merges(self.collection.tags))
+        if are_boxes(self.collection.photos).any():  # none can be added, and a move is `proposed`
+            suggestions = suggestions[:0]
         meanings = model.folksonomy.meanings
         vectors = PhotoVectors(
             (meanings and part_with_words(self.facts.feature)) or "",
@@ -83,14 +93,26 @@ class Outputs:
         with step("Writing tables"):
             write_tables(folder.path, collection, decision.table, findings)
             write_vectors(folder.path / layout.VECTORS, advice.vectors)
+            overview = Overview(collection.photos, collection.tags, decision.table)
+            summary = overview.summary(
+                leaks(collection.photos, duplicates), are_classes(collection.index)
+            )
+            counts = {
+                name: collection.about.get(name, 0) for name in ("photos", "boxes", "skipped")
+            }
+            write_json(folder.path / layout.SUMMARY, summary | counts)
         run = {"name": facts.name, "feature": label(facts.feature), "method": facts.method}
         in_photos = facts.source.tags_are_in_photos
         moves = not in_photos and are_classes(collection.index)
         run_facts = run | {"seed": facts.seed, "in_photos": in_photos, "moves": moves}
+        reader = READERS[facts.source.reader]
+        run_facts |= {"needs_label": reader.needs_label, "fixed_classes": reader.fixed_classes}
         content = PageContent.of(collection, decision, findings, self._answers, finder)
         about, page = write_page(folder, content, run_facts, self.threads)
         photos = finder.photos.join(
-            collection.photos.filter(["archive", "path", "vector_row", "vector"])
+            collection.photos.filter(
+                ["archive", "path", "vector_row", "vector", "split", "box", "crop"]
+            )
         )
         # So that a copy of both can find its own source.
         place = str(folder.path) if Path(str(facts.source.path)).is_absolute() else ""

@@ -78,7 +78,7 @@ def _bring_up_to_date(
 ) -> Outcome:
     source, last = replace(settings.source, ignore=str(folder.path)), before.finished
     inputs = _inputs_fingerprint(
-        source, settings.model, (folder.protected(), len(folder.mark_file))
+        source, [settings.model, settings.predictions], (folder.protected(), len(folder.mark_file))
     )
     if last and not (before.unfinished or effort.refit or effort.gives_table):
         now = [inputs, files_fingerprint(last.elsewhere), files_fingerprint(folder.outputs)]
@@ -121,10 +121,10 @@ def _bring_up_to_date(
     return Outcome("\n".join(filter(None, [text, changes, told])), table)
 
 
-def _inputs_fingerprint(source: Source, model: str | None, choices: object) -> str:
-    """Of the source, the owner's networks and `choices`, and the code that works on those."""
+def _inputs_fingerprint(source: Source, own: Iterable[str | None], choices: object) -> str:
+    """Of the source, the owner's `own` networks and predictions, their `choices`, and the code."""
     code = [path for kind in ("*.py", "*.toml", "templates") for path in _PACKAGE.rglob(kind)]
-    read = [*_watched(source), *([Path(model)] if model else []), *sorted(code)]
+    read = [*_watched(source), *map(Path, filter(None, own)), *sorted(code)]
     files = files_fingerprint(read, filter(None, [source.ignore]))
     return hashlib.sha256(ascii([files, choices]).encode()).hexdigest()[:16]
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from tagvote.collection.boxes import with_boxes
 from tagvote.collection.listing import Listing, assemble
 from tagvote.collection.marks import Answers, PhotoFinder, majority
 from tagvote.collection.photos import Collection
@@ -33,8 +34,16 @@ from tagvote.progress import listener, step
 from tagvote.readers.registry import READERS
 from tagvote.run.options import Effort
 from tagvote.run.outputs import Outputs, RunFacts
+from tagvote.run.own_predictions import read_predictions
 from tagvote.run.own_vectors import tie_vectors
-from tagvote.run.summary import changes_since, forecast, forecast_looks, forecast_words, summary
+from tagvote.run.summary import (
+    changes_since,
+    forecast,
+    forecast_boxes,
+    forecast_looks,
+    forecast_words,
+    summary,
+)
 from tagvote.store.folder import OutputFolder
 from tagvote.store.history import KeptFiles, RunSettings
 from tagvote.store.judgements import read_bound
@@ -71,7 +80,11 @@ class Stages:
         for models in self.folder.cache.glob("models-*") if self.effort.refit else ():
             shutil.rmtree(models)
         with step("Reading tags"):
-            return self.reader.read(self.settings.source)
+            listing = self.reader.read(self.settings.source)
+        if self.settings.source.embeddings or not self.survey.has_pixels:  # a box has no vector
+            return listing
+        forecast_boxes(len(listing.boxes), self.settings.feature, self.threads)
+        return with_boxes(listing)
 
     @one_blas_thread
     def finish(
@@ -93,11 +106,15 @@ class Stages:
         marks = outputs.marks.announced()
         words, branches = collection.index.words, collection.about["branches"]
         notice_unmatched(words, listed, branches)
+        predictions = None
+        if settings.predictions:
+            predictions = read_predictions(Path(settings.predictions), listing, collection)
         forecast_words(collection, settings.feature, self.threads)
 
         vectors = self.vectors(listing.photos["image"], collection.photos)
         voters, nearest = self.neighbors(collection, vectors)
         model = self.model(collection, vectors, voters)
+        model.predictions = predictions
         looked = self.look_again(model, collection)
         spared = words.isin(matching(words, [*listed, *marks.protected], branches))
         decision = outputs.decide(model, spared)
@@ -106,7 +123,10 @@ class Stages:
             return "", "", table
         advice = outputs.advice(model)
         del model, vectors  # the page and the pairs need the room
-        duplicates = find_duplicates(collection, np.arange(len(collection)), nearest)
+        with step("Finding copies"):
+            duplicates = find_duplicates(
+                collection, np.arange(len(collection)), nearest, self.threads
+            )
         findings = outputs.write(decision, advice, self.pairs(collection, nearest), duplicates)
         changes = changes_since(last, collection, decision) if last else ""
         return summary(collection, decision, findings, looked), changes, table

@@ -24,7 +24,8 @@ from tagvote.store.history import RunSettings
 from tagvote.store.results import Results
 from tagvote.store.tables import Findings
 from tagvote.verdicts.deciding import Decision
-from tagvote.verdicts.names import BY_PEOPLE, Verdict
+from tagvote.verdicts.duplicates import leaks
+from tagvote.verdicts.names import BY_PEOPLE, Reason, Verdict
 from tagvote.verdicts.thresholds import Thresholds, by_precision, judgements_needed
 
 # Seconds on one core of a two-core cloud machine.
@@ -34,6 +35,7 @@ _TIMED_PHOTOS = 5
 _TOO_FEW_TO_MATTER = 60
 _TOO_FEW_WORDS_TO_MATTER = 500
 _LOWER_PRECISION = 0.8
+_LEAKS_NAMED = 3
 
 
 def forecast(settings: RunSettings, survey: Outline, described: int, cores: int) -> str:
@@ -61,6 +63,13 @@ def forecast_words(collection: Collection, feature: str, cores: int) -> None:
     if (name := part_with_words(feature)) and words > _TOO_FEW_WORDS_TO_MATTER:
         taken = duration(words * ENCODERS[name].seconds_per_word / cores)
         listener().say(f"Its {words:,} different words add {taken}, less those of earlier runs.")
+
+
+def forecast_boxes(boxes: int, feature: str, cores: int) -> None:
+    if boxes > _TOO_FEW_TO_MATTER:
+        each = _PER_PHOTO_TO_SCORE + sum(e.seconds for e in encoders_of(feature).values())
+        taken = duration(boxes * each / cores)
+        listener().say(f"Its {boxes:,} boxes add {taken}, less those of earlier runs.")
 
 
 def forecast_looks(photos: int, cores: int) -> str:
@@ -105,10 +114,12 @@ def summary(collection: Collection, decision: Decision, findings: Findings, look
         len(findings.merges),
         findings.duplicates.query("differs")["group"].nunique(),
     )
+    noun, table = ("Boxes", "boxes.csv") if about.get("boxes") else ("Tags", "tags.csv")
+    outliers = int((tags["reason"] == Reason.OUTLIER).sum())
     lines = [
         f"Photos: {used + skipped:,} found = {used:,} used + {skipped:,} skipped"
         + (" (skipped.csv says why)." if skipped else "."),
-        f"Tags: {len(tags):,} = {counts}." + (f" People judged {judged:,}." if judged else ""),
+        f"{noun}: {len(tags):,} = {counts}." + (f" People judged {judged:,}." if judged else ""),
         *about["notes"],
         about["caveat"] and f"This is a {about['caveat']}.",
         decided and threshold_note(decision.thresholds, bool(judged), int(tags["judgeable"].sum())),
@@ -116,12 +127,28 @@ def summary(collection: Collection, decision: Decision, findings: Findings, look
         looked,
         lower_precision_note(decision),
         unknown_note(tags),
-        f"tags.csv proposes another class for {proposed:,} of the photos." * bool(proposed),
+        f"{table} proposes another class for {proposed:,} of them." * bool(proposed),
+        f"Outliers, which may belong to no class: {outliers:,}." * bool(outliers),
+        leak_note(collection, findings.duplicates),
         f"Words that could merge with another, in merges.csv: {merges:,}." * bool(merges),
         f"Groups of copies whose tags disagree, in duplicates.csv: {duplicates:,}."
         * bool(duplicates),
     ]
     return "\n".join(filter(None, lines))
+
+
+def leak_note(collection: Collection, duplicates: pd.DataFrame) -> str:
+    if "split" not in collection.photos:
+        return ""
+    found = leaks(collection.photos, duplicates)
+    groups = [" = ".join(collection.images(own)[:3]) for _, own in found.groupby("group")["row"]]
+    if not groups:
+        return "Leaks: no picture was found in more than one split."
+    more = [f"and {len(groups) - _LEAKS_NAMED:,} more, in summary.json"] * (
+        len(groups) > _LEAKS_NAMED
+    )
+    lead = f"Leaks, or pictures in more than one split: {len(groups):,}."
+    return "\n  ".join([lead, *groups[:_LEAKS_NAMED], *more])
 
 
 def changes_since(last: Results, collection: Collection, decision: Decision) -> str:

@@ -30,7 +30,7 @@ def by_tags(folder: OutputFolder, spellings: Sequence[str]) -> pd.DataFrame:
         found = tags[tags["tag"].isin(standing_for(spelling, results, marks))]
         if found.empty:
             raise InputError(f"No photo has the tag {spelling!r}. {_hint(tags, spelling)}")
-        found = found[found["reason"] != Reason.JUDGED_WRONG]
+        found = found[~found["reason"].isin([Reason.JUDGED_WRONG, Reason.MOVED])]
         best = found.sort_values("score", ascending=False, kind="stable")
         parts.append(best.drop_duplicates("image"))
     found = pd.concat(parts).sort_index()

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from filelock import FileLock, Timeout
@@ -15,7 +16,7 @@ from tagvote.collection.tags import normalize
 from tagvote.errors import InputError
 from tagvote.features.pretrained import find_network, given_network
 from tagvote.features.registry import ENCODERS, LOOKER, LOOKER_NETWORK
-from tagvote.formats.files import write_text
+from tagvote.formats.files import read_json, write_text
 from tagvote.formats.photo_files import WORK_FOLDER, stamp
 from tagvote.store import layout, migrations
 from tagvote.store.history import History, read_history
@@ -88,6 +89,12 @@ class OutputFolder:
             )
         return found
 
+    def summary(self) -> dict[str, Any]:
+        if not (path := self.path / layout.SUMMARY).exists():
+            self.results()  # refuses a folder without a run
+            raise InputError(f"{self.shown} has no {path.name}. First run `tagvote update`.")
+        return read_json(path)
+
     def vectors(self) -> PhotoVectors | None:
         return read_vectors(path) if (path := self.path / layout.VECTORS).exists() else None
 
@@ -96,8 +103,12 @@ class OutputFolder:
         network = LOOKER_NETWORK if name == LOOKER else ENCODERS[name].pretrained
         assert network
         if given:
-            return given_network(network, Path(given), name)
-        return find_network(network, self.downloads / name, "give --model a folder that holds")
+            # Its files are named as SigLIP's, which may lie in the folder itself.
+            return given_network(network, Path(given, name * (name == LOOKER)), name)
+        advice = (
+            f"give --model a folder with a subfolder for each network. This one's is {name}, with"
+        )
+        return find_network(network, self.downloads / name, advice)
 
     def marks(self, results: Results, files: Sequence[Path] = ()) -> Marks:
         """The run's judgements and the page's marks, and over both those in these `files`."""

@@ -28,6 +28,7 @@ class RunSettings:
     precision: float | None = None
     model: str | None = None  # a folder with the pretrained networks
     second_look: int | None = None  # photos
+    predictions: str | None = None  # a file
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def read_history(folder: Path, photo_files: Callable[[], list[str]]) -> History:
 
         def settings(own: dict[str, Any]) -> RunSettings:
             found = RunSettings(move.source(Source(**own.pop("source"))), **own)
-            return replace(found, model=move(found.model))
+            return replace(found, model=move(found.model), predictions=move(found.predictions))
 
         for holder in filter(None, [stored, done]):
             holder["judgements"] = {move(file): copy for file, copy in holder["judgements"].items()}

@@ -2,9 +2,9 @@
 
 from tagvote.formats.photo_files import WORK_FOLDER
 
-TABLES = ("tags", "suggestions", "reliable", "merges", "duplicates", "skipped")
-PAGE = "index.html"
-TABLES_AND_PAGE = (*(f"{name}.csv" for name in TABLES), PAGE)
+TABLES = ("tags", "boxes", "suggestions", "reliable", "merges", "duplicates", "skipped")
+PAGE, SUMMARY = "index.html", "summary.json"
+TABLES_AND_PAGE = (*(f"{name}.csv" for name in TABLES), SUMMARY, PAGE)
 PAGE_FILES = "review"
 THUMBNAILS = "thumbnails"  # among the page's files
 PROTECTED = "protected.txt"

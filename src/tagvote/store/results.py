@@ -27,7 +27,7 @@ VECTORS_FORMAT = 2
 @dataclass(frozen=True)
 class Results:
     """photos: `image`, `digest`, `picture`, `archive` and `path`. With a user's own vectors also
-        `vector_row`, and `vector`, a hash of that row.
+        `vector_row`, and `vector`, a hash of that row. A set may have `split`, `box` and `crop`.
     tags: `row`, `tag`, `spelling`, and the `verdict` of tags.csv, to tell what a rerun changes.
     judgements: those from files. about: the collection's facts. page: the layout of its data.
     folder: where the output folder was, or "" if the source is not named by an absolute path.

@@ -6,9 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tagvote.collection.photos import Collection
+from tagvote.collection.boxes import whole_names
+from tagvote.collection.photos import Collection, are_boxes
 from tagvote.formats.files import write_csv
 from tagvote.verdicts.duplicates import disputed
+from tagvote.verdicts.names import Verdict
+
+_BEST_FIRST = (Verdict.KEEP, Verdict.UNKNOWN, Verdict.REVIEW, Verdict.REMOVE)
+_BOX_COLUMNS = ["image", "box", "tag", "score", "verdict", "reason", "p_wrong", "proposed"]
 
 
 @dataclass(frozen=True)
@@ -24,7 +29,9 @@ class Findings:
 def write_tables(
     out: Path, collection: Collection, verdicts: pd.DataFrame, found: Findings
 ) -> None:
-    write_csv(out / "tags.csv", tags_table(collection, verdicts))
+    labels = _labels(collection, verdicts)
+    write_csv(out / "tags.csv", _by_photo(collection, labels))
+    write_csv(out / "boxes.csv", _boxes(collection, labels))
     write_csv(out / "suggestions.csv", _suggestions(collection, found.suggestions))
     write_csv(out / "reliable.csv", _reliable(collection, found.pairs))
     write_csv(out / "merges.csv", found.merges)
@@ -34,6 +41,34 @@ def write_tables(
 
 def tags_table(collection: Collection, verdicts: pd.DataFrame) -> pd.DataFrame:
     """Every tag with its evidence, in the source's order."""
+    return _by_photo(collection, _labels(collection, verdicts))
+
+
+def _by_photo(collection: Collection, labels: pd.DataFrame) -> pd.DataFrame:
+    """A photo has a class if any of its boxes does, so it gets the verdict of the best of them."""
+    if not are_boxes(collection.photos).any():
+        return labels
+    labels = labels.assign(image=whole_names(collection.photos).array.take(collection.tags["row"]))
+    order = labels.assign(rank=pd.Index(_BEST_FIRST).get_indexer(labels["verdict"]))
+    order = order.assign(tag=collection.tags["tag"]).sort_values(["rank", "p_wrong"], kind="stable")
+    return labels.loc[order.drop_duplicates(["image", "tag"]).index.sort_values()].reset_index(
+        drop=True
+    )
+
+
+def _boxes(collection: Collection, labels: pd.DataFrame) -> pd.DataFrame:
+    photos = collection.photos.filter(["image", "box"]).iloc[collection.tags["row"]]
+    boxes = labels.assign(
+        image=whole_names(photos).array, box=photos.get("box", photos["image"]).array
+    )
+    return boxes.loc[are_boxes(photos), _BOX_COLUMNS]
+
+
+def _labels(collection: Collection, verdicts: pd.DataFrame) -> pd.DataFrame:
+    """`verdicts` may say to which class a person has `moved` each."""
+    proposed = pd.Series(np.append(collection.spellings, "")[verdicts["proposed"]], dtype="str")
+    if "moved" in verdicts:
+        proposed = verdicts["moved"].fillna(proposed)
     names = collection.photos["image"].tolist()
     supporters = verdicts.filter(like="supporter_").to_numpy().tolist()
     return pd.DataFrame(
@@ -48,7 +83,7 @@ def tags_table(collection: Collection, verdicts: pd.DataFrame) -> pd.DataFrame:
                 "|".join(names[row] for row in rows if row >= 0) for rows in supporters
             ],
             "p_wrong": verdicts["p_wrong"],
-            "proposed": np.append(collection.spellings, "")[verdicts["proposed"]],
+            "proposed": proposed,
         }
     )
 
@@ -95,5 +130,6 @@ def _duplicates(collection: Collection, found: pd.DataFrame) -> pd.DataFrame:
             "kind": found["kind"],
             "extra_tags": listed(tags),
             "missing_tags": listed(both[both["_merge"] == "left_only"]),
+            "split": found["row"].map(collection.photos.get("split", {})),
         }
     )

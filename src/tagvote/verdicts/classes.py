@@ -1,8 +1,9 @@
 """The chance that a photo's one label is wrong, where the classes compete.
 
-P(true class | photo) is a softmax of a held-out ridge regression, the fit of the class's name and
-the class's frequency. A confusion matrix gives P(label | true class). EM fits both to the labels,
-and the ridge is then fitted again to the inferred classes, so that it unlearns consistent mistakes.
+P(true class | photo) is a softmax of a held-out ridge regression, the fit of the class's name, a
+user's own prediction and the class's frequency. A confusion matrix gives P(label | true class). EM
+fits both to the labels, and the ridge is then fitted again to the inferred classes, so that it
+unlearns consistent mistakes.
 """
 
 import numpy as np
@@ -20,6 +21,7 @@ _REFITS, _ROUNDS = 2, 20
 _CAUTION = 4  # times the penalty that predicts the labels best, which would follow their mistakes
 _NAME_SPREAD = 0.02  # of the cosines of photos to a word
 _PRIOR_PHOTOS = 50  # of each class, whose wrong labels follow the classes' sizes
+_LEAST_PREDICTED = 1e-3  # since networks are overconfident
 _SUREST = 0.995  # since the model is not exact
 _LEAST_LEVEL = 0.25  # of a class, as a share of that of all
 
@@ -27,9 +29,13 @@ Contest = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 class Classes:
-    """Fitted on the photos with one label. A class is a word of the folksonomy."""
+    """Fitted on the photos with one label. A class is a word of the folksonomy.
 
-    def __init__(self, learner: Learner) -> None:
+    With `predictions`, as `verdicts.predictions` gives them, it judges only the fitted photos.
+    """
+
+    def __init__(self, learner: Learner, predictions: np.ndarray | None = None) -> None:
+        self._predictions = predictions
         self._learner, folksonomy = learner, learner.folksonomy
         tags, points, meanings = folksonomy.tags, folksonomy.points, folksonomy.meanings
         weights = learner.weights * (np.diff(tags.starts) == 1)
@@ -41,7 +47,7 @@ class Classes:
             self._frequencies = np.log(counts)
         sample = learner.sample
         self._centre = meanings and meanings.sides_of(points[sample]).sum(0) / max(len(sample), 1)
-        self._levels, self._slopes = np.ones(size), np.array([4.0, 1.0])
+        self._levels, self._slopes = np.ones(size), np.array([4.0, 1.0, 0.5])
         classes, truth, penalty = given[:, None], np.ones((len(rows), 1)), None
         for _ in range(_REFITS * (np.count_nonzero(counts) > 1)):
             places = np.repeat(rows, classes.shape[1]), classes.ravel()
@@ -76,7 +82,7 @@ class Classes:
     def _candidates(
         self, points: Points, rows: np.ndarray, given: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Photos × classes, the given first, and for each the ridge's and the name's term."""
+        """Photos × classes, the given first, and for each the softmax's three terms."""
         folksonomy, size = self._learner.folksonomy, len(self._levels)
         meanings, count = (
             folksonomy.meanings,
@@ -85,7 +91,7 @@ class Classes:
         folds = np.append(self._learner.folds, FOLDS)[
             points.rows[rows].clip(max=len(folksonomy.points))
         ]
-        classes, terms = np.empty((len(rows), count), int), np.empty((len(rows), count, 2))
+        classes, terms = np.empty((len(rows), count), int), np.empty((len(rows), count, 3))
         for fold in np.unique(folds):
             fit, members = (
                 self._probe.fit(fold if fold < FOLDS else None),
@@ -93,15 +99,18 @@ class Classes:
             )
             for block in blocks(len(members), 1024):
                 part = members[block.start : block.stop]
-                photos, both = points[rows[part]], np.zeros((len(part), size, 2), np.float32)
-                both[..., 0] = fit(photos)
+                photos, own = points[rows[part]], np.zeros((len(part), size, 3), np.float32)
+                own[..., 0] = fit(photos)
                 if meanings:
                     sides = (meanings.sides_of(photos) - self._centre) / _NAME_SPREAD
-                    both[..., 1] = sides @ meanings.vectors.T
-                odds = self._odds(np.arange(size), both)
+                    own[..., 1] = sides @ meanings.vectors.T
+                if self._predictions is not None:
+                    predicted = self._predictions[rows[part]] + _LEAST_PREDICTED
+                    own[..., 2] = np.nan_to_num(np.log(predicted))
+                odds = self._odds(np.arange(size), own)
                 odds[np.arange(len(part)), given[part]] = 1e9
                 classes[part] = best_columns(odds, count)[0]
-                terms[part] = np.take_along_axis(both, classes[part, :, None], axis=1)
+                terms[part] = np.take_along_axis(own, classes[part, :, None], axis=1)
         return classes, terms
 
     def _fit(self, classes: np.ndarray, terms: np.ndarray) -> np.ndarray:
@@ -113,7 +122,7 @@ class Classes:
         self._levels = np.maximum(
             squares / (sums + 1e-3), _LEAST_LEVEL * squares.sum() / sums.sum()
         )
-        levelled = np.dstack([terms[..., 0] / self._levels[classes], terms[..., 1]])
+        levelled = np.dstack([terms[..., 0] / self._levels[classes], terms[..., 1:]])
         self._rate, self._confusions = 0.2, sparse.csr_array((size, size))
         for _ in range(_ROUNDS):
             by_photo = self._by_photo(classes, terms)
@@ -124,16 +133,17 @@ class Classes:
             )
             # A step of Newton's method, under a standard normal prior scaled by 10.
             apart = levelled - np.einsum("pc,pct->pt", by_photo, levelled)[:, None]
-            curvature = np.einsum("pc,pct,pcu->tu", by_photo, apart, apart) + 0.01 * np.eye(2)
+            curvature = np.einsum("pc,pct,pcu->tu", by_photo, apart, apart) + 0.01 * np.eye(3)
             slope = np.einsum("pc,pct->t", truth, apart) - 0.01 * self._slopes
             change = np.linalg.solve(curvature, slope)
             self._slopes = np.maximum(self._slopes + change / max(np.abs(change).max(), 1), 0)
         return self._infer(classes, self._by_photo(classes, terms))
 
     def _odds(self, classes: np.ndarray, terms: np.ndarray) -> np.ndarray:
-        by_ridge, by_name = self._slopes
+        by_ridge, by_name, by_prediction = self._slopes
         ridge = terms[..., 0] / self._levels[classes]
-        return by_ridge * ridge + by_name * terms[..., 1] + self._frequencies[classes]
+        others = by_name * terms[..., 1] + by_prediction * terms[..., 2]
+        return by_ridge * ridge + others + self._frequencies[classes]
 
     def _by_photo(self, classes: np.ndarray, terms: np.ndarray) -> np.ndarray:
         return special.softmax(self._odds(classes, terms), axis=1)

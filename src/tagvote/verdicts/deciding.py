@@ -103,6 +103,8 @@ def decide(
     codes[spared & (verdicts != Verdict.KEEP)[codes]] = names.get_loc(Kind.PROTECTED)
     answers = [marks["contested"].to_numpy(bool), marks["relevant"].to_numpy(bool)]
     said = np.select(answers, [Reason.JUDGES_DISAGREE, Reason.JUDGED_RIGHT], Reason.JUDGED_WRONG)
+    if "to" in marks:
+        said[(said == Reason.JUDGED_WRONG) & (marks["to"] != "")] = Reason.MOVED
     codes[judged], chances[judged] = names.get_indexer(said), np.select(answers, [0.5, 0], 1)
     table = pd.DataFrame(
         {

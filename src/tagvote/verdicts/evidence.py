@@ -120,6 +120,7 @@ class Observations:
     """words: the auto method's table, joined with the vocabulary's, for every word of `tags`.
     implied: the pairs whose photo has a narrower word.
     other_scores: those of the chosen method, if that is not auto.
+    flaws: for each photo, the Reason why it is not judged as the others are, or "".
     """
 
     tags: TagIndex
@@ -128,7 +129,8 @@ class Observations:
     implied: np.ndarray
     knows_meanings: bool
     auto_scores: np.ndarray
-    other_scores: np.ndarray | None = None
+    other_scores: np.ndarray | None
+    flaws: np.ndarray
 
     @property
     def scores(self) -> np.ndarray:
@@ -151,7 +153,7 @@ class Observations:
     @cached_property
     def refutable(self) -> np.ndarray:
         """The pairs of which the pixels might show that they are wrong."""
-        return (self.kinds == "") & ~np.isnan(self.standings)
+        return (self.kinds == "") & ~np.isnan(self.standings) & (self.flaws[self.tags.rows] == "")
 
     @cached_property
     def weights(self) -> np.ndarray:
@@ -260,9 +262,11 @@ def weigh(
         reasons[(against < 1) & (answers > _NEUTRAL_ANSWER)] = Reason.SEEN.value
     spared = (kinds != "") & has_features
     reasons[spared] = np.where(confirmed, Reason.GOOD_SCORE.value, kinds)[spared]
-    judgeable, never = visual & ~spared, spared | ~(visual | seen.knows_meanings)
-    # Both looks must be against a keyword. The second misses other senses, as `boxer` for a dog:
-    # the probe has learned the owners' sense, but of a rare word there is only the name.
+    flaws = seen.flaws[seen.tags.rows]
+    reasons[flawed := flaws != ""] = flaws[flaws != ""]
+    judgeable, never = visual & ~spared & ~flawed, spared | flawed | ~(visual | seen.knows_meanings)
+    # No look may speak for a keyword that is removed. The second misses other senses, as `boxer`
+    # for a dog: the probe has learned the owners' sense, but a rare word has only its name.
     has_support = standings >= np.where(by_uses, _CONFIRMS_A_WORD, _SOME_SUPPORT)
     has_support |= answers > _CLEAR_NO
     is_safe = seen.of_words("may_be_name") | (has_support & ~first["competes"].to_numpy())
@@ -275,7 +279,7 @@ def weigh(
         "weight": seen.weights,
         "review_from": np.select([never, by_uses | ~confirmed], [np.inf, WORTH_A_LOOK], 0.5),
         "reason": pd.Categorical(list(map(str, reasons))),
-        "proposed": first["rival"],
+        "proposed": first["rival"].mask(flawed, -1),
         "refutable": seen.refutable,
         "judgeable": judgeable,
         "removable": judgeable & ~is_safe,

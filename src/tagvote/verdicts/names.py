@@ -28,6 +28,9 @@ class Reason(StrEnum):
     ONE_OWNER = "one owner"
     FEATURELESS_PHOTO = "featureless photo"
     SEEN = "seen at a second look"
+    OUTLIER = "outlier"
+    TOO_SMALL = "too small"
+    MOVED = "moved"
 
 
 VERDICT_FOR: dict[str, Verdict] = {
@@ -39,8 +42,11 @@ VERDICT_FOR: dict[str, Verdict] = {
         Verdict.UNKNOWN,
     ),
     Reason.SEEN: Verdict.KEEP,  # pages store a reason's place here, so new ones go last
+    Reason.OUTLIER: Verdict.REVIEW,
+    Reason.TOO_SMALL: Verdict.UNKNOWN,
+    Reason.MOVED: Verdict.REMOVE,
 }
-BY_PEOPLE = (Reason.JUDGED_RIGHT, Reason.JUDGES_DISAGREE, Reason.JUDGED_WRONG)
+BY_PEOPLE = (Reason.JUDGED_RIGHT, Reason.JUDGES_DISAGREE, Reason.JUDGED_WRONG, Reason.MOVED)
 USUAL_LOSS, MOST_LOSS = 0.1, 0.5
 DEFAULT_PRECISION, LEAST_PRECISION = 0.9, 0.5
 

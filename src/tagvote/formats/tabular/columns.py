@@ -26,6 +26,7 @@ USUAL_HEADERS = {
     "owner": ("owner", "ownerid", "user", "userid", "photographer", "creator", "author", "artist"),
     "day": ("datetaken", "datetimeoriginal", "taken", "day", "date"),
     "credit": ("credit",),
+    "split": ("split", "subset"),
     "present": ("confidence", "present", "ispresent"),
 }
 ROLES = (*USUAL_HEADERS, "tag", "query", "relevant", "concepts")

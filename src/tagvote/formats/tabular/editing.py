@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from tagvote.collection.edits import Action, Edit, edited, edited_in_place
+from tagvote.collection.edits import Action, Edit, SetEdits, edited, edited_in_place
 from tagvote.collection.tags import normalize, normalize_all
 from tagvote.errors import InputError
 from tagvote.formats.tabular.columns import TagTable
@@ -19,23 +19,24 @@ from tagvote.formats.tabular.writing import Changes, Row
 from tagvote.progress import listener
 
 Items = dict[Row, list[str]]
+NewClasses = Mapping[tuple[int, int], str]  # by a box's line and its place there; "" deletes it
 
 
 def changes_to_lists(
     table: TagTable,
-    by_image: Mapping[str, Sequence[Edit]],
-    renamed: Mapping[str, str],
+    edits: SetEdits,
+    boxes: NewClasses,
     keep_order: bool,
     typed: bool,
     needs_label: bool,
 ) -> Changes:
     """Where each row `needs_label`, as a loader of training sets has it, one without goes."""
-    whole = table.whole
+    whole, renamed = table.whole, edits.renames
     # JSON Lines may spell one header in several ways.
     headers = [header for header in whole if header_key(header) == table.header("tags")]
     values = {h: dict(zip(whole.index, cell_values(whole[h]), strict=True)) for h in headers}
     cells = TagCells(table, [value for h in headers for value in values[h].values()], typed)
-    before, after = _items(table, by_image, renamed, cells.hold_one_tag)
+    before, after = _items(table, edits, boxes, cells.hold_one_tag)
     rows = sorted({*((line, 0) for line in whole.index), *after})
     needed = _needed_rows(table, rows, after, keep_order)
     if needs_label and cells.hold_one_tag:
@@ -90,15 +91,20 @@ def _needed(images: pd.Series, emptied: pd.Series, keep_order: bool) -> pd.Serie
 
 def _items(
     table: TagTable,
-    by_image: Mapping[str, Sequence[Edit]],
-    renamed: Mapping[str, str],
+    edits: SetEdits,
+    boxes: NewClasses,
     hold_one_tag: bool,
 ) -> tuple[Items, Items]:
     """What the rows of the edited photos list, before and after."""
-    images, items = table.rows["image"], table.items
+    images, items, by_image, renamed = (
+        table.rows["image"],
+        table.items,
+        edits.by_image,
+        edits.renames,
+    )
     absent = items[table.absent[items.index].to_numpy()]
     denying = images[absent.index[normalize_all(absent).isin(list(renamed))]]
-    chosen = images[images.isin([*by_image, *denying])]
+    chosen = images[images.isin([*by_image, *denying, *images[[line for line, _ in boxes]]])]
     before: Items = {(line, 0): [] for line in chosen.index}
     listed = items[items.index.isin(chosen.index)]
     for line, item in zip(listed.index, listed.tolist(), strict=True):
@@ -108,7 +114,7 @@ def _items(
         rows_of[image].append(row)
     for image, rows in rows_of.items():
         said = {row: before[row] for row in rows if row[0] not in denials}
-        own, added = _edited_photo(table, said, by_image.get(image, []))
+        own, added = _edited_photo(table, said, by_image.get(image, []), boxes)
         if added and (hold_one_tag or not own):
             own |= {(rows[-1][0], number): [tag] for number, tag in enumerate(added, 1)}
         elif added:
@@ -128,18 +134,26 @@ def _items(
     return before, after
 
 
-def _edited_photo(table: TagTable, said: Items, edits: Sequence[Edit]) -> tuple[Items, list[str]]:
+def _edited_photo(
+    table: TagTable, said: Items, edits: Sequence[Edit], boxes: NewClasses
+) -> tuple[Items, list[str]]:
     parts = [(row, item, *table.parents_and_leaf(item)) for row in said for item in said[row]]
     leaves = [leaf for *_, leaf in parts]
     renamed = {normalize(edit.old): edit.new for edit in edits if edit.action == Action.RENAME}
     if table.has_boxes:
-        names, added = [_renamed(leaf, renamed) for leaf in leaves], list[str]()
+        places = [(row[0], place) for row in said for place in range(len(said[row]))]
+        names = [
+            boxes.get(p, _renamed(leaf, renamed)) for p, leaf in zip(places, leaves, strict=True)
+        ]
+        added = list[str]()
     else:
         names, added = edited_in_place(leaves, edits)
     after: Items = {row: [] for row in said}
     for (row, item, parents, leaf), name in zip(parts, names, strict=True):
         if name == leaf:
             after[row].append(item)
+        elif not name and table.has_boxes and table.header("tags") == "objects":
+            after[row].append("")  # the place of the box that goes
         elif name:  # another class does not belong below the old one's parents
             after[row].append(parents * (normalize(leaf) in renamed) + name)
     return after, added
@@ -153,7 +167,9 @@ def _needed_rows(table: TagTable, rows: list[Row], after: Items, keep_order: boo
     said = table.rows.loc[[line for line, _ in rows]].reset_index(drop=True)
     emptied = pd.Series([after.get(row) == [] for row in rows])
     stays = _needed(said["image"], emptied, keep_order)
-    for role in said.filter(["owner", "day", "credit"]):  # which may stand on one row of a photo
+    for role in said.filter(
+        ["owner", "day", "credit", "split"]
+    ):  # which may stand on one row of a photo
         stated = said[role] != ""
         if not _is_per_photo(said[role], said["image"]):
             stated &= pd.Series([not number for _, number in rows])

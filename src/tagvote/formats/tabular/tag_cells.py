@@ -3,12 +3,15 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import Any
 
 from tagvote.errors import InputError
 from tagvote.formats.tabular.cells import PATTERN, SEPARATORS, is_printed, reprinted
 from tagvote.formats.tabular.columns import TagTable
 from tagvote.formats.tabular.reading import BOX_LABELS, ITEM, form_of
+
+_DELETED = object()
 
 
 class TagCells:
@@ -37,7 +40,7 @@ class TagCells:
         Unless the other cells' `marks_show` what separates tags, none may hold any such mark.
         """
         if any(isinstance(part, dict) for part in (value if isinstance(value, list) else [value])):
-            return self._relabelled(value, dict(zip(old, new, strict=True)))
+            return None if (after := self._relabelled(value, iter(new))) is _DELETED else after
         if isinstance(value, list) or (not old and self._all_lists):
             own = {_spelled(label): label for label in _labels(value)}
             return [own[item] if item in own else self._label(item) for item in new]
@@ -53,14 +56,25 @@ class TagCells:
             return json.dumps(list(new), ensure_ascii=False)
         return self._label(joined)
 
-    def _relabelled(self, value: Any, names: dict[str, str]) -> Any:
-        if isinstance(value, dict):
-            key = next(key for key in BOX_LABELS if key in value)
-            return value | {key: self._relabelled(value[key], names)}
+    def _relabelled(self, value: Any, names: Iterator[str]) -> Any:
+        """Boxes take the `names` in turn. One that gets "" goes, with all that is said of it."""
         if isinstance(value, list):
-            return [self._relabelled(part, names) for part in value]
-        name = _spelled(value)
-        return value if names.get(name, name) == name else self._label(names[name])
+            parts = (self._relabelled(part, names) for part in value)
+            return [part for part in parts if part is not _DELETED]
+        if not isinstance(value, dict):
+            if value is None or (name := _spelled(value)) == "" or (new := next(names)) == name:
+                return value
+            return self._label(new) if new else _DELETED
+        key = next(key for key in BOX_LABELS if key in value)
+        if not isinstance(value[key], list):
+            label = self._relabelled(value[key], names)
+            return label if label is _DELETED else value | {key: label}
+        labels = [self._relabelled(label, names) for label in value[key]]
+        stay = [label is not _DELETED for label in labels]
+        return {
+            name: list(compress(of, stay)) if isinstance(of, list) and len(of) == len(stay) else of
+            for name, of in (value | {key: labels}).items()
+        }
 
     def _label(self, text: str) -> Any:
         if self._numeric and re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?|true|false", text):

@@ -35,7 +35,8 @@ function showEdits() {
   for (const state of ["written", "pending"]) {
     for (const [row, action, ...names] of plan[state].subjects) {
       for (const name of names.filter(Boolean).map((path) => path.split("|").findLast(Boolean))) {
-        if (action === "rename") marks.states.set(subjectOnWord("rename", name).key, state);
+        if (action === "leave out") marks.states.set(photoItself(row).key, state);
+        else if (action === "rename") marks.states.set(subjectOnWord("rename", name).key, state);
         else if (row >= 0) marks.states.set(subjectOnPhoto(row, name, "tag").key, state);
       }
     }

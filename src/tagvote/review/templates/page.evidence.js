@@ -37,7 +37,7 @@ async function grounds(subject, [, votes, expected, asked, ...more]) {
 // Choosing one makes it what the keys and buttons mark.
 function chips(title, subjects) {
   return subjects.length ? [heading(title), make("div.chips", {}, subjects.map((subject) => make("button", { subject, onclick: () => act(() => choose(subject)) },
-    live("span.verdict", () => [subject.spelling, subject.item === undefined ? SUGGESTED : verdictOf(subject.item)]), markLabel(subject))))] : [];
+    live("span.verdict", () => [subject.topic === "photo" ? "this photo" : subject.spelling, subject.item === undefined ? SUGGESTED : verdictOf(subject.item)]), markLabel(subject))))] : [];
 }
 
 function otherJudges(subject) {
@@ -47,19 +47,20 @@ function otherJudges(subject) {
 
 async function aboutPhoto(subject) {
   const { item, row } = subject, photo = await readDetails(row), all = itemsOn(row).map(subjectOfItem), sure = sureness(subject);
+  if (subject.topic === "photo") return [picture(row), make("p.note", {}, photo.image), make("h2", {}, "The photo itself", markLabel(subject))];
   return [
     picture(row),
-    make("p.note", {}, [photo.image, photo.owner, photo.credit].filter(Boolean).join(" · ")),
+    make("p.note", {}, [photo.image, !isBox(row) && photo.owner, photo.credit].filter(Boolean).join(" · ")),
     SERVED && make("p", {}, make("a", { href: findAddress("like", row) }, "Find photos like this")),
     !subject.whole && make("h2", {}, wordTitle(subject), item !== undefined && verdictLabel(item), markLabel(subject)),
     item < SETUP.tags ? [
       live("p", () => [SETUP.explanations[reasonOf(item)] + (SETUP.byChance ? "" : ` Score ${scoreOf(item)}.`)]),
       live("p", () => [chanceOf(item) && `Chance that it is wrong: ${chanceOf(item)}.`]),
-      live("p", () => [proposalFor(subject) && `Proposed class: ${proposalFor(subject)}`]),
+      live("p", () => [!movedTo(subject) && proposalFor(subject) && `Proposed class: ${proposalFor(subject)}`]),
     ] : !subject.whole && make("p", {}, "The photo does not have this tag.", sure && ` ${sure.endsWith("%") ? "Chance that it shows it:" : "Score"} ${sure}.`),
     otherJudges(subject),
     item < SETUP.tags && await grounds(subject, photo.tags[item - index.starts[0][row]]),
-    chips("Tags on this photo", all.filter(({ topic }) => topic === "tag")),
+    !isBox(row) && chips("Tags on this photo", all.filter(({ topic }) => topic === "tag")),
     chips("Suggested or given", offeredTo(row)),
   ];
 }
@@ -93,6 +94,6 @@ function aboutGroup({ rows }) {
 }
 
 async function evidence(subject) {
-  const about = subject.group ? aboutGroup : subject.row === undefined ? aboutWord : aboutPhoto;
+  const about = subject.splits ? aboutLeak : subject.group ? aboutGroup : subject.row === undefined ? aboutWord : aboutPhoto;
   return make("div", {}, ...await about(subject));
 }

@@ -49,7 +49,7 @@ async function marksInFile(file) {
     if (!row.tag) refuse(`${line} has no tag.`);
     if (Number(row.format) > SETUP.format) refuse("a newer tagvote wrote it.");
     if (relevant === undefined) refuse(`in ${line}, relevant is “${row.relevant}”. Write 1 or 0.`);
-    if (!["tag", "suggestion", ...ON_WORDS].includes(topic)) refuse(`${line} has the unknown topic “${row.topic}”.`);
+    if (!["tag", "suggestion", "photo", ...ON_WORDS].includes(topic)) refuse(`${line} has the unknown topic “${row.topic}”.`);
     if (topic === "rename" && relevant && !row.to) refuse(`${line} lacks the new name.`);
     const sample = !header.includes("sample") || row.sample.toLowerCase() === "blind" ? "blind" : "browsed";
     return [{ ...row, topic, relevant, sample, digest: row.digest.toLowerCase() }];

@@ -20,7 +20,7 @@ const offeredTo = (row) => [...[...marks.given.get(row)?.values() ?? []].filter(
 
 // Photos with the same suggestions lie together, so that a glance can check a page.
 function untaggedPhotos(passes) {
-  const found = range(0, index.photos.length).filter((row) => !tagCount(row)).map(wholePhoto).filter(passes.other);
+  const found = range(0, SETUP.firstBox ? 0 : index.photos.length).filter((row) => !tagCount(row)).map(wholePhoto).filter(passes.other);
   const groups = Map.groupBy(found, ({ row }) => suggestedFor(row)[0]?.word);
   return [...groups].sort(([a, ofA], [b, ofB]) => (a === undefined) - (b === undefined) || ofB.length - ofA.length || a - b).flatMap(([, photos]) => photos);
 }
@@ -89,7 +89,7 @@ const levelsOf = (path) => path.split("|").map((level) => level.trim()).filter(B
 // Every keyword that is in use or was given, by its path where it has one, and the parents.
 async function knownKeywords() {
   const given = marks.standing().filter(({ mark }) => mark.relevant === "1" && ["suggestion", "rename"].includes(mark.topic)).map(({ mark }) => mark.to || mark.tag);
-  const paths = [...given, ...(await readOnce("branches")).map((levels) => levels.join("|"))], placed = new Set(paths.map((path) => fold(levelsOf(path).at(-1) ?? "")));
+  const paths = [...given, ...(await readOnce("classes")), ...(await readOnce("branches")).map((levels) => levels.join("|"))], placed = new Set(paths.map((path) => fold(levelsOf(path).at(-1) ?? "")));
   const parents = paths.flatMap((path) => levelsOf(path).slice(0, -1).map((_, depth, levels) => `${levels.slice(0, depth + 1).join("|")}|`));
   const renamed = newNames();
   return [...new Set([...paths, ...parents, ...index.words.filter(({ id, tag }) => !placed.has(fold(tag)) && !renamed.has(id)).map(({ spelling }) => spelling)])].map((path) => [path, `|${fold(path)}`]);
@@ -101,7 +101,8 @@ function complete({ value }, known) {
   byId("keywords").replaceChildren(...found.slice(0, COMPLETIONS).map(([path]) => new Option(path)));
 }
 
-const chosenRows = () => [...new Set((selectionShows() ? [...view.selected].map(subjectAt) : [view.chosen]).map((subject) => subject?.row))].filter((row) => row !== undefined);
+// Among boxes, a whole photo takes no class.
+const chosenRows = (most) => [...new Set((selectionShows() ? [...view.selected].slice(0, most).map(subjectAt) : [view.chosen]).map((subject) => subject?.row))].filter((row) => row >= (SETUP.firstBox ?? 0));
 
 function askForKeyword() {
   if (view.blind || !chosenRows().length) return;
@@ -122,6 +123,7 @@ async function give() {
     const earlier = marks.keywordLike(levels.at(-1)), spelling = index.words[wordOf(levels.at(-1))]?.spelling ?? earlier?.tag ?? levels.at(-1);
     return { spelling, to: levels.length > 1 ? [...levels.slice(0, -1), spelling].join("|") : earlier?.to ?? "" };
   });
+  if (SETUP.moves && targets().every(({ topic, row }) => topic === "tag" && tagCount(row) === 1) && targets().length) return moveTo(keywords[0].spelling);
   // A photo that has the keyword needs a mark only to take back its removal or its move.
   const changes = keywords.flatMap(({ spelling, to }) => rows.map((row) => subjectOnPhoto(row, spelling, "suggestion"))
     .filter((subject) => subject.topic !== "tag" || marks.of(subject)?.relevant === "0" || (SETUP.moves && marks.given.has(subject.row)))
@@ -134,6 +136,14 @@ async function give() {
   const count = new Set(changes.map(([{ row }]) => row)).size, [{ spelling }] = keywords;
   byId("told").replaceChildren(`Gave ${keywords.map((each) => `“${each.to || each.spelling}”`).join(", ")} to ${counted(count, "photo")}.${count < rows.length ? ` ${number(rows.length - count)} had it already.` : ""} `,
     SERVED ? make("a", { href: findAddress("lacking", spelling) }, `Find more for “${spelling}”`) : "");
+}
+
+async function moveTo(name) {
+  const listed = await readOnce("classes"), to = listed.find((each) => fold(each) === fold(name)) ?? name, subjects = targets();
+  if (SETUP.fixedClasses && !listed.includes(to) && wordOf(to) === undefined) throw new Error(`The set has no class “${name}”. Choose one from the list, or add it to the set's names and run tagvote update.`);
+  await leaveField();
+  await markTargets(({ spelling }) => (fold(spelling) === fold(to) ? { relevant: "1" } : { relevant: "0", to }), { subjects });
+  if (!listed.includes(to) && wordOf(to) === undefined) tell("told", `“${to}” is a new class. Undo takes it back.`);
 }
 
 function listenToFinding() {

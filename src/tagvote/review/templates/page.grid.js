@@ -18,7 +18,7 @@ function subjectsOf(entry) {
   return open.length ? open : shown;
 }
 
-const isAnswered = (entry) => (entry.whole ? view.name === "untagged" && marks.of(subjectsOf(entry)[0] ?? entry) : shownMark(entry));
+const isAnswered = (entry) => (entry.splits ? entry.rows.some((row) => marks.of(photoItself(row))) : entry.whole ? view.name === "untagged" && marks.of(subjectsOf(entry)[0] ?? entry) : shownMark(entry));
 // A mark made while browsing was made with the score in sight, so the blind sample asks again.
 function shownMark(subject) {
   const mark = marks.of(subject);
@@ -81,7 +81,7 @@ function enlarge(wanted = byId("enlarged").hidden) {
 }
 
 const between = (a, b) => range(Math.min(a, b), Math.max(a, b) + 1);
-const canSelect = () => view.entries?.length && !view.blind && view.name !== "duplicates" && byId("enlarged").hidden;
+const canSelect = () => view.entries?.length && !view.blind && !["duplicates", "leaks"].includes(view.name) && byId("enlarged").hidden;
 
 // With `extend`, all from where it began is selected, beside what was selected before.
 async function move(position, extend) {

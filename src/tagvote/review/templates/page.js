@@ -7,7 +7,7 @@ let unsaved = false;
 // `changes` pairs subjects with their new answers. One undo takes them all back. Gives their number.
 async function record(changes) {
   const reversed = changes.filter(([{ topic }, { relevant }]) => topic === "rename" && relevant === "1").map(([subject, { to }]) => marks.reversedBy(subject, to));
-  const rivals = changes.filter(([{ row }, answer]) => row !== undefined && answer.sample !== "blind" && choosesClass(answer)).flatMap(([subject]) => marks.rivalsOf(subject));
+  const rivals = changes.filter(([{ row, topic }, answer]) => row !== undefined && topic !== "photo" && answer.sample !== "blind" && choosesClass(answer)).flatMap(([subject]) => marks.rivalsOf(subject));
   const distinct = [...new Map([...[...reversed.filter(Boolean), ...rivals].map((subject) => [subject, { relevant: "" }]), ...changes].map((change) => [change[0].key, change])).values()];
   if (!distinct.length) return 0;
   const step = distinct.map(([subject, answer]) => ({ subject, before: marks.of(subject), made: marks.draft(subject, answer) }));
@@ -147,7 +147,11 @@ const MOVES = {
 const ACTIONS = {
   r: () => answer("1"),
   w: () => answer("0"),
-  m: () => view.blind || markTargets((subject) => proposalFor(subject) && { relevant: "0", to: proposalFor(subject) }),
+  m: () => view.blind || (targets().some(proposalFor) ? markTargets((subject) => proposalFor(subject) && { relevant: "0", to: proposalFor(subject) }) : SETUP.moves && askForKeyword()),
+  t: () => keepCopies(true, view.entries.slice(view.at, view.at + 1)),
+  o: () => keepCopies(false, view.entries.slice(view.at, view.at + 1)),
+  "all first": () => keepCopies(true, view.entries),
+  "all last": () => keepCopies(false, view.entries),
   c: () => markTargets((subject) => shownMark(subject) && { relevant: "" }, {
     advance: false, subjects: view.chosen?.whole && view.name === "untagged" ? chosenRows().flatMap(offeredTo) : targets(),
   }),
@@ -200,7 +204,7 @@ function listen() {
     button.onmousedown = (event) => event.preventDefault();
     let last = -Infinity;
     button.onclick = ({ detail, timeStamp }) => {
-      if (detail > 0 && timeStamp - last < DOUBLE_CLICK && "rwm".includes(key)) return;
+      if (detail > 0 && timeStamp - last < DOUBLE_CLICK && "rwmto".includes(key)) return;
       last = timeStamp;
       press(key);
     };

@@ -24,8 +24,10 @@ function filters(query) {
   const rows = folder && Uint8Array.from(index.photos.keys(), inFolder);
   const renamed = text && newNames();
   const [named, spelled] = text ? [Uint8Array.from(index.photos.keys(), hasText), index.words.map(({ id, spelling }) => fits(spelling) || fits(renamed.get(id) ?? spelling))] : [];
+  const to = query.get("to") && wordOf(query.get("to")), reason = query.get("reason");
+  const narrowed = (item) => (!query.get("to") || index.proposed[item] === to) && (!reason || reasonOf(item) === reason);
   return {
-    item: (item) => (!folder || rows[index.row[item]]) && (!text || named[index.row[item]] || spelled[index.word[item]])
+    item: (item) => narrowed(item) && (!folder || rows[index.row[item]]) && (!text || named[index.row[item]] || spelled[index.word[item]])
       && (verdict === "any" || verdictOf(item) === verdict),
     other(entry) {
       const shown = entry.rows ?? [entry.row].filter((row) => row !== undefined);
@@ -51,6 +53,7 @@ const LISTS = {
   merges: async (passes) => (await readOnce("merges")).map(([spelling, into, kind, photos, intoPhotos, both, photoLikeness, meaningLikeness]) => (
     { ...subjectOnWord("rename", spelling), into, merge: { kind, photos, intoPhotos, both, photoLikeness, meaningLikeness } })).filter(passes.other),
   duplicates: async (passes) => (await readOnce("duplicates")).map(([kind, rows], place) => ({ key: `group ${place}`, rows, group: kind })).filter(passes.other),
+  leaks: async (passes) => (await readOnce("leaks")).map(([kind, rows, splits], place) => ({ key: `leak ${place}`, rows, splits, group: kind })).filter(passes.other),
   marks(passes) {
     const own = marks.standing().sort((a, b) => (a.mark.time < b.mark.time) - (a.mark.time > b.mark.time));
     const others = [...marks.others.values()].filter(({ subject }) => !marks.of(subject));

@@ -23,6 +23,7 @@ function subjectOnPhoto(row, spelling, topic) {
 function subjectOfMark(mark) {
   if (ON_WORDS.includes(mark.topic)) return subjectOnWord(mark.topic, mark.tag);
   const row = "row" in mark ? mark.row ?? undefined : rowOf(mark);
+  if (row !== undefined && mark.topic === "photo") return photoItself(row);
   return row === undefined ? undefined : subjectOnPhoto(row, mark.tag, mark.topic);
 }
 
@@ -119,6 +120,6 @@ const SUGGESTED = "suggested";
 const reasonOf = (item) => (item < SETUP.tags ? SETUP.reasons[index.reason[item]] : SUGGESTED);
 const verdictOf = (item) => SETUP.verdicts[reasonOf(item)] ?? SUGGESTED;
 
-const isDoubted = (item) => ["review", "remove"].includes(verdictOf(item)) && reasonOf(item) !== "judged wrong";
-const isSuspect = (item) => isDoubted(item) && !marks.ofItem.get(item)?.relevant && !marks.shielded.has(index.word[item]);
+const isDoubted = (item) => ["review", "remove"].includes(verdictOf(item)) && !["judged wrong", "moved"].includes(reasonOf(item));
+const isSuspect = (item) => isDoubted(item) && !marks.ofItem.get(item)?.relevant && !(SETUP.moves && movedTo(subjectOfItem(item))) && !marks.shielded.has(index.word[item]);
 const proposalFor = ({ topic, item }) => topic === "tag" && index.words[index.proposed[item]]?.spelling;

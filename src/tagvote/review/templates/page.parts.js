@@ -5,7 +5,7 @@ const number = (value) => value.toLocaleString("en");
 const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 // No estimate is sure enough for 0% or 100%.
 const percent = (chance) => (chance < 0.01 ? "<1%" : chance > 0.99 ? ">99%" : `${Math.round(100 * chance)}%`);
-const chanceOf = (item) => item < SETUP.tags && index.chance[item] >= 0 && !/^(judge|protected)/.test(reasonOf(item)) && percent(index.chance[item] / SETUP.scale);
+const chanceOf = (item) => item < SETUP.tags && index.chance[item] >= 0 && !/^(judge|moved|protected)/.test(reasonOf(item)) && percent(index.chance[item] / SETUP.scale);
 const scoreOf = (item) => (index.score[item] / SETUP.scale).toFixed(2);
 // A folder of an earlier release has only the score.
 const sureness = ({ item, chance }) => (chance !== undefined ? percent(chance) : item >= SETUP.tags && (SETUP.pRight ? percent(index.score[item] / SETUP.scale) : scoreOf(item)));
@@ -52,23 +52,27 @@ function largePicture(row) {
 
 function answerText({ topic, relevant, to }, { row }) {
   const [yes, no] = {
-    tag: ["✓ right", "✗ wrong"], suggestion: [SETUP.moves && tagCount(row) === 1 ? "→ move here" : "+ add", "✗ rejected"], rename: [`→ ${to}`, "✗ rejected"], protection: ["protected", "unprotected"],
+    tag: ["✓ right", `✗ ${fateOfWrong(row)?.[1] ?? "wrong"}`], photo: ["✓ kept", "✗ left out"], suggestion: [SETUP.moves && tagCount(row) === 1 ? "→ move here" : "+ add", "✗ rejected"], rename: [`→ ${to}`, "✗ rejected"], protection: ["protected", "unprotected"],
   }[topic];
   if (topic === "tag" && to) return `→ ${to}`;
   return relevant === "1" ? yes : no;
 }
 
-const answerLook = ({ relevant }) => (relevant === "1" ? "right" : "wrong");
+const answerLook = ({ topic, relevant, to }) => (relevant === "1" ? "right" : topic === "tag" && to ? SUGGESTED : "wrong");
 
 const markLabel = (subject) => live("span.mark", () => {
   const own = shownMark(subject), answers = !view.blind && marks.others.get(subject.key)?.answers;
+  if (!view.blind && movedTo(subject)) return [`→ ${movedTo(subject)}`, SUGGESTED];
   if (own) return [answerText(own, subject), answerLook(own)];
   if (!answers) return [];
   const agreed = answers.every(({ relevant }) => relevant === answers[0].relevant);
   return agreed ? [answerText(answers.at(-1), subject), `${answerLook(answers[0])} theirs`] : ["judges differ", "review theirs"];
 });
 
-const verdictLabel = (item) => live("span.verdict", () => [verdictOf(item), verdictOf(item)]);
+const verdictLabel = (item) => live("span.verdict", () => {
+  if (reasonOf(item) === "moved" || movedTo(subjectOfItem(item))) return ["moved", SUGGESTED];
+  return [reasonOf(item) === "outlier" ? "outlier" : verdictOf(item), verdictOf(item)];
+});
 const creditLine = ({ credit }) => credit && make("span.credit", { title: credit }, credit);
 const spellingLine = (text) => make("b.spelling", { title: text }, text);
 
@@ -102,6 +106,8 @@ function offersLine(row) {
 
 function captionOf(subject, photo) {
   const { item, pair, merge, group, spelling, into } = subject, remark = (...parts) => make("span.remark", {}, parts);
+  if (subject.splits) return [splitLines(subject), remark(make("span.verdict.unknown", {}, group), counted(subject.rows.length, "photo"))];
+  if (subject.topic === "photo") return [remark(index.photos[subject.row].image)];
   if (group) {
     const { words, disputed } = disputedIn(subject.rows);
     const lists = words.slice(0, 4).map((own) => spellingLine(own.filter((word) => disputed.includes(word)).map((word) => index.words[word].spelling).join(", ") || "–"));
@@ -115,7 +121,7 @@ function captionOf(subject, photo) {
   const title = spellingLine(item < SETUP.tags ? spellingOn(photo, item) : spelling);
   if (pair) return [title, remark(pair.copy && make("span.verdict.review", {}, "copies"), `on ${counted(pair.tagPhotos, "photo")}`)];
   return [title, remark(verdictLabel(item), live("span", () => [chanceOf(item) || sureness(subject)])),
-    live("span.proposal", () => [proposalFor(subject) && `${proposalFor(subject)}?`])];
+    live("span.proposal", () => [!movedTo(subject) && proposalFor(subject) && `${proposalFor(subject)}?`])];
 }
 
 async function tile(subject) {

@@ -63,7 +63,7 @@ async function openView(address, { focus, entries } = {}) {
     failure = error;
     return [];
   });
-  view = { name, path, word, entries, opened: address, blind: name === "blind", selected: new Set(), filters: [...FILTERS, ...QUESTIONS].map((id) => [id, query.get(id) ?? ""]) };
+  view = { name, path, word, entries, opened: address, blind: name === "blind", selected: new Set(), filters: [...FILTERS, ...QUESTIONS, "to", "reason"].map((id) => [id, query.get(id) ?? ""]) };
   for (const part of document.querySelectorAll("[data-for]")) part.hidden = !part.dataset.for.split(" ").includes(name);
   for (const link of document.querySelectorAll("nav a")) {
     const tab = link.parentNode.id ? name : { tag: "tags", untagged: "missing", suggestions: "missing" }[name] ?? name;
@@ -81,6 +81,8 @@ async function openView(address, { focus, entries } = {}) {
   tell("place", "");
   scrollTo(0, 0);
   if (word) byId("word").replaceChildren(word.spelling, ...ON_WORDS.map((topic) => markLabel(subjectOnWord(topic, word.spelling))));
+  const only = query.get("to") ? `those proposed as “${query.get("to")}”` : query.get("reason") && `those with the reason “${query.get("reason")}”`;
+  byId("narrowed").replaceChildren(...only ? [`Only ${only}. `, make("a", { href: "#suspects" }, "Show all")] : []);
   if (name === "find") byId("asked").replaceChildren(...aboutQuestion(query));
   if (failure) throw failure;
   if (unasked) byId("describe").focus();
@@ -117,15 +119,16 @@ function repaint() {
   const subjects = selected > PAGE && selectionShows() ? [...view.selected].slice(0, PAGE).map(subjectAt).flatMap(subjectsOf) : targets();
   const offered = view.chosen?.whole || (subjects.length && subjects.every(({ topic }) => topic !== "tag"));
   tell("marked", number(marks.standing().length));
-  tell("yes", offered ? "Accept" : "Right");
-  tell("no", offered ? "Reject" : "Wrong");
+  const itself = subjects[0]?.topic === "photo", fate = subjects.length && fateOfWrong(subjects[0].row);
+  tell("yes", itself ? "Keep" : offered ? "Accept" : "Right");
+  tell("no", itself ? "Leave out" : offered ? "Reject" : fate ? `Wrong: ${fate[0]}` : "Wrong");
   tell("selected", selected ? `${number(selected)} selected` : "");
   if (canSelect() && view.first !== undefined) tell("scope", nextSelection().whole && view.entries.length > PAGE ? "all pages" : "page");
-  for (const button of document.querySelectorAll(".marking")) button.disabled = !subjects.length;
-  byId("ask-keyword").hidden = view.blind || view.chosen?.row === undefined;
+  for (const button of document.querySelectorAll(".marking")) Object.assign(button, { disabled: !subjects.length, hidden: view.name === "leaks" && !itself });
+  byId("ask-keyword").hidden = view.blind || !chosenRows(PAGE).length || itself;
   tell("give", `Give to ${selectionShows() ? `the ${number(selected)} selected` : "this photo"}`);
   byId("move").hidden = view.blind || !(SETUP.classes && subjects.length && !offered);
-  byId("move").disabled = selected <= PAGE && !subjects.some(proposalFor);
+  byId("move").disabled = !SETUP.moves && selected <= PAGE && !subjects.some(proposalFor);
   byId("save").disabled = !marks.own.size && !marks.elsewhere.size;
   byId("undo").disabled = !undoable.length;
   byId("unstored").hidden = SERVED || !storage.failed;

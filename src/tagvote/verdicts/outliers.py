@@ -1,0 +1,60 @@
+"""Photos in a set of classes that belong to none: blank ones, noise, and other subjects."""
+
+import numpy as np
+import pandas as pd
+
+from tagvote.collection.boxes import are_too_small
+from tagvote.collection.photos import as_squares
+from tagvote.methods.folksonomy import Folksonomy, Queries
+from tagvote.parallel import blocks
+from tagvote.verdicts.names import Reason
+
+_NEIGHBORS = 20  # so that a few like outliers do not vouch for each other
+_FEWEST_PHOTOS = 50  # to tell what is usual
+_CUTS = {1: 3.0, 2: 2.25}  # standard deviations, for the mean of that many signs
+_PLAINLY_ITS_CLASS = 3  # as a standing. A small class is far from most photos too
+_FLAT = 3  # grey levels, as a sketch's standard deviation. Noise is flat too, at that size
+_MOST_FLAT = 0.2  # of the photos, or it is a set of textures
+
+
+def flaws_of(photos: pd.DataFrame) -> np.ndarray:
+    """For each photo the Reason that its pixels alone give, or ""."""
+    flat = np.zeros(len(photos), bool)
+    if photos["sketch"].iloc[0]:
+        flat = as_squares(photos["sketch"]).std(axis=(1, 2)) < _FLAT
+    flaws = [are_too_small(photos), flat & (flat.mean() <= _MOST_FLAT)]
+    return np.select(flaws, [Reason.TOO_SMALL.value, Reason.OUTLIER.value], "").astype(object)
+
+
+class Outliers:
+    """Two signs tell one: it is far from its neighbours, and no class's name fits it."""
+
+    def __init__(self, folksonomy: Folksonomy) -> None:
+        self._folksonomy = folksonomy
+        self._own = self._signs(folksonomy.own)
+        usual = self._own[(np.diff(folksonomy.tags.starts) > 0) & ~np.isnan(self._own[:, 0])]
+        self._centre = self._spread = np.full(self._own.shape[1], np.nan)
+        if len(usual) >= _FEWEST_PHOTOS:
+            low, self._centre, high = np.percentile(usual, [25, 50, 75], axis=0)
+            self._spread = np.maximum((high - low) / 1.35, 0.005)
+
+    def find(self, queries: Queries, standings: np.ndarray) -> np.ndarray:
+        """Which photos are outliers. `standings` are those of their labels."""
+        signs = self._own if queries is self._folksonomy.own else self._signs(queries)
+        strange = ((signs - self._centre) / self._spread).mean(axis=1) >= _CUTS[signs.shape[1]]
+        strange[queries.asked.rows[standings >= _PLAINLY_ITS_CLASS]] = False
+        return strange
+
+    def _signs(self, queries: Queries) -> np.ndarray:
+        points, meanings = queries.points, self._folksonomy.meanings
+        signs = np.full((len(points), 1 + bool(meanings)), np.nan)
+        for block in queries.neighbors:
+            near = block.load(min(queries.k, _NEIGHBORS))
+            distances = np.sqrt(np.maximum(2 - 2 * near.similarities, 0)) * (near.rows >= 0)
+            voters = np.where(near.voters, near.voters, np.nan)
+            signs[block.queries.start : block.queries.stop, 0] = distances.sum(axis=1) / voters
+        for part in blocks(len(points), 1024) if meanings else ():
+            assert meanings
+            fits = meanings.sides_of(points[part]) @ meanings.vectors.T
+            signs[part.start : part.stop, 1] = -fits.max(axis=1)
+        return signs

@@ -28,6 +28,10 @@ MODULES = {
     "reviewing": "reviewing",
     "missing": "finding",
     "suggesting": "finding",
+    "boxes": "auditing",
+    "leaks": "auditing",
+    "outliers": "auditing",
+    "box_scale": "auditing",
     "recall": "quality",
     "noise": "quality",
     "div400": "quality",
@@ -44,7 +48,7 @@ if __name__ == "__main__":
         "--data",
         type=Path,
         default=Path(),
-        help="holds cifar10n, full-size, nus-sample, div400 and mirflickr25k-128px",
+        help="holds cifar10n, coco128, full-size, nus-sample, div400 and mirflickr25k-128px",
     )
     given = parser.parse_args()
     if unknown := set(given.names) - MODULES.keys():

@@ -18,7 +18,8 @@ from tagvote.workflow.fingerprints import imports, module_file, reachable
 
 ROOMS = (
     *("collection", "formats", "words", "readers", "features", "neighbors", "methods", "verdicts"),
-    *("model", "store", "edits", "review", "run", "evaluation", "papers", "workflow", "api", "cli"),
+    *("model", "store", "edits", "search", "review", "run", "evaluation", "papers", "workflow"),
+    *("api", "cli"),
 )
 PACKAGES = {
     "PIL": "pillow",

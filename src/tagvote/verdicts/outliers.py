@@ -11,7 +11,7 @@ from tagvote.verdicts.names import Reason
 
 _NEIGHBORS = 20  # so that a few like outliers do not vouch for each other
 _FEWEST_PHOTOS = 50  # to tell what is usual
-_CUTS = {1: 3.0, 2: 2.25}  # standard deviations, for the mean of that many signs
+_CUTS = {1: 4.0, 2: 2.25}  # standard deviations, for the mean of that many signs
 _PLAINLY_ITS_CLASS = 3  # as a standing. A small class is far from most photos too
 _FLAT = 3  # grey levels, as a sketch's standard deviation. Noise is flat too, at that size
 _MOST_FLAT = 0.2  # of the photos, or it is a set of textures

@@ -1,6 +1,6 @@
 # Kennedy's game on 1,763 photos of NUS-WIDE, played by two runs of one language model.
-# docs/findings.md has the command and the outcome. The categories are model-labelled, and name
-# each tag by its digest.
+# reports/reference/README.md has the command and the outcome. The categories are model-labelled,
+# and name each tag by its digest.
 collection: nus-sample
 collections:
   nus-sample:

@@ -13,6 +13,8 @@ from pycocotools.coco import COCO
 
 from tagvote import TagModel, results
 from tagvote.cli.main import main
+from tagvote.collection.boxes import overlap_a_class
+from tagvote.collection.tags import TagIndex, tag_table
 from tagvote.errors import InputError
 from tagvote.formats.crops import as_crop, crop_mark
 from tagvote.formats.images import as_file, decode, for_people, stored_size
@@ -78,6 +80,18 @@ def test_a_mark_follows_its_box_to_another_line(tagvote, tmp_path):
     assert "no such class" in tagvote("export", out, "--out", tmp_path / "other", status=1)
 
 
+def test_a_deleted_box_does_not_take_its_twin_along(tagvote, tmp_path):
+    root, out = write_set(tmp_path / "set", "yolo"), tmp_path / "out"
+    once = (file := root / "train/02.txt").read_text()
+    file.write_text(once + once.splitlines(keepends=True)[2])
+    tagvote("run", root, "--out", out, *QUICKLY)
+    assert "Boxes to delete: 1 " in tagvote("export", marked(out, {"train/02.png#3": ["-red"]}))
+    file.write_text(once)  # as that export has it
+    assert "Boxes to delete: 0 " in tagvote("export", out)
+    tagvote("update", out)
+    assert "Boxes to delete: 0 " in tagvote("export", out)
+
+
 def test_a_box_is_cut_out_and_drawn():
     pixels = np.zeros((100, 200, 3), np.uint8)
     pixels[20:60, 50:70] = 255
@@ -90,6 +104,15 @@ def test_a_box_is_cut_out_and_drawn():
         drawn = np.argwhere((np.asarray(for_people(box, 400, True)) == (255, 255, 0)).all(axis=2))
         assert [*drawn.min(axis=0), *drawn.max(axis=0)] == [35, 95, 125, 145]
     assert stored_size(photo + crop_mark("190 -5 300 -1")) == (10, 1)
+
+
+def test_overlaps_worked_by_hand():
+    crops = ["0 0 10 10", "2 2 6 6", "9 9 20 20", "0 0 10 10"]
+    boxes = pd.DataFrame({"image": ["a#1", "a#2", "a#3", "b#1"], "box": [*"1231"], "crop": crops})
+    tags = TagIndex.from_table(tag_table(range(4), ["table", "pizza", "cup", "table"]), 4)
+    for rivals, found in (("pizza table table pizza", [0, 1]), ("cup cup pizza cup", [])):
+        classes = tags.words.get_indexer(rivals.split())
+        assert np.flatnonzero(overlap_a_class(boxes, tags, classes)).tolist() == found
 
 
 def test_outlines_and_poses_have_their_boxes(tmp_path):
@@ -181,5 +204,8 @@ def test_predictions_find_what_the_vectors_cannot(tmp_path):
     model.save(tmp_path / "model")
     assert TagModel.load(tmp_path / "model").check().equals(model.check())
     assert len(model.check(vectors[:2] + 0.1, labels[:2])) == 2
+    in_runs = np.arange(300) // 3 % 3
+    with pytest.raises(InputError, match="slipped by 1"):
+        TagModel().fit(vectors, in_runs, predictions=np.eye(3)[np.roll(in_runs, 1)])
     with pytest.raises(InputError, match="one class each"):
         TagModel().fit(vectors, [["a", "b"]] * 300, predictions=np.full((300, 2), 0.5))

@@ -12,8 +12,10 @@ from PIL import Image
 from reviewer import edits_in
 
 from tagvote.cli.main import main
+from tagvote.edits.plan import Request, make_plan
 from tagvote.features.registry import ENCODERS
 from tagvote.formats.metadata.keywords import read_metadata
+from tagvote.store.folder import OutputFolder
 
 SHADES = {"red": (200, 30, 30), "green": (30, 200, 30), "blue": (30, 30, 200), "": (30, 170, 170)}
 TAGGED = 48  # of 80 photos, whose shades take turns. No word names the last shade
@@ -182,3 +184,20 @@ def test_the_command_finds_by_photo_and_by_word(first_album, command):
     assert shades(int(line[:2]) for line in lines[1:]).count("blue") >= 15
     assert len(command("search", out, "--missing", "colours").splitlines()) == 1 + 80 - 36
     assert len(command("search", out, "red", "--top", 2).splitlines()) == 1 + 2
+
+
+def test_a_parent_is_never_guessed_and_a_pets_name_means_nothing(user, serve, album):
+    user.open(serve(album), "untagged?text=79.jpg")
+    give(user, "Pets|crimson")
+    user.go("find")
+    user.enter("#lacking", "Toys|crimson")
+    found = numbers(user)
+    assert shades(found)[:5] == [""] * 5
+    user.press("r")
+    user.enter("#lacking", "crimson")
+    user.press("r")
+    assert "both Pets|crimson and Toys|crimson" in user.text("#problem")
+    folder = OutputFolder(album)
+    pending = make_plan(folder, folder.results(), Request()).table("pending")
+    wanted = {"79.jpg": "Pets|crimson", f"{found[0]:02}.jpg": "Toys|crimson"}
+    assert dict(pending[["image", "new"]].to_numpy()) == wanted

@@ -40,6 +40,11 @@ def test_a_box_gets_any_class_and_a_leak_keeps_one_copy(user, first_set, page_of
     user.press("o")
     assert user.texts(".tile .remark .mark") == ["✗ left out", "✓ kept"]
     user.click("text=Keep all training copies")
+    assert user.text("#told").startswith("All are settled")
+    user.press("b")
+    assert user.texts(".tile .remark .mark") == ["✓ kept"] * 2
+    user.press("u", "u")
+    user.click("text=Keep all training copies")
     files = [user.save()] if mode == "offline" else []
     assert edits_in(out, *files) == {"train/00.png#2": [("move", "red", "unused")]}
     folder = OutputFolder(out)

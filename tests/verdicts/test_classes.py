@@ -1,9 +1,16 @@
 """One label per photo, on simulated vectors."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import tagvote
+from tagvote.collection.marks import NO_MARKS
+from tagvote.collection.photos import Collection
+from tagvote.collection.tags import tag_table
+from tagvote.features.grid import to_grid
+from tagvote.model.fitted import FittedModel
+from tagvote.verdicts.names import Goal
 
 
 def clusters(sizes, seed=0):
@@ -40,7 +47,8 @@ def test_small_classes_beside_large_ones_keep_their_right_labels():
 def test_labels_that_the_pixels_do_not_tell_are_not_doubted():
     vectors, _ = clusters([600])
     table = tagvote.TagModel().fit(vectors, np.arange(600) % 4).check()
-    assert set(table["verdict"]) == {"unknown"}
+    far = table["reason"] == "outlier"
+    assert set(table["verdict"][~far]) == {"unknown"} and far.sum() <= 3
 
 
 def test_an_unseen_photo_is_judged_like_the_fitted():
@@ -61,3 +69,20 @@ def test_a_photo_with_thousands_of_tags_hardly_moves_the_others(tags_each):
         for last in (tags[-1], [f"w{word}" for word in range(3000)])
     )
     assert before.isin(["remove", "review"]).sum() > 100 and (before != after).sum() < 8
+
+
+def test_blank_frames_and_noise_are_outliers_without_a_proposed_class():
+    rng, labels = np.random.default_rng(0), np.arange(90) % 3
+    sketches = rng.integers(256, size=(90, 3, 3)).repeat(4, axis=1).repeat(4, axis=2)
+    sketches[0], sketches[1], sketches[2] = 0, *rng.normal(128, 12, (2, 12, 12))
+    vectors = rng.normal(np.eye(8)[labels], 0.1)
+    vectors[:2], vectors[3] = vectors[5], np.eye(8)[7]  # only 2 looks like its class, as grass may
+    photos = pd.DataFrame(
+        {"sketch": [bytes(each.astype("u1")) for each in sketches], "owner": "", "image": ""}
+    )
+    collection = Collection(photos, tag_table(range(90), labels.astype(str)), None, {})
+    model = FittedModel.of_collection(collection, to_grid(vectors), None, "auto", None, 0, 1)
+    table = model.check(NO_MARKS, Goal()).table.query("verdict != 'keep'")
+    assert table[["verdict", "reason", "proposed"]].T.to_dict("list") == {
+        row: ["review", "outlier", -1] for row in (0, 1, 3)
+    }

@@ -17,7 +17,7 @@ _OVER_A_LIMIT = 3  # as an exit status: 1 is an error, and 2 a bad argument
 _UNMEASURED = {
     "wrong": "no label could be judged",
     "leaks": "the source has no splits, such as folders train and val, or a column `split`",
-    "outliers": "the photos do not have one class each",
+    "outliers": "it needs 50 photos or boxes with one class each",
 }
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the workflow. An editable install finds it in the checkout.

@@ -10,6 +10,7 @@ from tagvote.collection.edits import Action, Asker, SetEdits
 from tagvote.collection.listing import BOX_COLUMNS, Listing
 from tagvote.collection.owners import NO_OWNERS
 from tagvote.collection.photos import are_boxes
+from tagvote.collection.tags import TagIndex
 
 WHOLE_PHOTOS = (
     "Whole photos are judged, not boxes, so a small object may look wrong, and no mark changes a "
@@ -21,7 +22,11 @@ Box = tuple[str, str, str, str]  # as BOX_COLUMNS
 
 
 def box_table(boxes: Iterable[Box]) -> pd.DataFrame:
-    return pd.DataFrame(list(boxes), columns=BOX_COLUMNS, dtype="str")
+    """Boxes in one place get a number, or a mark that deleted one would go on to its twin."""
+    table = pd.DataFrame(list(boxes), columns=BOX_COLUMNS, dtype="str")
+    twins = table[table.duplicated(["image", "crop"], keep=False)].groupby(["image", "crop"])["box"]
+    numbers = " #" + twins.cumcount().astype("str") + "/" + twins.transform("size").astype("str")
+    return table.assign(crop=table["crop"] + numbers.reindex(table.index, fill_value=""))
 
 
 def box_name(image: str, box: object) -> str:
@@ -61,6 +66,19 @@ def are_too_small(photos: pd.DataFrame) -> np.ndarray:
     if not (boxes := are_boxes(photos)).any():
         return boxes
     return boxes & (photos[["width", "height"]].min(axis=1) < LEAST_SIDE).to_numpy()
+
+
+def overlap_a_class(photos: pd.DataFrame, tags: TagIndex, classes: np.ndarray) -> np.ndarray:
+    """For each pair, whether boxes of that other class cover a tenth of its box."""
+    found, pairs = np.zeros(len(classes), bool), np.flatnonzero(are_boxes(photos)[tags.rows])
+    boxes = photos.iloc[tags.rows[pairs]]
+    for places in boxes.groupby(whole_names(boxes).array).indices.values():
+        corners = np.array([crop.split()[:4] for crop in boxes["crop"].iloc[places]], float)
+        starts, ends, own = corners[:, :2], corners[:, 2:], pairs[places]
+        sides = np.minimum(ends[:, None], ends) - np.maximum(starts[:, None], starts)
+        areas, of_that_class = sides.clip(0).prod(axis=2), classes[own, None] == tags.ids[own]
+        found[own] = (areas * of_that_class).sum(axis=1) > areas.diagonal() / 10
+    return found
 
 
 def whole_names(photos: pd.DataFrame) -> pd.Series:

@@ -122,9 +122,12 @@ def identities(photos: pd.DataFrame) -> pd.DataFrame:
     """`image`, `digest`, and `picture`, which stays when only a file's metadata changes."""
     if "picture" in photos or "sketch" not in photos:
         return photos.reindex(columns=IDENTITY, fill_value="")
+    looks = photos.reindex(columns=["width", "height", "sketch", "crop"], fill_value="")
     pictures = [
-        hashlib.sha256(b"%d %d " % (width, height) + sketch).hexdigest()[:16] if sketch else ""
-        for width, height, sketch in photos[["width", "height", "sketch"]].to_numpy()
+        hashlib.sha256(b"%d %d %b%b" % (width, height, sketch, crop.encode())).hexdigest()[:16]
+        if sketch
+        else ""
+        for width, height, sketch, crop in looks.to_numpy()
     ]
     return photos[["image", "digest"]].assign(picture=as_text(pictures).array)
 

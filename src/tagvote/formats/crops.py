@@ -1,7 +1,7 @@
 """A box on a photo as a picture of its own: for an encoder, and framed for a person.
 
-A `crop` is the text "left top right bottom", in pixels of the upright photo or, with a closing
-" of 1", in shares of its sides.
+A `crop` is the text "left top right bottom", in pixels of the upright photo or, if " of 1"
+follows, in shares of its sides. Any further text only tells it from a twin.
 """
 
 import math
@@ -41,8 +41,8 @@ def without_mark(data: bytes) -> tuple[bytes, str]:
 def corners_in(photo: Image.Image, crop: str) -> Corners:
     """Whole pixels inside the photo, and at least one."""
     sides = np.array(photo.size)
-    corners = np.array(crop.removesuffix(_SHARES).split(), float).reshape(2, 2)
-    corners = np.rint(corners * sides if crop.endswith(_SHARES) else corners)
+    corners = np.array(crop.split()[:4], float).reshape(2, 2)
+    corners = np.rint(corners * sides if _SHARES in crop else corners)
     start = corners[0].clip(0, sides - 1)
     left, top, right, bottom = map(int, (*start, *corners[1].clip(start + 1, sides)))
     return left, top, right, bottom

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from tagvote.collection.boxes import overlap_a_class
 from tagvote.collection.photos import Collection
 from tagvote.formats.bundles import Bundle, within
 from tagvote.methods.auto.assessment import ABLATIONS
@@ -33,7 +34,7 @@ from tagvote.verdicts.evidence import (
 )
 from tagvote.verdicts.keywords import Keywords
 from tagvote.verdicts.merges import propose_merges
-from tagvote.verdicts.names import Goal, Reason
+from tagvote.verdicts.names import Goal
 from tagvote.verdicts.nesting import find_parents, implied
 from tagvote.verdicts.outliers import Outliers, flaws_of
 from tagvote.verdicts.vocabulary import Vocabulary, are_classes, concreteness, things_among_names
@@ -51,10 +52,10 @@ class FittedModel:
         method: str,
         learned: Bundle | None = None,
         vocabulary: Vocabulary | None = None,
-        flaws: np.ndarray | None = None,
+        photos: pd.DataFrame | None = None,
     ) -> None:
-        """`flaws` are those that the photos' pixels show."""
-        self._flaws = flaws
+        """A collection's `photos` tell which are blank, and where boxes lie."""
+        self._photos = photos
         self.predictions: np.ndarray | None = None  # a user's own, to be set before any verdict
         self.folksonomy, self.method = folksonomy, method
         self._vocabulary = vocabulary or Vocabulary()
@@ -95,7 +96,7 @@ class FittedModel:
         )
         branches = collection.about.get("branches", ())
         vocabulary = Vocabulary(collection.spellings, branches)
-        return cls(voters, method, learned, vocabulary, flaws_of(collection.photos))
+        return cls(voters, method, learned, vocabulary, collection.photos)
 
     @one_blas_thread
     def learn(self) -> Bundle:
@@ -115,7 +116,13 @@ class FittedModel:
 
     @one_blas_thread
     def evidence(self, goal: Goal) -> Evidence:
-        return weigh(self._own, self._own_first_look, goal.loss is not None, self._answers)
+        evidence = weigh(self._own, self._own_first_look, goal.loss is not None, self._answers)
+        if self._photos is not None:  # a table's box may well show mostly the pizza on it
+            rivals = evidence.pairs["proposed"].to_numpy()
+            evidence.pairs["removable"] &= ~overlap_a_class(
+                self._photos, self.folksonomy.tags, rivals
+            )
+        return evidence
 
     def questions(self, photos: int) -> pd.DataFrame:
         """What to ask in a second look at that many photos."""
@@ -253,9 +260,9 @@ class FittedModel:
             np.full(len(queries.points), "", object),
         )
         if are_classes(self.folksonomy.tags):
-            seen.flaws[self._outliers.find(queries, seen.standings)] = Reason.OUTLIER.value
-            if self._flaws is not None and queries is self.folksonomy.own:
-                seen.flaws[self._flaws != ""] = self._flaws[self._flaws != ""]
+            if self._photos is not None and queries is self.folksonomy.own:
+                seen.flaws[:] = flaws_of(self._photos)
+            seen.flaws[:] = self._outliers.find(queries, seen.auto_scores, seen.flaws)
         return seen
 
     @one_blas_thread

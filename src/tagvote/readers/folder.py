@@ -56,7 +56,8 @@ def read(source: Source) -> Listing:
     if tags.empty:  # such photos can still be found and given keywords
         listener().caution(
             f"None of the {len(images):,} photos in {root} has XMP or IPTC keywords that can be "
-            f"read. {_advice(root, names)}"
+            f"read. With siglip2 you can give them some in `tagvote review`, under Find. If they "
+            f"have tags elsewhere: {_advice(root, names)}"
         )
     table = pd.DataFrame(
         [(image, str(root / image), data.creator, data.taken) for image, data in found.items()],

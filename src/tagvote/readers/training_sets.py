@@ -91,7 +91,9 @@ def as_pairs(
     images: Iterable[str], pairs: Iterable[tuple[str, str]], boxes: Iterable[Box] = ()
 ) -> pd.DataFrame:
     rows = [*((image, "", "") for image in images), *((*pair, "") for pair in pairs)]
-    rows += [(box_name(image, box), name, crop) for image, box, name, crop in boxes]
+    rows += [
+        (box_name(image, box), name, crop) for image, box, name, crop in box_table(boxes).to_numpy()
+    ]
     return pd.DataFrame(rows, columns=["image", "spelling", "crop"], dtype="str")
 
 

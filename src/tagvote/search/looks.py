@@ -18,11 +18,13 @@ from tagvote.features.grid import unit_length
 from tagvote.features.meanings import word_meanings
 from tagvote.features.registry import BEST, ENCODERS, DescribeTexts, require_installed
 from tagvote.neighbors.points import Points
-from tagvote.search.tags import standing_for
+from tagvote.search.tags import branches_of, standing_for
 from tagvote.store.folder import OutputFolder
 from tagvote.store.results import Results
 from tagvote.verdicts.looks import Look, Looks
 from tagvote.verdicts.suggestions import LEAST_CHANCE
+from tagvote.words.irrefutable import filed_under
+from tagvote.words.kind import Kind
 
 # A photo fits a sentence or another photo if it has this share of the best few's score.
 _SHARE_OF_BEST, _BEST_FEW = 0.5, 5
@@ -103,7 +105,10 @@ class LookSearch:
         answers = table.drop_duplicates("row", keep="last")
         rows, shown = answers["row"].to_numpy(int), answers["relevant"].to_numpy(bool)
         tagged = np.setdiff1d(carriers, rows[~shown])
-        meaning = self._meaning_of_word(spelling)
+        # A cat that is filed under Pets as Tiger is no tiger.
+        filed = filed_under(branches_of(self._results, marks)).get(normalize(spelling))
+        is_name = filed == Kind.NAME and (len(tagged) or shown.any())
+        meaning = None if is_name else self._meaning_of_word(spelling)
         if meaning is None and not len(tagged) and not shown.any():
             raise InputError(
                 f"No photo has {spelling!r}, and this feature does not know what words mean. "

@@ -48,9 +48,15 @@ def standing_for(spelling: str, results: Results, marks: Marks) -> set[str]:
     renames = Wishes(marks.on_words(), (), (), results.source.tags_are_in_photos).renames.names()
     tag = normalize(renames.get(normalize(spelling), spelling))
     same = {tag, *(old for old, new in renames.items() if normalize(new) == tag)}
-    paths = ([normalize(level) for level in branch] for branch in results.branches)
+    paths = ([normalize(level) for level in branch] for branch in branches_of(results, marks))
     below = (path[at:] for path in paths for at, level in enumerate(path) if level in same)
     return same.union(*below)
+
+
+def branches_of(results: Results, marks: Marks) -> list[list[str]]:
+    """The run's hierarchy, and the paths under which marks have given keywords since."""
+    given = marks.table.query("topic == 'suggestion' and relevant and to != ''")["to"].unique()
+    return [*results.branches, *(path.split("|") for path in given)]
 
 
 def _hint(tags: pd.DataFrame, spelling: str) -> str:

@@ -70,8 +70,11 @@ class Looks:
         self, meaning: np.ndarray | None, tagged: np.ndarray, accepted: Sequence[int] = ()
     ) -> Look:
         """From the rows of the photos that are `tagged` with the word, or `accepted` for it."""
-        photos = self._units(np.union1d(tagged, accepted).astype(int), _MOST_EXAMPLES)
-        share = (len(tagged) + 1) / (self._tagged + 50) if len(tagged) else _SHARE_IF_NEW
+        examples = np.union1d(tagged, accepted).astype(int)
+        photos = self._units(examples, _MOST_EXAMPLES)
+        # Where few photos have tags, they got them word by word, and are no sample of the rest.
+        share = (len(examples) + 1) / (max(self._tagged, len(self.points) / 2) + 50)
+        share = share if len(tagged) else max(share, _SHARE_IF_NEW)
         meaning = np.zeros_like(self.centre) if meaning is None else meaning
         fits, count = float((photos @ meaning).sum()), len(photos)
         usual = max((fits + _STAND_INS * _PLAIN_FIT) / (count + _STAND_INS), _LEAST_USUAL_FIT)

@@ -10,20 +10,30 @@ from tagvote.parallel import blocks
 from tagvote.verdicts.names import Reason
 
 _NEIGHBORS = 20  # so that a few like outliers do not vouch for each other
-_FEWEST_PHOTOS = 50  # to tell what is usual
+FEWEST_PHOTOS = 50  # to tell what is usual
 _CUTS = {1: 4.0, 2: 2.25}  # standard deviations, for the mean of that many signs
-_PLAINLY_ITS_CLASS = 3  # as a standing. A small class is far from most photos too
-_FLAT = 3  # grey levels, as a sketch's standard deviation. Noise is flat too, at that size
+_PLAINLY_ITS_CLASS = 0.6  # as an auto score. A small class is far from most photos too
+_FLAT = 3  # grey levels, as a sketch's standard deviation. Large noise is flat too
+# Small noise loses most of its contrast at a third of the sketch's size, as some textures do.
+_NOISY, _NOISE_RATIO, _MOST_OF_NOISE = "noisy", 0.6, 16
 _MOST_FLAT = 0.2  # of the photos, or it is a set of textures
 
 
 def flaws_of(photos: pd.DataFrame) -> np.ndarray:
-    """For each photo the Reason that its pixels alone give, or ""."""
-    flat = np.zeros(len(photos), bool)
+    """For each photo the Reason that its pixels alone give, or _NOISY, or ""."""
+    flat = noisy = np.zeros(len(photos), bool)
     if photos["sketch"].iloc[0]:
-        flat = as_squares(photos["sketch"]).std(axis=(1, 2)) < _FLAT
-    flaws = [are_too_small(photos), flat & (flat.mean() <= _MOST_FLAT)]
-    return np.select(flaws, [Reason.TOO_SMALL.value, Reason.OUTLIER.value], "").astype(object)
+        sketches = as_squares(photos["sketch"])
+        fine, coarse = (
+            each.std(axis=(1, 2))
+            for each in (sketches, sketches.reshape(-1, 4, 3, 4, 3).mean((2, 4)))
+        )
+        flat, noisy = fine < _FLAT, coarse < np.minimum(_NOISE_RATIO * fine, _MOST_OF_NOISE)
+    usable = (flat | noisy).mean() <= _MOST_FLAT
+    flaws = [are_too_small(photos), flat & usable, noisy & usable]
+    return np.select(flaws, [Reason.TOO_SMALL.value, Reason.OUTLIER.value, _NOISY], "").astype(
+        object
+    )
 
 
 class Outliers:
@@ -34,16 +44,17 @@ class Outliers:
         self._own = self._signs(folksonomy.own)
         usual = self._own[(np.diff(folksonomy.tags.starts) > 0) & ~np.isnan(self._own[:, 0])]
         self._centre = self._spread = np.full(self._own.shape[1], np.nan)
-        if len(usual) >= _FEWEST_PHOTOS:
+        if len(usual) >= FEWEST_PHOTOS:
             low, self._centre, high = np.percentile(usual, [25, 50, 75], axis=0)
             self._spread = np.maximum((high - low) / 1.35, 0.005)
 
-    def find(self, queries: Queries, standings: np.ndarray) -> np.ndarray:
-        """Which photos are outliers. `standings` are those of their labels."""
+    def find(self, queries: Queries, scores: np.ndarray, flaws: np.ndarray) -> np.ndarray:
+        """The photos' `flaws`, with all outliers. `scores` are those of their labels."""
         signs = self._own if queries is self._folksonomy.own else self._signs(queries)
         strange = ((signs - self._centre) / self._spread).mean(axis=1) >= _CUTS[signs.shape[1]]
-        strange[queries.asked.rows[standings >= _PLAINLY_ITS_CLASS]] = False
-        return strange
+        strange |= flaws == _NOISY
+        strange[queries.asked.rows[scores >= _PLAINLY_ITS_CLASS]] = False
+        return np.where(np.isin(flaws, ["", _NOISY]), np.where(strange, Reason.OUTLIER, ""), flaws)
 
     def _signs(self, queries: Queries) -> np.ndarray:
         points, meanings = queries.points, self._folksonomy.meanings

@@ -9,6 +9,7 @@ import pandas as pd
 
 from tagvote.collection.tags import usual_spellings
 from tagvote.verdicts.names import BY_PEOPLE, Reason, Verdict
+from tagvote.verdicts.outliers import FEWEST_PHOTOS
 
 FORMAT = 1
 _MOST_CLASSES = 1000
@@ -54,9 +55,12 @@ class Overview:
 
     def matrix(self, most: int) -> pd.DataFrame:
         """Given × proposed, of the classes in the commonest confusions."""
-        names = sorted(pd.unique(self.confusions[["given", "proposed"]].to_numpy().ravel())[:most])
+        given, proposed = (
+            sorted(self.confusions[side].unique()[:most]) for side in ("given", "proposed")
+        )
         counts = self.confusions.set_index(["given", "proposed"])["count"].unstack(fill_value=0)
-        return counts.reindex(index=names, columns=names, fill_value=0)
+        shown = counts.reindex(index=given, columns=proposed, fill_value=0)
+        return shown.loc[shown.any(axis=1), shown.any(axis=0)]
 
     def summary(self, leaks: pd.DataFrame, has_classes: bool) -> dict[str, Any]:
         """For summary.json. What could not be looked for is None, and not empty."""
@@ -67,6 +71,7 @@ class Overview:
             for _, own in copies
         ]
         outliers = names[self.tags["row"][self.decided["reason"] == Reason.OUTLIER].unique()]
+        enough = (self.decided["reason"] != Reason.TOO_SMALL).sum() >= FEWEST_PHOTOS
         return {
             "format": FORMAT,
             "overall": _plain(self.noise("").reindex([""]))[""],
@@ -74,7 +79,7 @@ class Overview:
             "splits": _plain(self.noise("split")),
             "confusions": self.confusions.to_dict("records"),
             "leaks": groups if "split" in self.photos else None,
-            "outliers": outliers.tolist() if has_classes else None,
+            "outliers": outliers.tolist() if has_classes and enough else None,
         }
 
     @cached_property

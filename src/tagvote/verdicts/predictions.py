@@ -7,6 +7,7 @@ import pandas as pd
 
 from tagvote.collection.tags import TagIndex, normalize
 from tagvote.errors import InputError
+from tagvote.progress import listener
 from tagvote.verdicts.vocabulary import are_classes
 
 _FEWEST_TO_TELL = 30  # labelled photos, for telling another order from a weak model
@@ -26,8 +27,8 @@ def aligned(given: pd.DataFrame, tags: TagIndex, listed: Sequence[str], where: s
     advice = "Head each column with its class, as the labels spell it"
     if len(unknown := given.columns[~columns.isin([*tags.words, *map(normalize, listed)])]):
         raise InputError(
-            f"{where} has columns that name no class of this set: {_some(unknown)}. {advice} "
-            f"({_some(tags.words)}), and drop the others."
+            f"{where} has columns that name no class of this set: {_some(unknown)}. {advice}, and "
+            "drop the others."
         )
     if len(lacking := tags.words.difference(columns)):
         raise InputError(f"{where} has no column for these classes: {_some(lacking)}. {advice}.")
@@ -93,6 +94,14 @@ def _require_same_order(
                 "each column with its class; those of an array are the classes as the set lists "
                 "them, or else sorted."
             )
+    # Neighbouring rows often share a class, so a slip by a row still agrees better than chance.
+    for shift in (-2, -1, 1, 2):
+        if (then := int((np.roll(best, shift) == labels).sum())) > agreed + noise:
+            raise InputError(
+                f"The rows of {where} seem to have slipped by {abs(shift)}: they agree with "
+                f"{agreed:,} of {len(labels):,} labels, and moved back with {then:,}."
+            )
+    listener().say(f"The predictions agree with {agreed:,} of {len(labels):,} labels.")
     if agreed <= expected + noise:
         raise InputError(
             f"The rows of {where} seem to be in another order: they agree with {agreed:,} of "

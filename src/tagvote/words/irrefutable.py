@@ -46,7 +46,7 @@ def kinds_of(
     if classes:  # breeds and makes are such words
         sure = {word: names for word, names in sure.items() if names != "something"}
     possible = sure if classes else entries.loc[entries["names"] != "", "names"].to_dict()
-    filed, patterns = _filed_under(branches), _patterns(classes)
+    filed, patterns = filed_under(branches), _patterns(classes)
 
     def kind_of(spelling: str, words: list[str]) -> str:
         whole = "".join(words)
@@ -85,7 +85,7 @@ def may_be_names(spellings: Sequence[str], common: np.ndarray) -> np.ndarray:
     return capitals & (in_english(spellings) == "").to_numpy()
 
 
-def _filed_under(branches: Iterable[Sequence[str]]) -> dict[str, Kind]:
+def filed_under(branches: Iterable[Sequence[str]]) -> dict[str, Kind]:
     """The kinds that the owner's own hierarchy states, as `People|Anna` does."""
     roots = {
         root: Kind[name.upper()]

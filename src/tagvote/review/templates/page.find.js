@@ -27,15 +27,17 @@ function untaggedPhotos(passes) {
 
 // An entry `fits` if it comes before the fit gives out. The server sends that count, the rows, and their scores.
 async function foundPhotos(passes, query) {
-  const question = QUESTIONS.find((name) => query.get(name)?.trim()), asked = query.get(question)?.trim();
+  const question = QUESTIONS.find((name) => query.get(name)?.trim()), typed = query.get(question)?.trim();
   if (!question) return [];
+  const levels = question === "lacking" ? levelsOf(typed) : [typed], asked = levels.pop() ?? "";
   const bytes = await (await store.ask("find", {}, { [question]: asked })).arrayBuffer();
   const [fitting] = new Int32Array(bytes, 0, 1), count = (bytes.byteLength - 4) / 8;
   const rows = new Int32Array(bytes, 4, count), scores = new Float32Array(bytes, 4 + 4 * count, count), found = [];
   const spelling = index.words[wordOf(asked)]?.spelling ?? marks.keywordLike(asked)?.tag ?? asked;
+  const path = SETUP.inPhotos && levels.length ? [...levels, spelling].join("|") : undefined;
   for (let place = 0; place < count && found.length < MOST_FOUND; place++) {
     if (!passes.other({ row: rows[place] })) continue;
-    const entry = question === "lacking" ? { ...subjectOnPhoto(rows[place], spelling, "suggestion"), chance: scores[place] } : wholePhoto(rows[place]);
+    const entry = question === "lacking" ? { ...subjectOnPhoto(rows[place], spelling, "suggestion"), chance: scores[place], path } : wholePhoto(rows[place]);
     found.push(Object.assign(entry, { fits: place < fitting }));
   }
   return found;
@@ -63,7 +65,7 @@ function paintFit() {
     each.classList.toggle("beyond", !view.entries[view.first + place].fits && !marks.of(view.entries[view.first + place]));
     each.classList.toggle("edge", view.first + place === edge);
   });
-  const text = open ? `${counted(open, "photo")}${edge < 0 && view.entries.length >= MOST_FOUND ? " or more" : ""} ${open === 1 ? "fits" : "fit"} well.` : "No photo fits well. These come closest.";
+  const text = open ? `${counted(open, "photo")}${edge < 0 && view.entries.length >= MOST_FOUND ? " or more" : ""} ${open === 1 ? "fits" : "fit"} well.` : `No ${view.entries.some((entry) => marks.of(entry)) ? "other " : ""}photo fits well. These come closest.`;
   if (byId("fit").firstChild?.data === text && view.edge === edge) return; // the button must outlast its click
   view.edge = edge;
   byId("fit").replaceChildren(...view.entries.length ? [text, " ", open && edge > 0 ? make("button", { onclick: () => act(() => goTo(edge)) }, "Go to where the fit gives out") : ""] : []);
@@ -77,7 +79,7 @@ function aboutQuestion(query) {
 }
 
 function askToFind(question) {
-  const asked = byId(question).value.trim(), value = question === "lacking" ? levelsOf(asked).at(-1) ?? "" : asked;
+  const value = byId(question).value.trim();
   document.activeElement.blur();
   const address = addressOf([[question, value], ["folder", byId("folder").value]], "find");
   history.pushState(null, "", address);
@@ -120,8 +122,8 @@ async function give() {
   if (SETUP.moves && paths.length > 1) throw new Error("These photos have one class each.");
   if (rows.length * paths.length > MOST_AT_ONCE) throw new Error(`At most ${number(MOST_AT_ONCE)} tags can be marked at once.`);
   const keywords = paths.map(levelsOf).map((levels) => {
-    const earlier = marks.keywordLike(levels.at(-1)), spelling = index.words[wordOf(levels.at(-1))]?.spelling ?? earlier?.tag ?? levels.at(-1);
-    return { spelling, to: levels.length > 1 ? [...levels.slice(0, -1), spelling].join("|") : earlier?.to ?? "" };
+    const spelling = index.words[wordOf(levels.at(-1))]?.spelling ?? marks.keywordLike(levels.at(-1))?.tag ?? levels.at(-1);
+    return { spelling, to: levels.length > 1 ? [...levels.slice(0, -1), spelling].join("|") : marks.pathOf(spelling) };
   });
   if (SETUP.moves && targets().every(({ topic, row }) => topic === "tag" && tagCount(row) === 1) && targets().length) return moveTo(keywords[0].spelling);
   // A photo that has the keyword needs a mark only to take back its removal or its move.
@@ -133,9 +135,9 @@ async function give() {
   view.span = undefined;
   await leaveField();
   await relearn();
-  const count = new Set(changes.map(([{ row }]) => row)).size, [{ spelling }] = keywords;
+  const count = new Set(changes.map(([{ row }]) => row)).size, [{ spelling, to }] = keywords;
   byId("told").replaceChildren(`Gave ${keywords.map((each) => `“${each.to || each.spelling}”`).join(", ")} to ${counted(count, "photo")}.${count < rows.length ? ` ${number(rows.length - count)} had it already.` : ""} `,
-    SERVED ? make("a", { href: findAddress("lacking", spelling) }, `Find more for “${spelling}”`) : "");
+    SERVED ? make("a", { href: findAddress("lacking", to || spelling) }, `Find more for “${spelling}”`) : "");
 }
 
 async function moveTo(name) {

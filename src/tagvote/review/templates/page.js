@@ -36,11 +36,11 @@ async function markTargets(answerFor, { advance = true, subjects = targets() } =
 
 // Rejecting a merge leaves a word the other name that it was given, and a blind "wrong" leaves a photo its new class.
 function answer(relevant) {
-  const paths = {}, pathOf = (spelling) => paths[`to ${spelling}`] ??= marks.keywordLike(spelling)?.to ?? "";
+  const paths = {}, pathOf = (spelling) => paths[`to ${spelling}`] ??= marks.pathOf(spelling);
   return markTargets((subject) => {
     const { into } = subject, before = marks.of(subject);
     if (view.blind) return { relevant, sample: "blind", to: relevant === "0" ? before?.to : "" };
-    if (subject.topic === "suggestion") return { relevant, to: relevant === "1" ? before?.to || pathOf(subject.spelling) : "" };
+    if (subject.topic === "suggestion") return { relevant, to: relevant === "1" ? subject.path || before?.to || pathOf(subject.spelling) : "" };
     return relevant === "0" && into && before?.relevant === "1" && before.to !== into ? before : { relevant, to: into };
   });
 }
@@ -148,10 +148,11 @@ const ACTIONS = {
   r: () => answer("1"),
   w: () => answer("0"),
   m: () => view.blind || (targets().some(proposalFor) ? markTargets((subject) => proposalFor(subject) && { relevant: "0", to: proposalFor(subject) }) : SETUP.moves && askForKeyword()),
-  t: () => keepCopies(true, view.entries.slice(view.at, view.at + 1)),
-  o: () => keepCopies(false, view.entries.slice(view.at, view.at + 1)),
-  "all first": () => keepCopies(true, view.entries),
-  "all last": () => keepCopies(false, view.entries),
+  t: () => keepCopies(0, view.entries.slice(view.at, view.at + 1)),
+  o: () => keepCopies(-1, view.entries.slice(view.at, view.at + 1)),
+  b: () => keepCopies(undefined, view.entries.slice(view.at, view.at + 1)),
+  "all first": () => keepCopies(0, view.entries.filter((entry) => !isAnswered(entry))),
+  "all last": () => keepCopies(-1, view.entries.filter((entry) => !isAnswered(entry))),
   c: () => markTargets((subject) => shownMark(subject) && { relevant: "" }, {
     advance: false, subjects: view.chosen?.whole && view.name === "untagged" ? chosenRows().flatMap(offeredTo) : targets(),
   }),
@@ -204,7 +205,7 @@ function listen() {
     button.onmousedown = (event) => event.preventDefault();
     let last = -Infinity;
     button.onclick = ({ detail, timeStamp }) => {
-      if (detail > 0 && timeStamp - last < DOUBLE_CLICK && "rwmto".includes(key)) return;
+      if (detail > 0 && timeStamp - last < DOUBLE_CLICK && "rwmtob".includes(key)) return;
       last = timeStamp;
       press(key);
     };

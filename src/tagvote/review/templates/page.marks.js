@@ -79,10 +79,18 @@ const marks = {
     return mark?.relevant ? mark : undefined;
   },
 
-  // The latest mark that gave a photo this keyword, for its spelling and its path.
+  // The latest mark that gave a photo this keyword, for its spelling.
   keywordLike(spelling) {
     const folded = fold(spelling);
     return this.standing().findLast(({ mark }) => mark.topic === "suggestion" && mark.relevant === "1" && fold(mark.tag) === folded)?.mark;
+  },
+
+  // The path under which it was given so far, or "". To choose one of several would be a guess.
+  pathOf(spelling) {
+    const given = this.standing().filter(({ mark }) => mark.topic === "suggestion" && mark.relevant === "1" && mark.to && fold(mark.tag) === fold(spelling));
+    const paths = [...new Map(given.map(({ mark }) => [fold(mark.to), mark.to])).values()];
+    if (paths.length > 1) throw new Error(`You have given both ${paths.join(" and ")}. Type the one that you mean, with its parent.`);
+    return paths[0] ?? "";
   },
 
   // Where a photo has one class, to choose one takes back the other choices.

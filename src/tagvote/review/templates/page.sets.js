@@ -17,12 +17,13 @@ function movedTo(subject) {
 // Training comes first, then validation, and then the tests.
 const splitOrder = (split) => `${[/train/i, /val|dev/i, /./].findIndex((pattern) => pattern.test(split))} ${split}`;
 
-// In each group, the copies in its first split stay or else those in its last, and the others leave.
-async function keepCopies(first, groups) {
-  if (view.name !== "leaks" || !groups.length) return;
+// In each group, the copies in the split at that place in its order stay, and the others leave. Without a place all stay.
+async function keepCopies(place, groups) {
+  if (view.name !== "leaks") return;
+  if (!groups.length) return tell("told", "All are settled. To change one, choose it and press T, O or B.");
   const changes = groups.flatMap(({ rows, splits }) => {
-    const kept = splits.filter(Boolean).map(splitOrder).sort().at(first ? 0 : -1);
-    return rows.map((row, place) => [photoItself(row), { relevant: !splits[place] || splitOrder(splits[place]) === kept ? "1" : "0" }]);
+    const kept = splits.filter(Boolean).map(splitOrder).sort().at(place);
+    return rows.map((row, n) => [photoItself(row), { relevant: place === undefined || !splits[n] || splitOrder(splits[n]) === kept ? "1" : "0" }]);
   });
   await record(changes);
   if (groups.length === 1) await goTo(view.at + 1);

@@ -107,7 +107,7 @@ function searchWords() {
   const query = fold(byId("search").value), field = view.name === "missing" ? "lacking" : byId("order").value;
   const found = view.words.filter(({ names, lacking }) => names.some((name) => name.includes(query)) && (view.name === "tags" || query || lacking));
   found.sort((a, b) => b.names.includes(query) - a.names.includes(query) || b[field] - a[field]);
-  tell("found", `${counted(found.length, "different tag")}${found.length > WORDS_SHOWN ? `; the first ${WORDS_SHOWN} are shown` : ""}.`);
+  tell("found", `${counted(found.length, "different tag")}${found.length > WORDS_SHOWN ? `; the first ${WORDS_SHOWN} are shown` : ""}.${marks.given.size ? " New keywords are listed here once you have written them and run tagvote update." : ""}`);
   byId("words").replaceChildren(...found.slice(0, WORDS_SHOWN).map(wordLink));
 }
 

@@ -119,7 +119,8 @@ def copy_reference(
         else:
             with atomic(folder / path.name) as partial:
                 shutil.copyfile(path, partial)
-    parts = [f"# {stamp(folder.name, about)}", *_opening(report)]
+    whole = "[A short paper](../README.md) sums up the results on all collections."
+    parts = [f"# {stamp(folder.name, about)}", whole, *_opening(report)]
     for section, items in groupby(report.items, lambda item: item["section"]):
         parts.append(f"## {SECTIONS[section]}")
         for item in items:

@@ -84,7 +84,13 @@ def test_json_lines(tmp_path, seed):
 def test_coco(tmp_path, seed):
     rng = random.Random(seed)
     labels = [
-        {"id": n, "image_id": 1, "category_id": rng.choice([1, "MERGED"]), "bbox": ["NUMBER"] * 4}
+        {
+            "id": n,
+            "image_id": 1,
+            "category_id": rng.choice([1, "MERGED"]),
+            "bbox": [1, 2.50, 3, 4],
+            "area": "NUMBER",
+        }
         for n in range(5)
     ]
     classes = [{"id": 0, "name": "boat"}, {"id": 1, "name": "boat"}, {"id": 2, "name": "boats"}]

@@ -133,12 +133,12 @@ def test_the_day_stands_in_for_one_photographer(tmp_path):
     assert listing.photos.loc[0, ["owner", "credit"]].tolist() == ["2020-03-01", "Ann"]
 
 
-def test_nothing_to_work_on(tmp_path):
+def test_nothing_to_work_on(tmp_path, command):
     with pytest.raises(InputError, match="no photos"):
         read(tmp_path)
     photo(tmp_path / "a.jpg", b"")
-    with pytest.raises(InputError, match="--tags"):
-        read(tmp_path)
+    said = command("run", tmp_path, "--feature", "scd", "--out", tmp_path / "out", status=1)
+    assert "under Find" in said and "--tags folders" in said
 
 
 def test_hierarchies_reach_the_listing(tmp_path):

@@ -24,11 +24,11 @@ def test_copies_are_grouped_and_their_disagreements_listed(tmp_path, command):
     given = ["--tags", tmp_path / "t.csv", "--embeddings", tmp_path / "v.npy"]
     assert "duplicates.csv: 2." in command("run", tmp_path, *given, "--out", tmp_path / "out")
     assert (tmp_path / "out/duplicates.csv").read_text().splitlines() == [
-        "group,image,kind,extra_tags,missing_tags",
-        "1,01.png,copy,,Boat|=1+1",
-        "1,small.jpg,copy,Boat|=1+1,",
-        "2,02.png,near copy,sea,lake",
-        "2,lit.png,near copy,lake,sea",
-        "3,00.png,identical,,",
-        "3,same.png,identical,,",
+        "group,image,kind,extra_tags,missing_tags,split",
+        "1,01.png,copy,,Boat|=1+1,",
+        "1,small.jpg,copy,Boat|=1+1,,",
+        "2,02.png,near copy,sea,lake,",
+        "2,lit.png,near copy,lake,sea,",
+        "3,00.png,identical,,,",
+        "3,same.png,identical,,,",
     ]

@@ -118,7 +118,9 @@ class Inputs:
         write_page(
             OutputFolder(out),
             PageContent.of(collection, decision, findings, None, finder),
-            self.run | {"moves": False, "in_photos": True},
+            self.run
+            | dict.fromkeys(["moves", "needs_label", "fixed_classes"])
+            | {"in_photos": True},
             1,
         )
         return out

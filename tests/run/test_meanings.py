@@ -163,7 +163,7 @@ def test_python_gives_the_commands_verdicts_and_judges_new_words(table, command)
     command(*RUN)
     vectors = tagvote.embed("photos/" + table.index.to_series(), feature="toy")
     tagvote.TagModel(feature="toy").fit(vectors, table["tags"].str.split("|")).save("model")
-    model, written = tagvote.TagModel.load("model"), pd.read_csv("out/tags.csv")
+    model, written = tagvote.TagModel.load("model"), tagvote.results("out").tags
     checked = model.check()
     pd.testing.assert_frame_equal(checked, written[checked.columns], check_dtype=False, atol=1e-5)
     unseen = model.check(vectors[:2].to_numpy() + 1, [["crimson", "blue"], ["crimson", "Paris"]])

@@ -96,10 +96,10 @@ def test_a_forgotten_option_is_named_with_what_it_did(command):
 
 
 def test_update_after_a_stopped_run(command, stopped_at):
-    with stopped_at("run.stages.write_outputs"):
+    with stopped_at("run.outputs.Outputs.write"):
         command(*RUN, "-k", "7", status=130)
     assert "up to 7 neighbours" in command("update", "out")  # there is no other run to repeat
-    with stopped_at("run.stages.write_outputs"):
+    with stopped_at("run.outputs.Outputs.write"):
         command(*RUN, status=130)
     said = command("update", "out")
     assert "A run with other options did not end" in said and "up to 7 neighbours" in said
@@ -114,7 +114,7 @@ def test_update_names_what_is_missing(command):
 
 
 def test_a_stopped_run_keeps_its_photos_and_neighbours(command, stopped_at, decoded, monkeypatch):
-    with stopped_at("run.stages.write_outputs"):
+    with stopped_at("run.outputs.Outputs.write"):
         command(*RUN, status=130)
     assert len(decoded) == 2 * 60  # the check and the feature
     monkeypatch.delattr("tagvote.run.stages.search")
@@ -162,7 +162,7 @@ def test_tags_edited_behind_their_size_and_date_are_noticed(command):
     assert "1 tags are new and 1 are gone" in command("update", "out")
 
 
-@pytest.mark.parametrize("stage", ["run.stages.Stages.finish", "run.stages.write_outputs"])
+@pytest.mark.parametrize("stage", ["run.stages.Stages.finish", "run.outputs.Outputs.write"])
 def test_judgements_outlive_a_stopped_run_and_their_file(command, stopped_at, stage):
     command(*RUN)
     with stopped_at(stage):

@@ -7,9 +7,10 @@ import colours
 import numpy as np
 import pandas as pd
 import pytest
+import toy_encoder
 
 import tagvote
-from tagvote.features.registry import LOOKER_NETWORK, usual_looks
+from tagvote.features.registry import ENCODERS, LOOKER_NETWORK, usual_looks
 from tagvote.formats.images import decode
 
 pytest.importorskip("transformers")
@@ -53,7 +54,12 @@ def test_answers_settle_doubts_either_way(command, asked):
     assert len(asked) == len(set(asked)) == 10
     after = outcomes()
     assert after.loc[MISSED, ["verdict", "reason"]].tolist() == ["keep", "seen at a second look"]
-    assert [row for row, _ in after.query("verdict == 'remove'").index] == list(range(0, 90, 10))
+    doubted = after.query("verdict in ['review', 'remove']")["verdict"].droplevel("tag")
+    assert doubted.index.tolist() == list(range(0, 90, 10))
+    assert doubted.index[doubted == "review"].tolist() == [
+        10,
+        80,
+    ]  # the first look speaks for these
     changed = before.index[before["p_wrong"].fillna(0) != after["p_wrong"][before.index].fillna(0)]
     assert set(changed) == set(asked[1:])
     given = {"tags": "tags.csv", "feature": "scd", "model": "net", "second_look": 50}
@@ -82,3 +88,10 @@ def test_without_the_network_a_run_says_so_and_looks_for_it_again(command, asked
 def test_the_usual_number_takes_as_long_as_describing_does():
     assert usual_looks("siglip2", 1200, 0) == 100 < usual_looks("siglip2", 1200, 500)
     assert usual_looks("scd+bovw", 1200, 500) == 0
+
+
+def test_the_features_own_network_is_not_taken_for_the_second(command, monkeypatch, tmp_path):
+    monkeypatch.setitem(ENCODERS, "toy", toy_encoder.TOY)
+    monkeypatch.setattr("tagvote.features.meanings.cache_folder", lambda: tmp_path / "user")
+    said = command(*RUN, "--feature", "toy", "--model", "net/smolvlm", "--second-look", 5)
+    assert "No tag got a second look" in said

@@ -10,6 +10,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+_SHARE_WITH_ONE_TAG = 0.9
+
 
 def normalize(tag: str) -> str:
     """The form in which tags are compared: `Golden Gate Bridge` becomes `goldengatebridge`."""
@@ -106,3 +108,11 @@ class TagIndex:
 def owner_codes(owners: pd.Series) -> np.ndarray:
     """Number the owners. Photos of unknown owner share one, as they may not be independent."""
     return pd.factorize(owners.where(owners.notna(), ""))[0].astype(np.int32)
+
+
+def are_classes(tags: TagIndex) -> bool:
+    """Whether the photos have one label each, as in a training set."""
+    sizes = np.diff(tags.starts)
+    tagged, labels = np.count_nonzero(sizes), tags.ids[sizes[tags.rows] == 1]
+    classes = len(np.unique(labels))
+    return bool(len(labels) >= _SHARE_WITH_ONE_TAG * tagged and 2 <= classes <= tagged / 2)

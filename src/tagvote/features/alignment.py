@@ -112,7 +112,7 @@ def _placement(part: Part) -> np.ndarray:
     """The affine map from the unit square onto the part."""
     side, x, y, degrees = part
     placement = cv2.getRotationMatrix2D((0.5, 0.5), degrees, side)
-    placement[:, 2] += x - 0.5, y - 0.5
+    placement[:, 2] += np.subtract((x, y), 0.5)
     return placement
 
 

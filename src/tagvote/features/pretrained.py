@@ -7,10 +7,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from tagvote.errors import InputError
-from tagvote.features.registry import Network
+from tagvote.features.registry import ENCODERS, LOOKER, LOOKER_NETWORK, Network
 from tagvote.formats.cache_folder import can_write
 from tagvote.formats.files import atomic
 from tagvote.progress import listener
+
+
+def network_for(name: str, given: str | Path | None, downloads: Path) -> Path:
+    """A run's network. With a `given` folder, the hub is never asked."""
+    network = LOOKER_NETWORK if name == LOOKER else ENCODERS[name].pretrained
+    assert network
+    if given:
+        return given_network(network, Path(given), name)
+    advice = f"give --model a folder with a subfolder for each network. This one's is {name}, with"
+    return find_network(network, downloads / name, advice)
 
 
 def find_network(network: Network, own: Path, advice: str = "") -> Path:

@@ -13,6 +13,7 @@ from scipy import sparse
 
 from tagvote.collection.boxes import overlap_a_class
 from tagvote.collection.photos import Collection
+from tagvote.collection.tags import are_classes
 from tagvote.formats.bundles import Bundle, within
 from tagvote.methods.auto.assessment import ABLATIONS
 from tagvote.methods.auto.scorer import Auto
@@ -37,7 +38,7 @@ from tagvote.verdicts.merges import propose_merges
 from tagvote.verdicts.names import Goal
 from tagvote.verdicts.nesting import find_parents, implied
 from tagvote.verdicts.outliers import Outliers, flaws_of
-from tagvote.verdicts.vocabulary import Vocabulary, are_classes, concreteness, things_among_names
+from tagvote.verdicts.vocabulary import Vocabulary, concreteness, things_among_names
 
 # What a verdict rests on beside the votes: the auto score, whether the votes are part of that,
 # the log odds of yes at a second look, and the chance of the proposed class.

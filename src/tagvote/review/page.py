@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from tagvote.collection.boxes import LEAST_SIDE
 from tagvote.collection.photos import are_boxes, are_private
+from tagvote.collection.tags import are_classes
 from tagvote.features.inspection import make_thumbnails
 from tagvote.formats.files import write_text
 from tagvote.formats.judgements import FORMAT
@@ -24,7 +25,6 @@ from tagvote.verdicts.deciding import Decision
 from tagvote.verdicts.names import VERDICT_FOR, Reason, Verdict
 from tagvote.verdicts.overview import Overview
 from tagvote.verdicts.thresholds import CONFIDENCE, judgements_needed
-from tagvote.verdicts.vocabulary import are_classes
 
 _TEMPLATES = Path(__file__).parent / "templates"
 # A screen shows photos from all over, so the files with their details are the smallest.

@@ -10,6 +10,7 @@ import pandas as pd
 from tagvote.collection.marks import Answers, Marks, PhotoFinder, PutBack, majority
 from tagvote.collection.photos import Collection, are_boxes
 from tagvote.collection.source import Source
+from tagvote.collection.tags import are_classes
 from tagvote.features.registry import label, part_with_words
 from tagvote.formats.files import write_json
 from tagvote.model.fitted import FittedModel
@@ -26,7 +27,6 @@ from tagvote.verdicts.duplicates import leaks
 from tagvote.verdicts.looks import comparable
 from tagvote.verdicts.names import Goal
 from tagvote.verdicts.overview import Overview
-from tagvote.verdicts.vocabulary import are_classes
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from tagvote.features.extraction import extract, fit_model, has_model, kept_mode
 from tagvote.features.grid import fuse, load_own_vectors
 from tagvote.features.inspection import inspect_photos
 from tagvote.features.meanings import first_column, usual_widths, word_meanings
+from tagvote.features.pretrained import network_for
 from tagvote.features.registry import ENCODERS, OWN_VECTORS, part_with_words, parts
 from tagvote.features.second_look import ask
 from tagvote.formats.embeddings import open_embeddings
@@ -162,7 +163,7 @@ class Stages:
         if not (name := part_with_words(feature)):
             return None
         network, spellings = (
-            self.folder.network(name, self.settings.model),
+            network_for(name, self.settings.model, self.folder.downloads),
             collection.spellings,
         )
         idle = idle_words(
@@ -214,7 +215,10 @@ class Stages:
             if not self.survey.has_pixels:
                 raise InputError("The source has no photos to look at.")
             require_extra("deep", "It")
-            network = self.folder.network(registry.LOOKER, self.settings.model)
+            given = self.settings.model
+            if given and any(each.pretrained for each in registry.encoders_of(feature).values()):
+                given = str(Path(given, registry.LOOKER))  # that one's files have the same names
+            network = network_for(registry.LOOKER, given, self.folder.downloads)
         except InputError as lack:
             listener().caution(note := f"No tag got a second look. {lack}")
             self.is_whole = False
@@ -237,7 +241,7 @@ class Stages:
             return np.vstack(list(load_own_vectors(path, listed.array, rows)))
         encoder, cache, model = ENCODERS[name], self.folder.cache, None
         if encoder.pretrained:
-            model = self.folder.network(name, self.settings.model)
+            model = network_for(name, self.settings.model, self.folder.downloads)
         if encoder.learns:
             model = kept_model(cache, "photos", name, encoder.settings, SEED)
             if not has_model(model):

@@ -16,6 +16,7 @@ from tagvote.collection.tags import normalize
 from tagvote.errors import InputError
 from tagvote.features.grid import unit_length
 from tagvote.features.meanings import word_meanings
+from tagvote.features.pretrained import network_for
 from tagvote.features.registry import BEST, ENCODERS, DescribeTexts, require_installed
 from tagvote.neighbors.points import Points
 from tagvote.search.tags import branches_of, standing_for
@@ -153,7 +154,9 @@ class LookSearch:
         """And the point from which the run measured the words' meanings."""
         require_installed(name := self._stored.encoder)
         last, encoder = self._folder.history().last_settings, ENCODERS[name]
-        files = self._folder.network(name, self._model or (last.model if last else None))
+        files = network_for(
+            name, self._model or (last.model if last else None), self._folder.downloads
+        )
         meaning = word_meanings(name, ["animal"], encoder.settings, files, self._folder.cache, 1)
         describe = self._open.enter_context(encoder.text_describer(encoder.settings, files))
         return describe, unit_length(describe([_as_prompt("animal")]))[0] - meaning[0, :-1]

@@ -14,8 +14,6 @@ from tagvote.collection.marks import Marks, PhotoFinder, PutBack, majority
 from tagvote.collection.source import Source
 from tagvote.collection.tags import normalize
 from tagvote.errors import InputError
-from tagvote.features.pretrained import find_network, given_network
-from tagvote.features.registry import ENCODERS, LOOKER, LOOKER_NETWORK
 from tagvote.formats.files import read_json, write_text
 from tagvote.formats.photo_files import WORK_FOLDER, stamp
 from tagvote.store import layout, migrations
@@ -97,18 +95,6 @@ class OutputFolder:
 
     def vectors(self) -> PhotoVectors | None:
         return read_vectors(path) if (path := self.path / layout.VECTORS).exists() else None
-
-    def network(self, name: str, given: str | Path | None) -> Path:
-        """A pretrained network's files. With a `given` folder, the hub is never asked."""
-        network = LOOKER_NETWORK if name == LOOKER else ENCODERS[name].pretrained
-        assert network
-        if given:
-            # Its files are named as SigLIP's, which may lie in the folder itself.
-            return given_network(network, Path(given, name * (name == LOOKER)), name)
-        advice = (
-            f"give --model a folder with a subfolder for each network. This one's is {name}, with"
-        )
-        return find_network(network, self.downloads / name, advice)
 
     def marks(self, results: Results, files: Sequence[Path] = ()) -> Marks:
         """The run's judgements and the page's marks, and over both those in these `files`."""

@@ -11,13 +11,12 @@ import pandas as pd
 
 from tagvote.collection.marks import Answers, Copies, Marks, PhotoFinder, PutBack
 from tagvote.collection.source import Source
-from tagvote.collection.tags import TagIndex
+from tagvote.collection.tags import TagIndex, are_classes
 from tagvote.errors import require_known_format
 from tagvote.formats.bundles import read_bundle, write_bundle
 from tagvote.store.relocation import Move
 from tagvote.verdicts.deciding import Decision, Evidence, decide
 from tagvote.verdicts.names import Goal
-from tagvote.verdicts.vocabulary import are_classes
 from tagvote.words.protection import matching
 
 FORMAT = 1

@@ -6,9 +6,9 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from tagvote.collection.photos import Collection, are_boxes, are_copies, likeness
+from tagvote.collection.tags import are_classes
 from tagvote.neighbors.points import OwnerRules, Points, Table
 from tagvote.parallel import blocks
-from tagvote.verdicts.vocabulary import are_classes
 
 _NEIGHBORS = 5  # a larger group still joins, through its first members
 _NEARLY_THE_SAME = 0.95  # as `likeness` measures it

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from tagvote.collection.tags import TagIndex
+from tagvote.collection.tags import TagIndex, are_classes
 from tagvote.methods.auto.learner import FEWEST_PHOTOS
 from tagvote.verdicts.evidence import never_shown
 from tagvote.verdicts.merges import variants_by_use
-from tagvote.verdicts.vocabulary import Vocabulary, are_classes
+from tagvote.verdicts.vocabulary import Vocabulary
 
 
 def idle_words(tags: TagIndex, vocabulary: Vocabulary) -> np.ndarray:

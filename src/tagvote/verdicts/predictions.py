@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from tagvote.collection.tags import TagIndex, normalize
+from tagvote.collection.tags import TagIndex, are_classes, normalize
 from tagvote.errors import InputError
 from tagvote.progress import listener
-from tagvote.verdicts.vocabulary import are_classes
 
 _FEWEST_TO_TELL = 30  # labelled photos, for telling another order from a weak model
 _MOST_TO_MATCH = 2000  # classes

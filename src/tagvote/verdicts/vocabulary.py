@@ -7,14 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from tagvote.collection.tags import TagIndex
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.words.irrefutable import kinds_of, may_be_names
 from tagvote.words.kind import Kind
 from tagvote.words.lexicon import in_english, look_up
 from tagvote.words.plain import plain
 
-_SHARE_WITH_ONE_TAG = 0.9
 _PLAIN_FIT = 0.055  # SigLIP 2's usual cosine for a right tag
 _ABSTRACT, _ABSTRACT_SPREAD = 0.5, 0.08  # halfway from things to notions
 
@@ -68,11 +66,3 @@ def things_among_names(folksonomy: Folksonomy, words: pd.DataFrame) -> np.ndarra
     fits = meanings.of_pairs(folksonomy.points, tags.rows[pairs], tags.ids[pairs])
     usual = pd.Series(fits).groupby(tags.ids[pairs]).median()
     return usual.index[usual >= _PLAIN_FIT].to_numpy()
-
-
-def are_classes(tags: TagIndex) -> bool:
-    """Whether the photos have one label each, as in a training set."""
-    sizes = np.diff(tags.starts)
-    tagged, labels = np.count_nonzero(sizes), tags.ids[sizes[tags.rows] == 1]
-    classes = len(np.unique(labels))
-    return bool(len(labels) >= _SHARE_WITH_ONE_TAG * tagged and 2 <= classes <= tagged / 2)

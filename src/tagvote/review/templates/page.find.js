@@ -125,7 +125,7 @@ async function give() {
     const spelling = index.words[wordOf(levels.at(-1))]?.spelling ?? marks.keywordLike(levels.at(-1))?.tag ?? levels.at(-1);
     return { spelling, to: levels.length > 1 ? [...levels.slice(0, -1), spelling].join("|") : marks.pathOf(spelling) };
   });
-  if (SETUP.moves && targets().every(({ topic, row }) => topic === "tag" && tagCount(row) === 1) && targets().length) return moveTo(keywords[0].spelling);
+  if (SETUP.moves && targets().every(({ topic, row }) => topic === "tag" && tagCount(row) === 1) && targets().length) return giveClass(keywords[0].spelling);
   // A photo that has the keyword needs a mark only to take back its removal or its move.
   const changes = keywords.flatMap(({ spelling, to }) => rows.map((row) => subjectOnPhoto(row, spelling, "suggestion"))
     .filter((subject) => subject.topic !== "tag" || marks.of(subject)?.relevant === "0" || (SETUP.moves && marks.given.has(subject.row)))
@@ -140,7 +140,7 @@ async function give() {
     SERVED ? make("a", { href: findAddress("lacking", to || spelling) }, `Find more for “${spelling}”`) : "");
 }
 
-async function moveTo(name) {
+async function giveClass(name) {
   const listed = await readOnce("classes"), to = listed.find((each) => fold(each) === fold(name)) ?? name, subjects = targets();
   if (SETUP.fixedClasses && !listed.includes(to) && wordOf(to) === undefined) throw new Error(`The set has no class “${name}”. Choose one from the list, or add it to the set's names and run tagvote update.`);
   await leaveField();

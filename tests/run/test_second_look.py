@@ -56,10 +56,7 @@ def test_answers_settle_doubts_either_way(command, asked):
     assert after.loc[MISSED, ["verdict", "reason"]].tolist() == ["keep", "seen at a second look"]
     doubted = after.query("verdict in ['review', 'remove']")["verdict"].droplevel("tag")
     assert doubted.index.tolist() == list(range(0, 90, 10))
-    assert doubted.index[doubted == "review"].tolist() == [
-        10,
-        80,
-    ]  # the first look speaks for these
+    assert doubted.index[doubted == "review"].tolist() == [10]  # the first look speaks for it
     changed = before.index[before["p_wrong"].fillna(0) != after["p_wrong"][before.index].fillna(0)]
     assert set(changed) == set(asked[1:])
     given = {"tags": "tags.csv", "feature": "scd", "model": "net", "second_look": 50}

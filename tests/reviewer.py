@@ -52,7 +52,9 @@ def browsers(downloads):
         yield user
         for other in page.context.pages[1:]:
             other.close()
-        page.goto(blank.as_uri())
+        with suppress(PageError):  # Firefox may report this navigation as interrupted by itself
+            page.goto(blank.as_uri())
+        page.wait_for_url(blank.as_uri())
         page.evaluate("localStorage.clear()")
         if page.viewport_size != SIZE:
             page.set_viewport_size(SIZE)

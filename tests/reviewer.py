@@ -24,6 +24,18 @@ QUIET = [
     "--disable-sync",
     "--no-first-run",
 ]
+# Stretches the time in which Chromium may cut a page off from its storage, and notes any use then.
+SLOW_STORAGE = """{
+  const ask = indexedDB.databases.bind(indexedDB);
+  const { get } = Object.getOwnPropertyDescriptor(window, "localStorage");
+  let isReady = false;
+  const wait = () => new Promise((wake) => setTimeout(wake, 300));
+  indexedDB.databases = () => wait().then(ask).then(() => { isReady = true; });
+  Object.defineProperty(window, "localStorage", { get() {
+    if (!isReady) window.usedEarly = true;
+    return get.call(window);
+  } });
+}"""
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from reviewer import QUIET, SLOW_STORAGE
 
 from tagvote.formats.judgements import read_answers
 from tagvote.papers import judges, study
@@ -19,7 +20,7 @@ def browser():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("chromium is not on PATH")
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
+        yield driver.chromium.launch(executable_path=chromium, args=QUIET)
 
 
 @pytest.fixture
@@ -29,8 +30,9 @@ def open_tab(browser, tmp_path, monkeypatch):
     path, context = tmp_path / "study.html", browser.new_context()
     path.write_text(study.study_page(collection, SAMPLE), encoding="utf-8")
 
-    def open_as(name):
+    def open_as(name, first_script=""):
         page = context.new_page()
+        page.add_init_script(first_script)
         page.goto(path.as_uri())
         page.fill("#player", name)
         page.keyboard.press("Enter")
@@ -91,6 +93,12 @@ def test_a_double_click_skips_no_photo_and_a_player_can_end_early(open_tab):
     assert page.inner_text("#outcome") == "2 of 3 photos still have no answer"
 
 
+def test_storage_is_not_used_before_the_browser_can_keep_it(open_tab):
+    page = open_tab("one", SLOW_STORAGE)
+    answer(page, "rock")
+    assert page.evaluate("[current().tags[0], 'usedEarly' in window]") == ["rock", False]
+
+
 def test_neither_a_second_tab_nor_a_new_name_loses_answers(open_tab, tmp_path):
     first, second = open_tab("Anne"), open_tab("Anne")
     answer(first, "rock", "flower")
@@ -113,11 +121,14 @@ def test_a_judges_answers_are_kept_and_saved_as_a_judgements_file(browser, tmp_p
     collection = SimpleNamespace(photos=SAMPLE.assign(credit=""), about={"caveat": ""})
     path, page = tmp_path / "judge.html", browser.new_page()
     path.write_text(judges.judging_page(collection, SAMPLE.assign(truth="model_labelled")), "utf-8")
+    page.add_init_script(SLOW_STORAGE)
     page.goto(path.as_uri())
     page.check("[name='a uluru'][value='1']")
     page.check("[name='c zune'][value='0']")
+    page.wait_for_selector("text=2 of 3 tags are judged.")
     page.reload()
-    assert page.inner_text("#count") == "2 of 3 tags are judged."
+    page.wait_for_selector("text=2 of 3 tags are judged.")
+    assert not page.evaluate("'usedEarly' in window")
     rows = read_answers([saved(page, tmp_path / "mine.csv")]).rows
     found = rows[["image", "tag", "relevant", "blind"]].to_numpy().tolist()
     assert found == [["a", "uluru", True, True], ["c", "zune", False, True]]

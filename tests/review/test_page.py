@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from reviewer import SLOW_STORAGE
 
 from tagvote.collection.marks import PhotoFinder
 from tagvote.collection.photos import Collection
@@ -333,6 +334,14 @@ def test_failing_storage_is_announced_and_saving_still_works(user, inputs, site,
     user.press("w")
     assert user.page.is_visible("#unstored")
     assert user.judgements(inputs.photos) == [(0, "redfox", False, False)]
+
+
+def test_storage_is_not_used_before_the_browser_can_keep_it(user, site):
+    user = user.other_tab()
+    user.page.add_init_script(SLOW_STORAGE)
+    user.open(site, "suspects")
+    user.press("w")
+    assert user.page.evaluate("[marks.own.size, 'usedEarly' in window]") == [1, False]
 
 
 def test_missing_data_is_explained(user, site, tmp_path):

@@ -13,7 +13,7 @@ def render(template: Path, **values: Any) -> str:
 
 @cache
 def _compiled(template: Path) -> jinja2.Template:
-    """A template can include those beside it, and the style that all pages share."""
+    """A template can include those beside it, and the style and script that pages share."""
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader([template.parent, Path(__file__).with_name("templates")]),
         autoescape=True,

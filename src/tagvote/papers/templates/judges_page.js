@@ -9,7 +9,11 @@ function show() {
   element("count").textContent = `${chosen().length} of ${inputs.length / 2} tags are judged.`;
 }
 
-document.onchange = ({ target }) => { localStorage.setItem(key(target), target.value); show(); };
+document.onchange = async ({ target }) => {
+  await storageIsReady;
+  localStorage.setItem(key(target), target.value);
+  show();
+};
 element("clear").onclick = () => {
   if (!confirm("Clear every answer in this browser? Save them first if they are still needed.")) return;
   for (const input of inputs) localStorage.removeItem(key(input));
@@ -21,6 +25,8 @@ element("save").onclick = () => {
   const href = URL.createObjectURL(new Blob(["\ufeff", lines.join("\n"), "\n"], { type: "text/csv" }));
   Object.assign(document.createElement("a"), { href, download: "judgements.csv" }).click();
 };
-window.onstorage = show;
-window.onerror = () => { element("problem").textContent = "This browser cannot keep your answers. Allow this page to store data, or try another browser."; };
-show();
+window.onerror = window.onunhandledrejection = () => { element("problem").textContent = "This browser cannot keep your answers. Allow this page to store data, or try another browser."; };
+storageIsReady.then(() => {
+  window.onstorage = show;
+  show();
+});

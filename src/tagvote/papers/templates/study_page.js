@@ -120,6 +120,8 @@ element("save").onclick = () => {
   link.click();
   element("saved").textContent = `${link.download} has answers for ${answered(state)} of ${photos.length} photos.`;
 };
-window.onstorage = show;
-window.onerror = () => { element("problem").textContent = "This browser cannot keep your answers. Allow this page to store data, or try another browser."; };
-playAs(sessionStorage.getItem(study) ?? "");
+window.onerror = window.onunhandledrejection = () => { element("problem").textContent = "This browser cannot keep your answers. Allow this page to store data, or try another browser."; };
+storageIsReady.then(() => {
+  window.onstorage = show;
+  playAs(sessionStorage.getItem(study) ?? "");
+});

@@ -256,7 +256,7 @@ function listen() {
 }
 
 async function start() {
-  const [answers] = await Promise.all([readTable("answers"), readIndex()]);
+  const [answers] = await Promise.all([readTable("answers"), readIndex(), storageIsReady]);
   await store.open(answers);
   const folders = allFolders();
   for (const folder of folders) byId("folder").add(new Option(folder, folder));

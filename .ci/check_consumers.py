@@ -26,14 +26,18 @@ def paint(folder: Path) -> None:
         Image.fromarray(pixels).save(folder / f"{number}.png")
 
 
-def edit(root: Path, *marks: str) -> None:
-    """Run, export with these marks, and copy the export over the set, as its message says."""
+def export(root: Path, *marks: str) -> Path:
     out, new, file = (root.with_suffix(suffix) for suffix in (".out", ".new", ".csv"))
     file.write_text("\n".join(["format,topic,image,tag,relevant,to", *(f"2,{m}" for m in marks)]))
     run = "run", root, "--out", out, "--feature", "scd"
     for words in (run, ("export", out, "--judgements", file, "--out", new)):
         subprocess.run([sys.argv[1], *words], check=True, stdout=subprocess.DEVNULL)
-    shutil.copytree(new, root, dirs_exist_ok=True)
+    return new
+
+
+def edit(root: Path, *marks: str) -> None:
+    """Copy the export over the set, as its message says."""
+    shutil.copytree(export(root, *marks), root, dirs_exist_ok=True)
 
 
 def check_datasets(root: Path, name: str, header: list[str], line: str) -> None:
@@ -67,6 +71,22 @@ def check_ultralytics(root: Path) -> None:
     print("Ultralytics loads the merged classes, not its cache.")
 
 
+def check_ultralytics_without_a_photo(root: Path) -> None:
+    from ultralytics.data.dataset import YOLODataset
+    from ultralytics.data.utils import check_det_dataset
+
+    (root / "train.txt").write_text("".join(f"{file}\n" for file in root.glob("images/train/*")))
+    (root / "data.yaml").write_text(
+        f"path: {root}\ntrain: train.txt\nval: train.txt\nnames: [cat, cats]\n"
+    )
+    shutil.rmtree(root.with_suffix(".new"))
+    new = export(root, "photo,images/train/0.png,*,0,")
+    data = check_det_dataset(str(new / "data.yaml"))
+    files = YOLODataset(img_path=data["train"], data=data, augment=False).im_files
+    assert len(files) == PHOTOS - 1 and all(Path(file).is_relative_to(new) for file in files), files
+    print("Ultralytics loads the copy, without the photo that was left out.")
+
+
 with tempfile.TemporaryDirectory() as scratch:
     os.environ |= {"HF_HOME": scratch, "HF_HUB_OFFLINE": "1"}
     os.environ |= {"YOLO_CONFIG_DIR": scratch, "YOLO_OFFLINE": "true"}
@@ -75,3 +95,4 @@ with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "lines"), "metadata.jsonl", [], '{"file_name":"%d.png","label":"%s"}'
     )
     check_ultralytics(Path(scratch, "boxes"))
+    check_ultralytics_without_a_photo(Path(scratch, "boxes"))

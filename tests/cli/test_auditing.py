@@ -18,7 +18,7 @@ from tagvote.collection.tags import TagIndex, tag_table
 from tagvote.errors import InputError
 from tagvote.formats.crops import as_crop, crop_mark
 from tagvote.formats.images import as_file, decode, for_people, stored_size
-from tagvote.formats.yolo import read_boxes
+from tagvote.formats.yolo import read_boxes, without_path, without_photos
 
 QUICKLY = "--feature", "scd", "--cores", "1"
 
@@ -62,6 +62,32 @@ def test_a_mark_changes_one_box_and_a_verdict_none(form, tagvote, tmp_path):
         pairs = pd.read_csv(tmp_path / "new.csv").groupby("image")["tag"].agg(" ".join)
         assert pairs[["train/00.png", "val/18.png"]].tolist() == ["red green blue", "green blue"]
         assert len(pairs) == 24
+
+
+@pytest.mark.parametrize("start", ["./", "data/", "{root}/"])
+def test_a_yolo_copy_neither_lists_a_dropped_photo_nor_leads_to_the_old_set(
+    start, tagvote, tmp_path
+):
+    root, out, new = write_set(tmp_path / "set", "yolo"), tmp_path / "out", tmp_path / "new"
+    settings = f"path: {root}\ntrain: train\nval: val.txt\n{(root / 'data.yaml').read_text()}"
+    (root / "data.yaml").write_text(settings)
+    listed = f"{start}val/18.png\r\n{start}val/99.png\r\n"
+    (root / "val.txt").write_bytes(listed.format(root=root).encode())
+    tagvote("run", root, "--out", out, *QUICKLY)
+    tagvote("export", marked(out, {"val/99.png": ["-*"]}), "--out", new)
+    assert (new / "val.txt").read_bytes().decode() == f"{start}val/18.png\r\n".format(root=new)
+    assert (new / "data.yaml").read_text() == f"# {settings}"
+
+
+def test_a_listed_photo_is_the_longest_that_fits_and_a_needed_path_stays(tmp_path):
+    photos, listed = {"a.jpg", "val/a.jpg"}, b"x/a.jpg\nx\\val\\a.jpg\nba.jpg"
+    assert without_photos(listed, photos, {"a.jpg"}) == b"x\\val\\a.jpg\nba.jpg"
+    assert without_photos(listed, photos, {"val/a.jpg"}) == b"x/a.jpg\nba.jpg"
+    (tmp_path / "here").mkdir()
+    for text in ("path: .\ntrain: here\n", "path: inner\ntrain: elsewhere\n"):
+        assert without_path(text, tmp_path) == text
+    text = "path: ../sets/a  # root\ntrain:\n  - 'here'\n"
+    assert without_path(text, tmp_path) == f"# {text}"
 
 
 def test_a_mark_follows_its_box_to_another_line(tagvote, tmp_path):

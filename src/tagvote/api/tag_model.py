@@ -158,12 +158,12 @@ class TagModel:
         1  dog   review  borderline score
         2  fox  unknown          too rare
         """
-        fitted, model = photos, _ = self._require_fitted()
+        fitted, model = self._require_fitted()
         goal = Goal.of(arguments.as_precision(precision), arguments.as_loss(loss))
         if (vectors is None) != (tags is None):
             raise InputError("Give both vectors and tags for unseen photos, or neither.")
         if vectors is None:
-            table = model.check(self._marks, goal).table
+            photos, table = fitted, model.check(self._marks, goal).table
         else:
             photos = as_labelled(in_order_of(fitted.columns, vectors), tags)
             if photos.numeric != fitted.numeric and len(photos.tags):

@@ -33,6 +33,10 @@ def box_name(image: str, box: object) -> str:
     return f"{image}#{box}"
 
 
+def box_names(boxes: pd.DataFrame) -> pd.Series:
+    return pd.Series(map(box_name, boxes["image"], boxes["box"]), boxes.index, "str")
+
+
 def with_boxes(listing: Listing) -> Listing:
     """A box has its photo's columns, but for `image`, and a `box` and a `crop`. It takes the
     photo's tag. Boxes on one photo are much alike, so they have one owner.
@@ -42,7 +46,7 @@ def with_boxes(listing: Listing) -> Listing:
         return listing
     if not listing.owner_basis:
         photos = photos.assign(owner=photos["image"])
-    names = boxes["image"] + "#" + boxes["box"]
+    names = box_names(boxes)
     rows = boxes[["image", "box", "crop"]].merge(photos, how="left").assign(image=names)
     labels = listing.tags.merge(
         boxes[["image", "spelling"]].drop_duplicates(), how="left", indicator=True
@@ -86,7 +90,8 @@ def whole_names(photos: pd.DataFrame) -> pd.Series:
     if "box" not in photos:
         return photos["image"]
     names = [
-        i.removesuffix(f"#{box}") if box else i for i, box in photos[["image", "box"]].to_numpy()
+        i.removesuffix(box_name("", box)) if box else i
+        for i, box in photos[["image", "box"]].to_numpy()
     ]
     return pd.Series(names, photos.index, "str")
 

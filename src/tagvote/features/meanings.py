@@ -22,6 +22,10 @@ _NOTIONS = """
 """.split()  # noqa: SIM905
 
 
+def as_prompt(word: str) -> str:
+    return f"a photo of {word.replace('_', ' ')}.".lower()
+
+
 def word_meanings(
     encoder: str,
     spellings: Sequence[str],
@@ -38,7 +42,7 @@ def word_meanings(
     """
     wanted = np.ones(len(spellings), bool) if idle is None else ~idle
     words = *_REFERENCE, *_NOTIONS, *compress(spellings, wanted)
-    prompts = [f"a photo of {word.replace('_', ' ')}.".lower() for word in words]
+    prompts = list(map(as_prompt, words))
     caches = list(dict.fromkeys(filter(None, [cache_root, cache_folder()])))
     vectors = unit_length(extract_texts(encoder, prompts, settings, model, caches, threads))
     vectors -= vectors[: len(_REFERENCE)].mean(axis=0)

@@ -1,9 +1,10 @@
-"""YOLO's files: the names of the classes, and a text file of boxes for each photo."""
+"""YOLO's files: the names of the classes, lists of photos, and each photo's file of boxes."""
 
 import io
 import json
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -96,6 +97,25 @@ def renumbered(labels: bytes, into: Mapping[int, int], by_line: Mapping[int, int
         elif (new := by_line.get(number, into.get(old := int(match[2]), old))) is not None:
             lines.append(line if new == old else b"%b%d%b" % (match[1], new, line[match.end() :]))
     return b"".join(lines)
+
+
+def without_photos(listed: bytes, photos: Collection[str], dropped: Collection[str]) -> bytes:
+    """A list such as train.txt. A line means the longest of the `photos` with which it ends."""
+
+    def photo_in(line: bytes) -> str:
+        parts = os.fsdecode(line).strip("\ufeff \t\r\n").replace("\\", "/").split("/")
+        ends = ("/".join(parts[start:]) for start in range(len(parts)))
+        return next((end for end in ends if end in photos), "")
+
+    return b"".join(line for line in listed.splitlines(True) if photo_in(line) not in dropped)
+
+
+def without_path(text: str, folder: Path) -> str:
+    """Without its `path`, Ultralytics looks beside the file, which holds for a copy too."""
+    train = re.search(r"""^train:[\s\["'-]*([^\r\n"'#,\]]+)""", text, re.M)
+    if not (train and (folder / train[1].strip()).exists()):
+        return text
+    return re.sub(r"^(\ufeff?)(path:(?! *\.? *\r?$))", r"\1# \2", text, flags=re.M)
 
 
 _Found = dict[int, tuple[str, tuple[int, int]]]

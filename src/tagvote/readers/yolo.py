@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -29,6 +30,8 @@ from tagvote.formats.yolo import (
     outdated_cache,
     read_boxes,
     renumbered,
+    without_path,
+    without_photos,
 )
 from tagvote.readers.training_sets import (
     Skipped,
@@ -41,6 +44,7 @@ from tagvote.readers.training_sets import (
 )
 
 _LISTS_OF_NAMES = ("classes.txt", "labels.txt", "_darknet.labels")
+_LISTS_OF_PHOTOS = ("*.txt", "*.data")  # Darknet's obj.data names the others
 
 
 @dataclass(frozen=True)
@@ -144,10 +148,10 @@ def write(source: Source, out: Path, edits: SetEdits) -> str:
             if photo not in edits.dropped:
                 labels = renumbered(file.read_bytes(), into, by_line.get(photo, {}))
                 within(folder, file.relative_to(top)).write_bytes(labels)
-        for file in photos:
-            shutil.copy2(file, within(folder, file.relative_to(top)))
         for each in found.lists:
             within(folder, each.path.relative_to(top)).write_bytes(each.renamed(names).encode())
+        if photos:
+            _complete_copy(found, edits.dropped, top, folder, out.resolve())
         caches = (
             {file.parent.with_suffix(".cache") for file in found.labels.values()}
             if into or by_line
@@ -157,13 +161,29 @@ def write(source: Source, out: Path, edits: SetEdits) -> str:
             within(folder, cache.relative_to(top)).write_bytes(outdated_cache())
     said = f"Wrote the labels into {out}. To use them, copy them over those in {top}."
     if photos:
-        said = (
-            f"Wrote the labels and the photos that stay into {out}. Train from there: a `path` "
-            "or a list of photos that names the old folder still leads to those left out."
-        )
+        said = f"Wrote the set into {out}, with the photos that stay. Train from there."
     if merged := ", ".join(before[number] for number in into):
         said += f" So that no class changes its number, these stay without boxes: {merged}."
     return said + unmade_edits(edits, found.pairs)
+
+
+def _complete_copy(
+    found: YoloSet, dropped: Collection[str], top: Path, folder: Path, out: Path
+) -> None:
+    """Add the photos and their lists. Nothing may lead back to the set in `top`, with its leaks."""
+    photos, labels = set(found.photos), set(found.labels.values())
+    for file in (found.root / photo for photo in photos.difference(dropped)):
+        shutil.copy2(file, within(folder, file.relative_to(top)))
+    names = {each.path for each in found.lists}
+    lists = (file for pattern in _LISTS_OF_PHOTOS for file in top.glob(pattern) if file.is_file())
+    for file in names.union(lists) - labels:
+        copy = within(folder, file.relative_to(top))
+        data = (copy if file in names else file).read_bytes()
+        if file.suffix.lower() in YAML_SUFFIXES:
+            data = without_path(data.decode(), file.parent).encode()
+        elif file not in names:
+            data = without_photos(data, photos, dropped)
+        copy.write_bytes(data.replace(os.fsencode(f"{top}{os.sep}"), os.fsencode(f"{out}{os.sep}")))
 
 
 def _new_numbers(

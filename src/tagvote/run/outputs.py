@@ -132,10 +132,10 @@ class Outputs:
         write_results(folder.path / layout.RESULTS, results)
         return findings
 
-    @property
+    @cached_property
     def _answers(self) -> Answers | None:
         return self.folder.mark_file.before(self.judgements)
 
-    @property
+    @cached_property
     def _put_back(self) -> PutBack:
         return self.folder.put_back(self.facts.source, self.finder, self.collection.tags)

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from tagvote.collection.boxes import box_names
 from tagvote.collection.listing import Listing
 from tagvote.collection.photos import Collection, are_boxes
 from tagvote.collection.source import name_key
@@ -41,7 +42,7 @@ def _by_name(path: Path, collection: Collection) -> pd.DataFrame:
     table = read_table(path, roles, {})
     given = read_all_columns(path, roles, {}).loc[table.rows.index]
     given = given[[h for h in given if header_key(h) not in (*table.headers.values(), "")]]
-    names = table.rows["image"] + ("#" + table.rows["box"] if "box" in roles else "")
+    names = box_names(table.rows) if "box" in roles else table.rows["image"]
     keys, own = pd.Index(names.map(name_key)), collection.photos["image"].map(name_key)
     if keys.has_duplicates:
         raise InputError(f"{path.name} has two rows for {keys[keys.duplicated()][0]!r}. Keep one.")

@@ -15,7 +15,7 @@ from tagvote.collection.source import name_key
 from tagvote.collection.tags import normalize
 from tagvote.errors import InputError
 from tagvote.features.grid import unit_length
-from tagvote.features.meanings import word_meanings
+from tagvote.features.meanings import as_prompt, word_meanings
 from tagvote.features.pretrained import network_for
 from tagvote.features.registry import BEST, ENCODERS, DescribeTexts, require_installed
 from tagvote.neighbors.points import Points
@@ -140,7 +140,7 @@ class LookSearch:
         known, tag = self._stored.meanings, normalize(spelling)
         if known is not None and tag in self._results.words:
             return known[self._results.words.get_loc(tag)].astype(np.float32)
-        return self._meaning_of(_as_prompt(spelling)) if self._stored.encoder else None
+        return self._meaning_of(as_prompt(spelling)) if self._stored.encoder else None
 
     def _meaning_of(self, text: str) -> np.ndarray:
         with self._lock:
@@ -159,8 +159,4 @@ class LookSearch:
         )
         meaning = word_meanings(name, ["animal"], encoder.settings, files, self._folder.cache, 1)
         describe = self._open.enter_context(encoder.text_describer(encoder.settings, files))
-        return describe, unit_length(describe([_as_prompt("animal")]))[0] - meaning[0, :-1]
-
-
-def _as_prompt(word: str) -> str:
-    return f"a photo of {word.replace('_', ' ')}.".lower()
+        return describe, unit_length(describe([as_prompt("animal")]))[0] - meaning[0, :-1]

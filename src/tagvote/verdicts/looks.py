@@ -15,9 +15,10 @@ from tagvote.features.grid import unit_length
 from tagvote.methods.folksonomy import Folksonomy
 from tagvote.neighbors.points import Points, narrowed, usable_width
 from tagvote.parallel import blocks
+from tagvote.verdicts.vocabulary import PLAIN_FIT
 
 _SAMPLE, _MOST_EXAMPLES, _MOST_ANSWERS = 2000, 500, 500
-_PLAIN_FIT, _STAND_INS = 0.055, 2  # a right tag's usual fit, and as how many examples it counts
+_STAND_INS = 2  # as how many examples the usual fit counts
 # Log odds per unit of: a photo's fit to the meaning, the examples' mean fit, its likeness to them,
 # the log of the word's share of the tagged photos, and 1.
 _WITH_MEANING = np.array([75, -71.6, 2.26, 0.56, 1.0])
@@ -77,7 +78,7 @@ class Looks:
         share = share if len(tagged) else max(share, _SHARE_IF_NEW)
         meaning = np.zeros_like(self.centre) if meaning is None else meaning
         fits, count = float((photos @ meaning).sum()), len(photos)
-        usual = max((fits + _STAND_INS * _PLAIN_FIT) / (count + _STAND_INS), _LEAST_USUAL_FIT)
+        usual = max((fits + _STAND_INS * PLAIN_FIT) / (count + _STAND_INS), _LEAST_USUAL_FIT)
         trust = _trust(fits / count, photos - self.centre) if count else meaning.any()
         per_fit, per_usual, per_likeness, per_share, constant = (
             trust * _WITH_MEANING + (1 - trust) * _WITHOUT_MEANING

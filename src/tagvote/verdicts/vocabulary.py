@@ -13,7 +13,7 @@ from tagvote.words.kind import Kind
 from tagvote.words.lexicon import in_english, look_up
 from tagvote.words.plain import plain
 
-_PLAIN_FIT = 0.055  # SigLIP 2's usual cosine for a right tag
+PLAIN_FIT = 0.055  # SigLIP 2's usual cosine for a right tag
 _ABSTRACT, _ABSTRACT_SPREAD = 0.5, 0.08  # halfway from things to notions
 
 
@@ -65,4 +65,4 @@ def things_among_names(folksonomy: Folksonomy, words: pd.DataFrame) -> np.ndarra
     pairs = np.flatnonzero(named.to_numpy()[tags.ids])
     fits = meanings.of_pairs(folksonomy.points, tags.rows[pairs], tags.ids[pairs])
     usual = pd.Series(fits).groupby(tags.ids[pairs]).median()
-    return usual.index[usual >= _PLAIN_FIT].to_numpy()
+    return usual.index[usual >= PLAIN_FIT].to_numpy()

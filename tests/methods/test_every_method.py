@@ -202,6 +202,16 @@ def test_photos_that_cannot_be_told_apart_get_finite_scores(method, vectors):
     assert np.isfinite(tagvote.score_tags(vectors, tags, method=method)["score"]).all()
 
 
+@every_method
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_where_no_tagged_photo_has_features_no_tag_gets_a_verdict(method):
+    """As in a set whose boxes are all too small."""
+    vectors = np.vstack([np.zeros((30, 3)), np.eye(3)[np.arange(30) % 3]])
+    model = tagvote.TagModel(method).fit(vectors, [["odd"], ["even"]] * 15 + [[]] * 30)
+    assert set(model.check()["reason"]) == {"featureless photo"}
+    assert np.isfinite(model.suggest()["score"]).all()
+
+
 @pytest.mark.parametrize("method", ["auto", "visual"])
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("photos", [1, 2, 5])

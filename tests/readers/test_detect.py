@@ -22,6 +22,14 @@ def test_folders(tmp_path, names, reader):
     assert detect_source(tmp_path, owner="day") == Source(reader, str(tmp_path), owner="day")
 
 
+def test_a_yolo_set_of_mostly_backgrounds(tmp_path):
+    (tmp_path / "classes.txt").write_text("cat\n")
+    for number in range(99):
+        (tmp_path / f"{number}.txt").touch()
+    [*tmp_path.glob("[0-9]*.txt")][-1].write_text("0 0.5 0.5 0.1 0.1\n")
+    assert detect_source(tmp_path).reader == "yolo"
+
+
 def test_tables(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     table, vectors, photos = (tmp_path / name for name in ("t.CSV", "e.npy", "photos"))

@@ -89,8 +89,14 @@ def recognizes(folder: Path) -> bool:
     """As Ultralytics, Label Studio and Roboflow lay a set out, or CVAT, labelImg and Darknet."""
     lists = [path for place in (folder, *sorted(folder.glob("*/"))) for path in _lists_in(place)]
     places = ("", "*/", "labels/*/", "*/labels/")
-    texts = (path for place in places for path in islice(folder.glob(f"{place}*.txt"), 20))
+    # An empty file is a background, as most of a set's may be.
+    filled = (filter(_has_text, folder.glob(f"{place}*.txt")) for place in places)
+    texts = (path for paths in filled for path in islice(paths, 20))
     return bool(lists) and any(map(has_boxes, texts))
+
+
+def _has_text(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
 
 
 def watched(source: Source) -> Watched:

@@ -35,7 +35,10 @@ class Learner:
         groups = np.arange(tags.photos) if owners is None else owners[: tags.photos]
         uses = pd.DataFrame({"word": tags.ids, "owner": groups[tags.rows]})
         self.owner_counts = np.bincount(uses.drop_duplicates()["word"], minlength=len(tags.words))
+        # A photo that nobody tagged is no evidence against any tag.
+        usable = (np.diff(tags.starts) > 0) & (points.norms > 0)
         learnable = (tags.counts >= FEWEST_PHOTOS) & (self.owner_counts >= FEWEST_OWNERS)
+        learnable &= usable.any()
         if folksonomy.meanings:  # better than learning from the few photos without a word
             learnable &= np.count_nonzero(np.diff(tags.starts)) - tags.counts >= FEWEST_PHOTOS
         by_use = np.argsort(-self.owner_counts, kind="stable")
@@ -50,8 +53,6 @@ class Learner:
         tagged = max(np.count_nonzero(np.diff(tags.starts)), 1)
         self.rates = (tags.counts[self.words] / tagged).astype(np.float32)
 
-        # A photo that nobody tagged is no evidence against any tag.
-        usable = (np.diff(tags.starts) > 0) & (points.norms > 0)
         # An owner's weight grows with the root of their photos: more than one, far less than all.
         self.weights = usable / np.sqrt(np.maximum(np.bincount(groups, usable), 1))[groups]
         rng = np.random.default_rng(folksonomy.seed)

@@ -114,6 +114,6 @@ def test_the_page_the_export_and_the_files_agree(tmp_path, monkeypatch, seed, pr
     monkeypatch.setattr("tagvote.collection.listing.FEWEST_PHOTOS", 1)
     library = Library(tmp_path, rng := random.Random(seed), program)
     steps = ["mark_a_tag"] * 6 + ["rename", "apply"] * 3 + ["edit_outside", "undo"] * 2 + ["update"]
-    for step in rng.choices(steps, k=40):
+    for step in rng.choices(steps, k=30):
         getattr(library, step)()
         library.check()

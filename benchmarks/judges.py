@@ -5,6 +5,7 @@ Vectors and answers are kept in the user's cache folder, as the first run takes 
 
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -85,6 +86,17 @@ def tagged_mirflickr(data):
     collection = _collection(source)
     truth = join_truth(collection, READERS["mirflickr"].read_truth(source), None)
     return Photos(collection.photos)[collection.tags["row"].unique()], collection.tags, truth
+
+
+def judged_mirflickr(data):
+    """The 500 uncropped photos whose every tag models judged, and those tags with `relevant`."""
+    photos, tags, truth = tagged_mirflickr(data)
+    judged = truth.judged.query("truth == 'model_labelled'")[["row", "tag", "relevant"]]
+    crops = photos[np.unique(judged["row"])].table
+    paths = [str(data / "mirflickr-500" / Path(path).name) for path in crops["path"]]
+    listed = crops[["image"]].assign(archive="", path=paths).reset_index(drop=True)
+    table = listed.join(inspect_photos(listed, cache_folder(), CORES)).set_axis(crops.index)
+    return Photos(table), tags.merge(judged)
 
 
 def ours(photos, tags, feature="siglip2", looks=0):

@@ -18,6 +18,7 @@ MODULES = {
     "kennedy": "scale",
     "real_classes": "verdicts",
     "real_keywords": "verdicts",
+    "judged_keywords": "verdicts",
     "promise": "promise",
     "coverage": "verdicts",
     "mirflickr": "verdicts",
@@ -48,7 +49,8 @@ if __name__ == "__main__":
         "--data",
         type=Path,
         default=Path(),
-        help="holds cifar10n, coco128, full-size, nus-sample, div400 and mirflickr25k-128px",
+        help="holds cifar10n, coco128, full-size, nus-sample, div400, mirflickr-500 and "
+        "mirflickr25k-128px",
     )
     given = parser.parse_args()
     if unknown := set(given.names) - MODULES.keys():

@@ -10,6 +10,7 @@ from judges import (
     QUALITY,
     cifar10n,
     cleanlab,
+    judged_mirflickr,
     looking,
     nus_sample,
     ours,
@@ -50,6 +51,16 @@ def real_keywords(data):
         for half, some in [*((half, known[mine]) for half, mine in halves.items()), ("all", known)]:
             rows.append((half, name, *quality(some, some["shown"] == 0)))
     report("nus-sample against NUS-WIDE's truth", ["Half", "Judge", *QUALITY], sorted(rows))
+
+
+def judged_keywords(data):
+    photos, tags = judged_mirflickr(data)
+    judges = JUDGES | {"tagvote, a second look at 250": partial(ours, looks=250)}
+    rows = []
+    for name, judge in judges.items():
+        known = judge(photos, tags)[["row", "tag", "p_wrong", "verdict"]].merge(tags)
+        rows.append((name, *quality(known, ~known["relevant"])))
+    report("MIRFLICKR-500 against model-labelled truth", ["Judge", *QUALITY], rows)
 
 
 def coverage(data):

@@ -35,7 +35,7 @@ def asked(tmp_path, monkeypatch):
             raise KeyboardInterrupt
         asked.extend(questions := [(numbers[photo], word) for word in words])
         plain = list(colours.COLOURS)[decode(photo).mean(axis=(0, 1)).argmax()]
-        return np.array([8.0 if q == MISSED or q[1] == plain else -6.0 for q in questions])
+        return np.array([11.0 if q == MISSED or q[1] == plain else -9.0 for q in questions])
 
     monkeypatch.setattr("tagvote.features.smolvlm.asker", lambda _: nullcontext(answer))
     return asked

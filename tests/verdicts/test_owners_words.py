@@ -93,8 +93,8 @@ def test_only_english_words_for_things_are_asked_about_the_likeliest_wrong_first
     assert chances.is_monotonic_decreasing and model.questions(1).equals(questions[:1])
 
 
-@pytest.mark.parametrize(("uses", "limit"), [(4, 0.5), (12, 1.28)])
-def test_a_keyword_is_removed_only_if_both_looks_are_against_it(uses, limit):
+@pytest.mark.parametrize("uses", [4, 12])
+def test_a_keyword_is_removed_only_if_both_looks_are_against_it(uses):
     things = "dog car boat tiger horse table chair bridge flower train bottle tree".split()  # noqa: SIM905
     shown = things * uses
     lists = [[word, "2020"] for word in shown]
@@ -109,6 +109,6 @@ def test_a_keyword_is_removed_only_if_both_looks_are_against_it(uses, limit):
             model.check(NO_MARKS, Goal()).table["verdict"][questions["pair"]] == "remove"
         ).tolist()
 
-    is_low = model._own.standings[questions["pair"]] < limit
+    is_low = model._own.standings[questions["pair"]] < 1.28
     assert 0 < is_low.sum() < len(is_low)
     assert removed(-12.0) == is_low.tolist() and not any(removed(-1.9))

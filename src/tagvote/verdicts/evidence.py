@@ -104,7 +104,7 @@ _FEWEST_IN_A_CLASS = 5  # photos, or it is judged as a keyword
 _REACH, _MISSED = (2, 3.5, 4.7), (0.4, 0.2, 0)
 _NEVER_SHOWN = (Kind.CAMERA, Kind.PRAISE, Kind.RIGHTS)
 # A second look's answer is log odds of yes. Each unit below the neutral one adds to those of wrong.
-_NEUTRAL_ANSWER, _PER_ANSWER, _CLEAR_NO = 1.0, 0.5, -2.0
+_NEUTRAL_ANSWER, _PER_ANSWER, _CLEAR_NO = 1.0, 0.35, -2.0
 _PER_RIVAL = 0.3  # for a class instead: each unit by which its rival's answer is higher
 _WORTH_ASKING, _MOST_QUESTIONS = 0.1, 8  # the chance of being wrong, and for one photo
 
@@ -265,10 +265,9 @@ def weigh(
     flaws = seen.flaws[seen.tags.rows]
     reasons[flawed := flaws != ""] = flaws[flaws != ""]
     judgeable, never = visual & ~spared & ~flawed, spared | flawed | ~(visual | seen.knows_meanings)
-    # No look may speak for a keyword that is removed. The second misses other senses, as `boxer`
-    # for a dog: the probe has learned the owners' sense, but a rare word has only its name.
-    has_support = standings >= np.where(by_uses, _CONFIRMS_A_WORD, _SOME_SUPPORT)
-    has_support |= answers > _CLEAR_NO
+    # No look may speak for a keyword that is removed. The second misses other senses, such as
+    # `boxer` for a dog, and the first misses small things.
+    has_support = (standings >= _CONFIRMS_A_WORD) | (answers > _CLEAR_NO)
     is_safe = seen.of_words("may_be_name") | (has_support & ~first["competes"].to_numpy())
     if by_loss:
         is_safe = seen.auto_scores >= _PLAUSIBLE

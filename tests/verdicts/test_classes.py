@@ -9,6 +9,7 @@ from tagvote.collection.marks import NO_MARKS
 from tagvote.collection.photos import Collection
 from tagvote.collection.tags import tag_table
 from tagvote.features.grid import to_grid
+from tagvote.methods.folksonomy import Meanings
 from tagvote.model.fitted import FittedModel
 from tagvote.verdicts.names import Goal
 
@@ -71,18 +72,34 @@ def test_a_photo_with_thousands_of_tags_hardly_moves_the_others(tags_each):
     assert before.isin(["remove", "review"]).sum() > 100 and (before != after).sum() < 8
 
 
-def test_blank_frames_and_noise_are_outliers_without_a_proposed_class():
-    rng, labels = np.random.default_rng(0), np.arange(90) % 3
+def doubts_among_sketched(vectors, labels, meanings=None):
+    """Photo 0 is blank, and the sketches of 1 and 2 are noise."""
+    rng = np.random.default_rng(0)
     sketches = rng.integers(256, size=(90, 3, 3)).repeat(4, axis=1).repeat(4, axis=2)
     sketches[0], sketches[1], sketches[2] = 0, *rng.normal(128, 12, (2, 12, 12))
-    vectors = rng.normal(np.eye(8)[labels], 0.1)
-    vectors[:2], vectors[3] = vectors[5], np.eye(8)[7]  # only 2 looks like its class, as grass may
     photos = pd.DataFrame(
         {"sketch": [bytes(each.astype("u1")) for each in sketches], "owner": "", "image": ""}
     )
     collection = Collection(photos, tag_table(range(90), labels.astype(str)), None, {})
-    model = FittedModel.of_collection(collection, to_grid(vectors), None, "auto", None, 0, 1)
+    model = FittedModel.of_collection(
+        collection, to_grid(vectors), None, "auto", None, 0, 1, meanings=meanings
+    )
     table = model.check(NO_MARKS, Goal()).table.query("verdict != 'keep'")
-    assert table[["verdict", "reason", "proposed"]].T.to_dict("list") == {
+    return table[["verdict", "reason", "proposed"]].T.to_dict("list")
+
+
+def test_blank_frames_and_noise_are_outliers_without_a_proposed_class():
+    labels = np.arange(90) % 3
+    vectors = np.random.default_rng(0).normal(np.eye(8)[labels], 0.1)
+    vectors[:2], vectors[3] = vectors[5], np.eye(8)[7]  # only 2 looks like its class, as grass may
+    assert doubts_among_sketched(vectors, labels) == {
         row: ["review", "outlier", -1] for row in (0, 1, 3)
     }
+
+
+def test_a_texture_that_fits_another_class_is_no_outlier():
+    labels = np.arange(90) % 3
+    vectors = np.random.default_rng(0).normal(np.eye(8)[labels], 0.1)
+    vectors[1], vectors[2] = np.eye(8)[0], np.eye(8)[0] + np.eye(8)[7] / 2
+    doubts = doubts_among_sketched(vectors, labels, Meanings(0.15 * np.eye(3, 9, dtype="f4")))
+    assert doubts[1] == ["remove", "low score", 0] and doubts[2] == ["review", "outlier", -1]

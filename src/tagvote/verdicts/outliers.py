@@ -51,8 +51,10 @@ class Outliers:
     def find(self, queries: Queries, scores: np.ndarray, flaws: np.ndarray) -> np.ndarray:
         """The photos' `flaws`, with all outliers. `scores` are those of their labels."""
         signs = self._own if queries is self._folksonomy.own else self._signs(queries)
-        strange = ((signs - self._centre) / self._spread).mean(axis=1) >= _CUTS[signs.shape[1]]
-        strange |= flaws == _NOISY
+        signs = (signs - self._centre) / self._spread
+        fits_a_name = (signs[:, 1:] < 0).any(axis=1)  # as a zebra does, whose sketch is noisy
+        strange = signs.mean(axis=1) >= _CUTS[signs.shape[1]]
+        strange |= (flaws == _NOISY) & ~fits_a_name
         strange[queries.asked.rows[scores >= _PLAINLY_ITS_CLASS]] = False
         return np.where(np.isin(flaws, ["", _NOISY]), np.where(strange, Reason.OUTLIER, ""), flaws)
 

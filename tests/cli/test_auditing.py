@@ -84,10 +84,10 @@ def test_a_listed_photo_is_the_longest_that_fits_and_a_needed_path_stays(tmp_pat
     assert without_photos(listed, photos, {"a.jpg"}) == b"x\\val\\a.jpg\nba.jpg"
     assert without_photos(listed, photos, {"val/a.jpg"}) == b"x/a.jpg\nba.jpg"
     (tmp_path / "here").mkdir()
-    for text in ("path: .\ntrain: here\n", "path: inner\ntrain: elsewhere\n"):
-        assert without_path(text, tmp_path) == text
-    text = "path: ../sets/a  # root\ntrain:\n  - 'here'\n"
-    assert without_path(text, tmp_path) == f"# {text}"
+    text = "path: inner\ntrain: elsewhere\n"
+    assert without_path(text, tmp_path) == text
+    for text in ("path: .\ntrain: here\n", "path: ../sets/a  # root\ntrain:\n  - 'here'\n"):
+        assert without_path(text, tmp_path) == f"# {text}"
 
 
 def test_a_mark_follows_its_box_to_another_line(tagvote, tmp_path):

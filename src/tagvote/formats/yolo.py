@@ -115,7 +115,7 @@ def without_path(text: str, folder: Path) -> str:
     train = re.search(r"""^train:[\s\["'-]*([^\r\n"'#,\]]+)""", text, re.M)
     if not (train and (folder / train[1].strip()).exists()):
         return text
-    return re.sub(r"^(\ufeff?)(path:(?! *\.? *\r?$))", r"\1# \2", text, flags=re.M)
+    return re.sub(r"^(\ufeff?)path:", r"\1# path:", text, flags=re.M)
 
 
 _Found = dict[int, tuple[str, tuple[int, int]]]

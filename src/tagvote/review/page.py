@@ -32,7 +32,7 @@ _PER_FILE = {"details": 50, "photos": 20_000}
 _USUALLY_PER_FILE = 200_000
 _EXPLANATIONS = {
     "low score": "The photo does not fit this tag.",
-    "borderline score": "The photo fits this tag poorly, but some evidence speaks for it.",
+    "borderline score": "It may be wrong, but the evidence is too weak or mixed to remove it.",
     "good score": "The photo looks like others that carry this tag.",
     "fits the word": "The photo fits what this word means, better than nearly all without it.",
     "place": "A photo need not show where it was taken.",

@@ -41,7 +41,8 @@ def aligned(given: pd.DataFrame, tags: TagIndex, listed: Sequence[str], where: s
     if (numbers < 0).any() or (abs(sums - 1) > 0.05).any():
         raise InputError(
             f"{where} does not hold probabilities: its rows add up to {sums.min():.3g} to "
-            f"{sums.max():.3g}, and its least value is {np.nanmin(numbers):.3g}. Apply a softmax."
+            f"{sums.max():.3g}, and its least value is {np.nanmin(numbers):.3g}. Apply a softmax "
+            "to logits, or divide other scores by their row's sum."
         )
     chances = numbers[:, columns.get_indexer(tags.words)]
     _require_same_order(

@@ -126,7 +126,7 @@ function repaint() {
   if (canSelect() && view.first !== undefined) tell("scope", nextSelection().whole && view.entries.length > PAGE ? "all pages" : "page");
   for (const button of document.querySelectorAll(".marking")) Object.assign(button, { disabled: !subjects.length, hidden: view.name === "leaks" && !itself });
   byId("ask-keyword").hidden = view.blind || !chosenRows(PAGE).length || itself;
-  tell("give", `Give to ${selectionShows() ? `the ${number(selected)} selected` : "this photo"}`);
+  tell("give", `Give to ${selectionShows() ? `the ${number(selected)} selected` : isBox(view.chosen?.row) ? "this box" : "this photo"}`);
   byId("move").hidden = view.blind || !(SETUP.classes && subjects.length && !offered);
   byId("move").disabled = !SETUP.moves && selected <= PAGE && !subjects.some(proposalFor);
   byId("save").disabled = !marks.own.size && !marks.elsewhere.size;

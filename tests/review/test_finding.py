@@ -83,7 +83,13 @@ def test_from_a_sentence_to_a_new_keyword_in_the_files(user, serve, album, comma
     assert user.text("#marked") == str(20 + 8)  # twelve are red already
     user.press("u")
     assert (user.text("#marked"), len(user.selected())) == ("0", 20)
+    give(user, "Warm|red")
+    assert "12 had “red” already, and got no new parent" in user.text("#told")
+    user.press("u")
     give(user, "Colours|Warm|<b>Fire")
+    user.press("w")
+    assert user.text("#told").startswith("Took “<b>Fire” off this photo")
+    user.press("u")
     assert user.texts(".offers .verdict") == ["+ <b>Fire"] * 20
 
     assert "Colours|Warm|<b>Fire" in command("apply", album, "--yes")

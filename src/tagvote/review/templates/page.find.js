@@ -136,7 +136,7 @@ async function give() {
   await leaveField();
   await relearn();
   const count = new Set(changes.map(([{ row }]) => row)).size, [{ spelling, to }] = keywords;
-  byId("told").replaceChildren(`Gave ${keywords.map((each) => `“${each.to || each.spelling}”`).join(", ")} to ${counted(count, "photo")}.${count < rows.length ? ` ${number(rows.length - count)} had it already.` : ""} `,
+  byId("told").replaceChildren(`Gave ${keywords.map((each) => `“${each.to || each.spelling}”`).join(", ")} to ${counted(count, "photo")}.${count < rows.length ? ` ${number(rows.length - count)} had ${to ? `“${spelling}” already, and got no new parent` : "it already"}.` : ""} `,
     SERVED ? make("a", { href: findAddress("lacking", to || spelling) }, `Find more for “${spelling}”`) : "");
 }
 

@@ -26,6 +26,7 @@ async function markTargets(answerFor, { advance = true, subjects = targets() } =
   const count = await record(changes);
   const onTile = view.chosen?.key === subjectAt(view.at).key;
   if (inBulk) tell("told", `${counted(count, "tag")} ${advance ? "marked" : "cleared"}. Undo takes them all back.`);
+  else if (view.name === "find" && view.chosen?.whole && changes[0][1].relevant !== "1") tell("told", `Took ${changes.map(([{ spelling }]) => `“${spelling}”`).join(", ")} off this photo. Undo takes that back.`);
   if (inBulk) view.selected.clear();
   view.span = view.clicked = undefined;
   if (view.blind && advance) await goTo(nextUnmarked(view.at + 1));

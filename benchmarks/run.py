@@ -17,6 +17,7 @@ MODULES = {
     "approximate": "scale",
     "kennedy": "scale",
     "real_classes": "verdicts",
+    "weak_classes": "verdicts",
     "real_keywords": "verdicts",
     "judged_keywords": "verdicts",
     "promise": "promise",

@@ -19,6 +19,7 @@ from judges import (
 )
 from measuring import report
 
+import tagvote
 from tagvote.evaluation.estimates import Bootstrap
 from tagvote.evaluation.metrics import refinement_metrics
 
@@ -38,6 +39,22 @@ def real_classes(data):
                 found = quality(judge(photos[some.index], tags), wrong)
                 rows.append((column, f"{wrong.mean():.0%}", name, *found))
         report(f"CIFAR-10N, {half}", ["Labels", "Wrong", "Judge", *QUALITY], rows)
+
+
+def weak_classes(data):
+    """The held-out half, without meanings. A random projection weakens SigLIP 2 by degrees."""
+    photos, labels = cifar10n(data)
+    some, rng, rows = labels[2500:], np.random.default_rng(0), []
+    strong = photos[some.index].vectors("siglip2").astype(np.float32)
+    strong -= strong.mean(axis=0)
+    features = {"scd": photos[some.index].vectors("scd")}
+    for width in (12, 32, 96):
+        features[f"{width} columns"] = strong @ rng.normal(size=(strong.shape[1], width))
+    features["all columns"] = strong
+    for name, column in product(features, ("truth", "random1")):
+        checked = tagvote.TagModel().fit(features[name], some[column].tolist()).check()
+        rows.append((name, column, *quality(checked, some[column] != some["truth"])))
+    report("CIFAR-10N with weaker features", ["Feature", "Labels", *QUALITY], rows)
 
 
 def real_keywords(data):

@@ -19,6 +19,7 @@ from tagvote.errors import InputError
 from tagvote.formats.crops import as_crop, crop_mark
 from tagvote.formats.images import as_file, decode, for_people, stored_size
 from tagvote.formats.yolo import read_boxes, without_path, without_photos
+from tagvote.store.folder import OutputFolder
 
 QUICKLY = "--feature", "scd", "--cores", "1"
 
@@ -187,6 +188,19 @@ def test_limits_set_the_status_and_a_leak_leaves_the_set(classes, tagvote):
     again = "run", classes / "set/val", "--tags", "folders", "--out", out, *QUICKLY
     shutil.move(classes / "set/train/blue", classes / "set/val/more")
     assert "has no splits" in tagvote(*again, "--fail-on", "leaks=0", status=3)
+
+
+def test_a_share_of_wrong_labels_that_is_only_assumed_is_not_reported(tagvote, tmp_path):
+    labels = np.arange(120) % 3
+    np.save(vectors := tmp_path / "v.npy", np.random.default_rng(0).normal(np.eye(8)[labels], 0.9))
+    rows = pd.DataFrame({"image": [f"{row}.jpg" for row in range(120)], "tag": labels})
+    rows.to_csv(table := tmp_path / "tags.csv", index=False)
+    run = "run", table, "--embeddings", vectors, "--out", (out := tmp_path / "out")
+    said = tagvote(*run, "--fail-on", "wrong=0.5", status=3)
+    assert "too poorly" in said and "wrong cannot be checked" in said
+    overall = results(out).summary["overall"]
+    assert overall["wrong"] is None and overall["keep"] > 0
+    assert OutputFolder(out).results().evidence.rate_is_assumed
 
 
 def test_predictions_are_matched_by_name_and_faults_named(classes, tagvote):

@@ -12,6 +12,7 @@ from tagvote.features.grid import to_grid
 from tagvote.methods.folksonomy import Meanings
 from tagvote.model.fitted import FittedModel
 from tagvote.verdicts.names import Goal
+from tagvote.verdicts.outliers import flaws_of
 
 
 def clusters(sizes, seed=0):
@@ -52,6 +53,20 @@ def test_labels_that_the_pixels_do_not_tell_are_not_doubted():
     assert set(table["verdict"][~far]) == {"unknown"} and far.sum() <= 3
 
 
+def looks_apart_from_classes(photos, seed):
+    """Photos cluster by a look, such as their colour, that goes with the class only loosely."""
+    rng = np.random.default_rng(seed)
+    truth = rng.choice(8, photos, p=np.array([12, 4, 2, 2, 1, 1, 1, 1]) / 24)
+    looks = np.where(rng.random(photos) < 0.5, truth, rng.integers(8, size=photos))
+    return 0.5 * rng.normal(size=(8, 24))[looks] + rng.normal(size=(photos, 24)), truth
+
+
+@pytest.mark.parametrize("photos, seed", [(150, 3), (1000, 1)])
+def test_a_weak_features_mistakes_are_not_taken_for_the_labels(photos, seed):
+    verdicts = tagvote.TagModel().fit(*looks_apart_from_classes(photos, seed)).check()["verdict"]
+    assert (verdicts == "remove").sum() == 0 and (verdicts == "review").mean() < 0.08
+
+
 def test_an_unseen_photo_is_judged_like_the_fitted():
     vectors, truth = clusters([101] * 4)
     labels, new = (truth + (np.arange(404) % 10 == 5)) % 4, np.arange(404) % 101 == 0
@@ -70,6 +85,14 @@ def test_a_photo_with_thousands_of_tags_hardly_moves_the_others(tags_each):
         for last in (tags[-1], [f"w{word}" for word in range(3000)])
     )
     assert before.isin(["remove", "review"]).sum() > 100 and (before != after).sum() < 8
+
+
+def test_without_meanings_a_coarse_texture_is_not_noise():
+    blocks, grain = np.indices((4, 4)).sum(axis=0) % 2, np.arange(12) % 3 - 1
+    texture = 100 + 16 * np.kron(blocks, np.ones((3, 3))) + 16 * grain  # a ratio of 0.52
+    sketches = [texture, *np.tile(np.arange(144), (9, 1))]
+    photos = pd.DataFrame({"sketch": [bytes(each.astype("u1")) for each in sketches]})
+    assert [flaws_of(photos, meanings)[0] for meanings in (True, False)] == ["noisy", ""]
 
 
 def doubts_among_sketched(vectors, labels, meanings=None):

@@ -15,7 +15,7 @@ from tagvote.formats.cache_folder import can_write
 _SHOWN_IN_A_TERMINAL = 20
 _OVER_A_LIMIT = 3  # as an exit status: 1 is an error, and 2 a bad argument
 _UNMEASURED = {
-    "wrong": "no label could be judged",
+    "wrong": "the feature could not tell how many labels are wrong",
     "leaks": "the source has no splits, such as folders train and val, or a column `split`",
     "outliers": "it needs 50 photos or boxes with one class each",
 }

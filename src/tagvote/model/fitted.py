@@ -123,7 +123,9 @@ class FittedModel:
             evidence.pairs["removable"] &= ~overlap_a_class(
                 self._photos, self.folksonomy.tags, rivals
             )
-        return evidence
+        return replace(
+            evidence, rate_is_assumed=bool(self._classes and self._classes.rate_is_assumed)
+        )
 
     def questions(self, photos: int) -> pd.DataFrame:
         """What to ask in a second look at that many photos."""
@@ -262,7 +264,7 @@ class FittedModel:
         )
         if are_classes(self.folksonomy.tags):
             if self._photos is not None and queries is self.folksonomy.own:
-                seen.flaws[:] = flaws_of(self._photos)
+                seen.flaws[:] = flaws_of(self._photos, seen.knows_meanings)
             seen.flaws[:] = self._outliers.find(queries, seen.auto_scores, seen.flaws)
         return seen
 

@@ -78,7 +78,7 @@ def write_page(
         _keep_only(files.glob(f"{THUMBNAILS}/*/*.jpg"), set(some["digest"]))
     with step("Writing the page"):
         about, setup = _write_data(folder, folder.path / PAGE_FILES / "data", public, run)
-        overview = Overview(public.collection.photos, public.collection.tags, public.decision.table)
+        overview = Overview(public.collection.photos, public.collection.tags, public.decision)
         outcome = render_outcome(about, public.decision, overview if run["moves"] else None)
         write_text(folder.path / PAGE, render_page(about, setup, outcome))
         if not private.any():
@@ -106,6 +106,7 @@ def render_outcome(about: Facts, decision: Decision, overview: Overview | None) 
         overview=overview,
         thresholds=decision.thresholds,
         lesson=decision.lesson,
+        caveat=decision.caveat,
         confidence=CONFIDENCE,
         needed=judgements_needed(loss) if loss else 0,
         verdicts={verdict.value: counts.get(verdict, 0) for verdict in Verdict},

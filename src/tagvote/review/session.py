@@ -81,7 +81,7 @@ class Session:
             results = self.results()
             decision = results.decide(self._folder.marks(results), self._folder.protected())
             columns = (column.tobytes() for column in changing_columns(decision.table).values())
-            overview = Overview(results.photos, results.tags, decision.table)
+            overview = Overview(results.photos, results.tags, decision)
             shown = render_outcome(
                 results.about, decision, overview if results.has_classes else None
             )

@@ -93,7 +93,7 @@ class Outputs:
         with step("Writing tables"):
             write_tables(folder.path, collection, decision.table, findings)
             write_vectors(folder.path / layout.VECTORS, advice.vectors)
-            overview = Overview(collection.photos, collection.tags, decision.table)
+            overview = Overview(collection.photos, collection.tags, decision)
             summary = overview.summary(
                 leaks(collection.photos, duplicates), are_classes(collection.index)
             )

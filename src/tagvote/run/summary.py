@@ -123,6 +123,7 @@ def summary(collection: Collection, decision: Decision, findings: Findings, look
         *about["notes"],
         about["caveat"] and f"This is a {about['caveat']}.",
         decided and threshold_note(decision.thresholds, bool(judged), int(tags["judgeable"].sum())),
+        decision.caveat,
         decision.lesson,
         looked,
         lower_precision_note(decision),

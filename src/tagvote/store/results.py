@@ -115,7 +115,7 @@ def read_results(path: Path) -> Results:
         Source(**about.pop("source")),
         stored["photos"],
         stored["tags"],
-        Evidence(stored["pairs"], stored["nulls"]),
+        Evidence(stored["pairs"], stored["nulls"], stored.get("rate_is_assumed", False)),
         Goal(**about.pop("goal")),
         None if rows is None else Answers(rows, ""),
         **about,

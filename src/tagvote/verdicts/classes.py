@@ -3,7 +3,8 @@
 P(true class | photo) is a softmax of a held-out ridge regression, the fit of the class's name, a
 user's own prediction and the class's frequency. A confusion matrix gives P(label | true class). EM
 fits both to the labels, and the ridge is then fitted again to the inferred classes, so that it
-unlearns consistent mistakes.
+unlearns consistent mistakes. With a weak feature EM takes the ridge's mistakes for the labels',
+so there the share of wrong labels is assumed, and not fitted.
 """
 
 import numpy as np
@@ -24,6 +25,9 @@ _PRIOR_PHOTOS = 50  # of each class, whose wrong labels follow the classes' size
 _LEAST_PREDICTED = 1e-3  # since networks are overconfident
 _SUREST = 0.995  # since the model is not exact
 _LEAST_LEVEL = 0.25  # of a class, as a share of that of all
+_MOST_WRONG, _ASSUMED_RATE = 0.5, 0.05
+# The mean chance of a photo's likeliest class. Less will do with names, which saw no label.
+_SURE, _SURE_BY_NAMES, _TELLING_SLOPE = 0.8, 0.55, 0.5
 
 Contest = tuple[np.ndarray, np.ndarray, np.ndarray]
 
@@ -36,6 +40,7 @@ class Classes:
 
     def __init__(self, learner: Learner, predictions: np.ndarray | None = None) -> None:
         self._predictions = predictions
+        self._probe: Probe
         self._learner, folksonomy = learner, learner.folksonomy
         tags, points, meanings = folksonomy.tags, folksonomy.points, folksonomy.meanings
         weights = learner.weights * (np.diff(tags.starts) == 1)
@@ -47,17 +52,29 @@ class Classes:
             self._frequencies = np.log(counts)
         sample = learner.sample
         self._centre = meanings and meanings.sides_of(points[sample]).sum(0) / max(len(sample), 1)
-        self._levels, self._slopes = np.ones(size), np.array([4.0, 1.0, 0.5])
+        self.rate_is_assumed = False
+        if np.count_nonzero(counts) > 1 and not self._learn(rows, given, weights):
+            self.rate_is_assumed = True
+            self._learn(rows, given, weights)
+
+    def _learn(self, rows: np.ndarray, given: np.ndarray, weights: np.ndarray) -> bool:
+        """Returns whether the photos tell the classes apart well enough to believe the fit."""
+        folksonomy, folds = self._learner.folksonomy, self._learner.folds
+        points, shape = folksonomy.points, (folksonomy.tags.photos, len(self._frequencies))
+        self._levels, self._slopes = np.ones(shape[1]), np.array([4.0, 1.0, 0.5])
         classes, truth, penalty = given[:, None], np.ones((len(rows), 1)), None
-        for _ in range(_REFITS * (np.count_nonzero(counts) > 1)):
+        for _ in range(_REFITS):
             places = np.repeat(rows, classes.shape[1]), classes.ravel()
-            targets = sparse.csr_array((truth.ravel(), places), (tags.photos, size))
-            self._probe = Probe(
-                points, targets, weights, learner.folds, folksonomy.threads, penalty
-            )
+            targets = sparse.csr_array((truth.ravel(), places), shape)
+            self._probe = Probe(points, targets, weights, folds, folksonomy.threads, penalty)
             self._probe.penalty = penalty = penalty or _CAUTION * self._probe.penalty
             classes, terms = self._candidates(points, rows, given)
-            truth = self._fit(classes, terms)
+            by_photo = self._fit(classes, terms)
+            truth = self._infer(classes, by_photo)
+            if self._rate > _MOST_WRONG:
+                return False
+        names_tell = folksonomy.meanings and self._slopes[1] >= _TELLING_SLOPE
+        return by_photo.max(axis=1).mean() >= (_SURE_BY_NAMES if names_tell else _SURE)
 
     def judge(self, queries: Queries) -> Contest:
         """For each pair the chance that it is wrong, the likeliest other class, and its chance.
@@ -83,7 +100,7 @@ class Classes:
         self, points: Points, rows: np.ndarray, given: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Photos × classes, the given first, and for each the softmax's three terms."""
-        folksonomy, size = self._learner.folksonomy, len(self._levels)
+        folksonomy, size = self._learner.folksonomy, len(self._frequencies)
         meanings, count = (
             folksonomy.meanings,
             min(_CANDIDATES, np.isfinite(self._frequencies).sum()),
@@ -114,7 +131,7 @@ class Classes:
         return classes, terms
 
     def _fit(self, classes: np.ndarray, terms: np.ndarray) -> np.ndarray:
-        """Returns the chance of each candidate, given the photo and its label."""
+        """Returns the chance of each candidate, given the photo alone."""
         size, labels = len(self._levels), np.repeat(classes[:, 0], classes.shape[1])
         # A ridge predicts less for a small or noisy class. Its level is that of its own photos.
         own = np.maximum(terms[:, 0, 0], 0)
@@ -123,21 +140,23 @@ class Classes:
             squares / (sums + 1e-3), _LEAST_LEVEL * squares.sum() / sums.sum()
         )
         levelled = np.dstack([terms[..., 0] / self._levels[classes], terms[..., 1:]])
-        self._rate, self._confusions = 0.2, sparse.csr_array((size, size))
+        self._rate = _ASSUMED_RATE if self.rate_is_assumed else 0.2
+        self._confusions = sparse.csr_array((size, size))
         for _ in range(_ROUNDS):
             by_photo = self._by_photo(classes, terms)
             truth = self._infer(classes, by_photo)
-            self._rate = (len(truth) - truth[:, 0].sum() + 0.5) / (len(truth) + 10)
-            self._confusions = sparse.csr_array(
-                (truth.ravel(), (classes.ravel(), labels)), (size, size)
-            )
+            if not self.rate_is_assumed:
+                self._rate = (len(truth) - truth[:, 0].sum() + 0.5) / (len(truth) + 10)
+                self._confusions = sparse.csr_array(
+                    (truth.ravel(), (classes.ravel(), labels)), (size, size)
+                )
             # A step of Newton's method, under a standard normal prior scaled by 10.
             apart = levelled - np.einsum("pc,pct->pt", by_photo, levelled)[:, None]
             curvature = np.einsum("pc,pct,pcu->tu", by_photo, apart, apart) + 0.01 * np.eye(3)
             slope = np.einsum("pc,pct->t", truth, apart) - 0.01 * self._slopes
             change = np.linalg.solve(curvature, slope)
             self._slopes = np.maximum(self._slopes + change / max(np.abs(change).max(), 1), 0)
-        return self._infer(classes, self._by_photo(classes, terms))
+        return self._by_photo(classes, terms)
 
     def _odds(self, classes: np.ndarray, terms: np.ndarray) -> np.ndarray:
         by_ridge, by_name, by_prediction = self._slopes

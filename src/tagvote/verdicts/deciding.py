@@ -29,10 +29,12 @@ class Evidence:
     judgeable, removable: pixels can judge it; and may do so with `remove`.
 
     `nulls` are the scores of random photos, where the method's scale is known.
+    `rate_is_assumed` if the photos cannot tell what share of the labels is wrong.
     """
 
     pairs: pd.DataFrame
     nulls: np.ndarray | None = None
+    rate_is_assumed: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,15 @@ class Decision:
     table: pd.DataFrame
     thresholds: Thresholds
     sampled: tuple[bool, ...] = ()
+    rate_is_assumed: bool = False
+
+    @property
+    def caveat(self) -> str:
+        return self.rate_is_assumed * (
+            "This feature tells the classes apart too poorly to estimate how many labels are "
+            "wrong, so few are doubted, and wrong ones may be kept. A stronger feature, such as "
+            "siglip2, or your own model's --predictions may find more."
+        )
 
     @property
     def lesson(self) -> str:
@@ -116,7 +127,8 @@ def decide(
             **{name: pairs[name] & ~spared for name in ("judgeable", "removable")},
         }
     )
-    return Decision(table, thresholds, tuple((~blind["relevant"].astype(bool)).tolist()))
+    sampled = tuple((~blind["relevant"].astype(bool)).tolist())
+    return Decision(table, thresholds, sampled, evidence.rate_is_assumed)
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,11 @@ _PLAINLY_ITS_CLASS = 0.6  # as an auto score. A small class is far from most pho
 _FLAT = 3  # grey levels, as a sketch's standard deviation. Large noise is flat too
 # Small noise loses most of its contrast at a third of the sketch's size, as some textures do.
 _NOISY, _NOISE_RATIO, _MOST_OF_NOISE = "noisy", 0.6, 16
+_PLAIN_NOISE_RATIO = 0.45  # without meanings, since no name can then speak for a texture
 _MOST_FLAT = 0.2  # of the photos, or it is a set of textures
 
 
-def flaws_of(photos: pd.DataFrame) -> np.ndarray:
+def flaws_of(photos: pd.DataFrame, knows_meanings: bool) -> np.ndarray:
     """For each photo the Reason that its pixels alone give, or _NOISY, or ""."""
     flat = noisy = np.zeros(len(photos), bool)
     if photos["sketch"].iloc[0]:
@@ -28,7 +29,8 @@ def flaws_of(photos: pd.DataFrame) -> np.ndarray:
             each.std(axis=(1, 2))
             for each in (sketches, sketches.reshape(-1, 4, 3, 4, 3).mean((2, 4)))
         )
-        flat, noisy = fine < _FLAT, coarse < np.minimum(_NOISE_RATIO * fine, _MOST_OF_NOISE)
+        ratio = _NOISE_RATIO if knows_meanings else _PLAIN_NOISE_RATIO
+        flat, noisy = fine < _FLAT, coarse < np.minimum(ratio * fine, _MOST_OF_NOISE)
     usable = (flat | noisy).mean() <= _MOST_FLAT
     flaws = [are_too_small(photos), flat & usable, noisy & usable]
     return np.select(flaws, [Reason.TOO_SMALL.value, Reason.OUTLIER.value, _NOISY], "").astype(

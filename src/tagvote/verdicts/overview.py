@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tagvote.collection.tags import usual_spellings
+from tagvote.verdicts.deciding import Decision
 from tagvote.verdicts.names import BY_PEOPLE, Reason, Verdict
 from tagvote.verdicts.outliers import FEWEST_PHOTOS
 
@@ -17,15 +18,19 @@ _MOST_CLASSES = 1000
 
 @dataclass(frozen=True)
 class Overview:
-    """`decided` is a decision's table, with a row for each of the `tags`."""
+    """The `decision` has a row for each of the `tags`."""
 
     photos: pd.DataFrame
     tags: pd.DataFrame
-    decided: pd.DataFrame
+    decision: Decision
+
+    @property
+    def decided(self) -> pd.DataFrame:
+        return self.decision.table
 
     def noise(self, by: str) -> pd.DataFrame:
         """For each `tag`, `split`, or "" for all: its `labels`, their verdicts, and `wrong`, the
-        mean chance of those that have one.
+        mean chance of those that have one. That is NaN if it would only repeat an assumption.
         """
         if by == "split" and by not in self.photos:
             return self.noise("")[:0]
@@ -36,7 +41,8 @@ class Overview:
             groups[:] = self.photos[by].to_numpy()[self.tags["row"]]
         verdicts = {name.value: self.decided["verdict"] == name for name in Verdict}
         counts = pd.DataFrame({"labels": 1, **verdicts}).groupby(groups).sum()
-        return counts.assign(wrong=self.decided["p_wrong"].groupby(groups).mean())
+        wrong = self.decided["p_wrong"].groupby(groups).mean()
+        return counts.assign(wrong=np.nan if self.decision.rate_is_assumed else wrong)
 
     @cached_property
     def confusions(self) -> pd.DataFrame:
